@@ -1,0 +1,37 @@
+otf2check = executable(
+  'otf2check',
+  'archive.c',
+  'communicators.c',
+  'conventions_regions.c',
+  'conventions_system.c',
+  'counts.c',
+  'define_code.c',
+  'define_communicators.c',
+  'define_data.c',
+  'define_system.c',
+  'definitions.c',
+  'events_io.c',
+  'events_mpi.c',
+  'events_regions.c',
+  'events_rma.c',
+  'events_threads.c',
+  'events_values.c',
+  'lifetimes.c',
+  'otf2check.c',
+  'read_definitions.c',
+  'read_events.c',
+  'report.c',
+  'tuple_table.c',
+  'walk.c',
+  dependencies: [otf2_dep, glib_dep],
+)
+
+# The tests look for it beside otf2check.
+otf2plant = executable(
+  'otf2plant',
+  'otf2plant.c',
+  'plant_communicators.c',
+  'plant_definitions.c',
+  'plant_events.c',
+  dependencies: [otf2_dep, glib_dep],
+)
