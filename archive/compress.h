@@ -1,0 +1,20 @@
+// Turns a block into a frame.
+#ifndef REEF_COMPRESS_H
+#define REEF_COMPRESS_H
+
+#include "archive/frame.h"
+
+// Start from all zeros. Serves one thread at a time.
+struct reef_compressor {
+    ZSTD_CCtx *records;
+    ZSTD_CCtx *times;
+    uint8_t planes[REEF_BLOCK_DATA];
+    uint8_t frame[sizeof(struct reef_frame_header) + REEF_MAX_STORED_EVENTS];
+};
+
+// Returns the size of the frame in `compressor->frame`. Cannot fail: without memory it stores plain bytes.
+size_t reef_compress_block(struct reef_compressor *compressor, const struct reef_block *block);
+
+void reef_compressor_release(struct reef_compressor *compressor);
+
+#endif

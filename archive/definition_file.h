@@ -1,0 +1,31 @@
+// Reads a process's definitions.
+#ifndef REEF_DEFINITION_FILE_H
+#define REEF_DEFINITION_FILE_H
+
+#include "archive/definition.h"
+#include "archive/error.h"
+
+struct reef_definition_file {
+    uint64_t size;
+    uint64_t damaged_spans;
+    bool ends_cut;
+};
+
+typedef void reef_definition_visitor(void *context, const struct reef_definition *definition);
+
+// Calls `visit` for each definition, in order. `summary->size` is set before the first call.
+bool reef_read_definitions(const char *stem, ZSTD_DCtx *zstd, reef_definition_visitor *visit, void *context,
+                           struct reef_definition_file *summary, GError **error);
+
+// A definition from an older writer may be shorter: what it lacks is 0 or empty.
+static inline uint64_t reef_number(const struct reef_definition *definition, size_t index)
+{
+    return index < definition->number_count ? definition->numbers[index] : 0;
+}
+
+static inline const char *reef_text(const struct reef_definition *definition, size_t index)
+{
+    return index < definition->text_count ? definition->texts[index] : "";
+}
+
+#endif

@@ -1,0 +1,73 @@
+// OTF2's packed integers: a byte that counts the significant bytes, then those bytes.
+#ifndef REEF_ENCODE_H
+#define REEF_ENCODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifndef REEF_INLINE
+#define REEF_INLINE static inline __attribute__((always_inline))
+#endif
+#define REEF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };
+
+// These store a whole word whatever its value, to spare a branch: keep REEF_PACKED_MAX bytes free.
+REEF_INLINE uint8_t *reef_pack32(uint8_t *out, uint32_t value)
+{
+    unsigned size = (unsigned)(63 - __builtin_clzll((uint64_t)value << 8 | 1)) >> 3;
+    uint64_t packed = (uint64_t)value << 8 | size;
+    memcpy(out, &packed, sizeof packed);
+    return out + 1 + size;
+}
+
+REEF_INLINE uint8_t *reef_pack64(uint8_t *out, uint64_t value)
+{
+    unsigned size = value ? (unsigned)(71 - __builtin_clzll(value)) >> 3 : 0;
+    out[0] = (uint8_t)size;
+    memcpy(out + 1, &value, sizeof value);
+    return out + 1 + size;
+}
+
+// A span of untrusted bytes. Reading past its end sets `failed` and gives zeros.
+struct reef_bytes {
+    const uint8_t *at;
+    const uint8_t *end;
+    bool failed;
+};
+
+REEF_INLINE size_t reef_bytes_left(const struct reef_bytes *bytes)
+{
+    return (size_t)(bytes->end - bytes->at);
+}
+
+REEF_INLINE uint64_t reef_bytes_fail(struct reef_bytes *bytes)
+{
+    bytes->failed = true;
+    bytes->at = bytes->end;
+    return 0;
+}
+
+REEF_INLINE uint64_t reef_read_fixed(struct reef_bytes *bytes, unsigned size)
+{
+    if (REEF_UNLIKELY(reef_bytes_left(bytes) < size))
+        return reef_bytes_fail(bytes);
+    uint64_t value = 0;
+    for (unsigned i = 0; i < size; i++)
+        value |= (uint64_t)bytes->at[i] << 8 * i;
+    bytes->at += size;
+    return value;
+}
+
+// `width` is 4 or 8. The undefined value comes back as all ones of that width.
+REEF_INLINE uint64_t reef_unpack(struct reef_bytes *bytes, unsigned width)
+{
+    unsigned size = (unsigned)reef_read_fixed(bytes, 1);
+    if (REEF_UNLIKELY(size > width))
+        return size == REEF_PACKED_UNDEFINED ? UINT64_MAX >> 8 * (8 - width) : reef_bytes_fail(bytes);
+    return reef_read_fixed(bytes, size);
+}
+
+#endif

@@ -1,0 +1,210 @@
+#include "archive/event.h"
+
+#include "archive/block.h"
+
+enum { LONG_LENGTH = 0xff };
+
+static enum reef_reference reference_of(char field)
+{
+    switch (field) {
+    case 'R':
+        return REEF_REF_REGION;
+    case 'S':
+        return REEF_REF_STRING;
+    case 'G':
+        return REEF_REF_GROUP;
+    case 'C':
+        return REEF_REF_COMM;
+    case 'W':
+        return REEF_REF_WINDOW;
+    default:
+        return REEF_REF_FILE;
+    }
+}
+
+// Attribute values are stored like fields; the digits are fixed sizes.
+static char field_of_type(uint8_t type)
+{
+    switch (type) {
+    case OTF2_TYPE_UINT8:
+    case OTF2_TYPE_INT8:
+        return 'b';
+    case OTF2_TYPE_UINT16:
+    case OTF2_TYPE_INT16:
+        return '2';
+    case OTF2_TYPE_FLOAT:
+        return '4';
+    case OTF2_TYPE_DOUBLE:
+        return 't';
+    case OTF2_TYPE_INT64:
+        return 's';
+    case OTF2_TYPE_UINT64:
+    case OTF2_TYPE_LOCATION:
+        return 'q';
+    case OTF2_TYPE_STRING:
+        return 'S';
+    case OTF2_TYPE_COMM:
+        return 'C';
+    case OTF2_TYPE_RMA_WIN:
+        return 'W';
+    default:
+        return 'w';
+    }
+}
+
+REEF_INLINE uint64_t read_field(struct reef_bytes *bytes, char field, const struct reef_id_map *maps,
+                                bool *undefined)
+{
+    switch (field) {
+    case 'w':
+        return reef_unpack(bytes, 4);
+    case 'q':
+    case 's':
+        return reef_unpack(bytes, 8);
+    case 'b':
+        return reef_read_fixed(bytes, 1);
+    case '2':
+    case '4':
+        return reef_read_fixed(bytes, (unsigned)(field - '0'));
+    case 't':
+        return reef_read_fixed(bytes, 8);
+    default: {
+        uint32_t id = reef_map_id(&maps[reference_of(field)], reef_unpack(bytes, 4));
+        *undefined |= id == REEF_NONE;
+        return id;
+    }
+    }
+}
+
+// Splits off a record's fields, so that fields added by a later OTF2 are stepped over.
+REEF_INLINE struct reef_bytes read_body(struct reef_bytes *bytes)
+{
+    uint64_t length = reef_read_fixed(bytes, 1);
+    if (length == LONG_LENGTH)
+        length = reef_read_fixed(bytes, 8);
+    if (length > reef_bytes_left(bytes))
+        length = reef_bytes_fail(bytes);
+    struct reef_bytes body = {bytes->at, bytes->at + length, bytes->failed};
+    bytes->at += length;
+    return body;
+}
+
+static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *maps,
+                            struct reef_event *event)
+{
+    struct reef_bytes list = read_body(bytes);
+    uint32_t seen = 0;
+    _Static_assert(REEF_ATTRIBUTE_COUNT <= 32, "one bit for each attribute");
+    for (uint64_t left = reef_unpack(&list, 4); left > 0 && !list.failed; left--) {
+        struct reef_attribute attribute;
+        bool undefined = false;
+        attribute.id = (uint32_t)reef_unpack(&list, 4);
+        attribute.type = (uint8_t)reef_read_fixed(&list, 1);
+        attribute.value = read_field(&list, field_of_type(attribute.type), maps, &undefined);
+        if (undefined || attribute.id >= REEF_ATTRIBUTE_COUNT || seen >> attribute.id & 1 ||
+            attribute.type != reef_attribute_type(attribute.id) ||
+            event->attribute_count == REEF_MAX_ATTRIBUTES)
+            continue;
+        seen |= 1U << attribute.id;
+        event->attributes[event->attribute_count++] = attribute;
+    }
+    return !list.failed;
+}
+
+enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_id_map maps[REEF_REF_KINDS],
+                                    struct reef_event *event)
+{
+    event->made_up = false;
+    event->attribute_count = 0;
+    event->tail_size = 0;
+    uint8_t type = (uint8_t)reef_read_fixed(bytes, 1);
+    if (type == REEF_ATTRIBUTE_LIST) {
+        if (!read_attributes(bytes, maps, event))
+            return REEF_DECODED_GARBAGE;
+        type = (uint8_t)reef_read_fixed(bytes, 1);
+    }
+    event->type = type;
+    if (type == REEF_ENTER || type == REEF_LEAVE) {
+        event->field[REEF_REGION_FIELD] = reef_map_id(&maps[REEF_REF_REGION], reef_unpack(bytes, 4));
+        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    }
+    if (type < REEF_BUFFER_FLUSH)
+        return REEF_DECODED_GARBAGE;
+
+    const char *layout = reef_record_layouts[type];
+    bool undefined = false;
+    if (layout && layout[0] == '!') {
+        event->field[0] = read_field(bytes, layout[1], maps, &undefined);
+        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    }
+    struct reef_bytes body = read_body(bytes);
+    for (size_t i = 0; layout && layout[i]; i++)
+        event->field[i] = read_field(&body, layout[i], maps, &undefined);
+    if (body.failed)
+        return REEF_DECODED_GARBAGE;
+    // The reader makes these two from the process's definitions.
+    if (!layout || type == REEF_PROGRAM_BEGIN || type == REEF_PROGRAM_END)
+        return REEF_DECODED_UNKNOWN;
+    return undefined ? REEF_DECODED_UNDEFINED : REEF_DECODED_EVENT;
+}
+
+REEF_INLINE uint8_t *write_field(uint8_t *out, char field, uint64_t value)
+{
+    switch (field) {
+    case 'b':
+        return mempcpy(out, &value, 1);
+    case '2':
+    case '4':
+        return mempcpy(out, &value, (size_t)(field - '0'));
+    case 't':
+        return mempcpy(out, &value, 8);
+    case 's':
+        return reef_pack64(out, value);
+    default:
+        if (value != (field == 'q' ? UINT64_MAX : UINT32_MAX))
+            return reef_pack64(out, value);
+        *out = REEF_PACKED_UNDEFINED;
+        return out + 1;
+    }
+}
+
+// `fields` follows a one-byte length, which grows where it is too short.
+static uint8_t *finish_length(uint8_t *fields, uint8_t *end)
+{
+    uint64_t length = (uint64_t)(end - fields);
+    if (length < LONG_LENGTH) {
+        fields[-1] = (uint8_t)length;
+        return end;
+    }
+    fields[-1] = LONG_LENGTH;
+    memmove(fields + sizeof length, fields, length);
+    memcpy(fields, &length, sizeof length);
+    return end + sizeof length;
+}
+
+uint8_t *reef_event_encode(const struct reef_event *event, uint8_t *out)
+{
+    if (event->attribute_count > 0) {
+        *out = REEF_ATTRIBUTE_LIST;
+        uint8_t *list = out + 2;
+        out = reef_pack32(list, event->attribute_count);
+        for (unsigned i = 0; i < event->attribute_count; i++) {
+            const struct reef_attribute *attribute = &event->attributes[i];
+            out = reef_pack32(out, attribute->id);
+            *out++ = attribute->type;
+            out = write_field(out, field_of_type(attribute->type), attribute->value);
+        }
+        out = finish_length(list, out);
+    }
+
+    const char *layout = reef_record_layouts[event->type];
+    *out++ = event->type;
+    if (layout[0] == '!')
+        return write_field(out, layout[1], event->field[0]);
+    uint8_t *fields = ++out;
+    for (size_t i = 0; layout[i]; i++)
+        out = write_field(out, layout[i], event->field[i]);
+    if (event->tail_size > 0)
+        out = mempcpy(out, event->tail, event->tail_size);
+    return finish_length(fields, out);
+}

@@ -1,0 +1,77 @@
+// One decoded OTF2 event, and the way from bytes to it and back.
+#ifndef REEF_EVENT_H
+#define REEF_EVENT_H
+
+#include "archive/encode.h"
+#include "archive/format.h"
+#include "archive/records.h"
+
+enum { REEF_MAX_FIELDS = 6, REEF_MAX_ATTRIBUTES = 16 };
+
+struct reef_attribute {
+    uint32_t id;
+    uint8_t type;
+    uint64_t value;
+};
+
+struct reef_event {
+    uint64_t time;
+    uint8_t type;
+    bool made_up; // by the reader, to close or open what the trace leaves dangling
+    uint8_t attribute_count;
+    uint32_t tail_size; // encoded fields of variable number, such as a program's arguments
+    const uint8_t *tail;
+    uint64_t field[REEF_MAX_FIELDS];
+    struct reef_attribute attributes[REEF_MAX_ATTRIBUTES];
+};
+
+enum reef_reference {
+    REEF_REF_REGION,
+    REEF_REF_STRING,
+    REEF_REF_GROUP,
+    REEF_REF_COMM,
+    REEF_REF_WINDOW,
+    REEF_REF_FILE,
+    REEF_REF_KINDS
+};
+
+// From one process's ids to the trace's.
+struct reef_id_map {
+    uint32_t *ids;
+    uint32_t count;
+};
+
+static inline uint32_t reef_map_id(const struct reef_id_map *map, uint64_t local)
+{
+    return local < map->count ? map->ids[local] : REEF_NONE;
+}
+
+enum reef_decoded {
+    REEF_DECODED_EVENT,
+    REEF_DECODED_UNKNOWN,   // a record that this version does not know; stepped over
+    REEF_DECODED_UNDEFINED, // refers to a definition that the trace lacks; stepped over
+    REEF_DECODED_GARBAGE,
+};
+
+// Decodes one record with its attributes, all but the time. An undefined region comes back as REEF_NONE.
+enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_id_map maps[REEF_REF_KINDS],
+                                    struct reef_event *event);
+
+// Encodes the attributes and the record as libotf2 does, and returns the end.
+uint8_t *reef_event_encode(const struct reef_event *event, uint8_t *out);
+
+static inline size_t reef_event_bound(const struct reef_event *event)
+{
+    return 128 + 16 * (size_t)event->attribute_count + event->tail_size;
+}
+
+static inline uint64_t reef_event_attribute(const struct reef_event *event, enum reef_attribute_id id,
+                                            uint64_t otherwise)
+{
+    for (unsigned i = 0; i < event->attribute_count; i++)
+        if (event->attributes[i].id == id)
+            return event->attributes[i].value;
+    return otherwise;
+}
+
+#endif

@@ -1,0 +1,125 @@
+// Finds a trace's folder, checks its anchor, and lists its processes.
+#include "archive/load.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+// The paths of a folder's entries, in order.
+static GPtrArray *list_folder(const char *path, GError **error)
+{
+    DIR *folder = opendir(path);
+    if (!folder) {
+        reef_fail_errno(error, path, "list the folder");
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            g_ptr_array_add(paths, g_build_filename(path, entry->d_name, NULL));
+    closedir(folder);
+    g_ptr_array_sort(paths, by_name);
+    return paths;
+}
+
+static bool explain_missing_anchor(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) entries = list_folder(path, error);
+    if (!entries)
+        return false;
+    if (entries->len == 0)
+        return reef_fail(error, "%s: the folder is empty, so there is no trace to read", path);
+    for (guint i = 0; i < entries->len; i++)
+        if (g_str_has_suffix(entries->pdata[i], ".otf2"))
+            return reef_fail(
+                error, "%s: a plain OTF2 archive; this version reads only reeftrace's own traces", path);
+    return reef_fail(error, "%s: not a trace: the folder has no " REEF_ANCHOR_FILE, path);
+}
+
+static bool check_anchor(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, REEF_ANCHOR_FILE, NULL);
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return errno == ENOENT ? explain_missing_anchor(folder, error) : reef_fail_errno(error, path, "open");
+    char line[64] = "";
+    if (S_ISREG(info.st_mode)) {
+        FILE *file = fopen(path, "re");
+        if (!file)
+            return reef_fail_errno(error, path, "open");
+        line[fread(line, 1, sizeof line - 1, file)] = 0;
+        fclose(file);
+    }
+    uint64_t version = 0;
+    if (g_str_has_prefix(line, REEF_ANCHOR_PREFIX))
+        version = g_ascii_strtoull(line + strlen(REEF_ANCHOR_PREFIX), NULL, 10);
+    if (version == 0)
+        return reef_fail(error, "%s: damaged: it should begin with \"" REEF_ANCHOR_PREFIX "%d\"", path,
+                         REEF_FORMAT_VERSION);
+    if (version > REEF_FORMAT_VERSION)
+        return reef_fail(error,
+                         "%s: format %" G_GUINT64_FORMAT " needs a newer reeftrace; this one reads up to %d",
+                         path, version, REEF_FORMAT_VERSION);
+    return true;
+}
+
+static char *find_folder(const char *path, GError **error)
+{
+    struct stat info;
+    g_autofree char *name = g_path_get_basename(path);
+    if (path[0] == 0)
+        reef_fail(error, "the trace's path is empty");
+    else if (stat(path, &info) != 0)
+        reef_fail_errno(error, path, "open the trace");
+    else if (S_ISDIR(info.st_mode))
+        return g_strdup(path);
+    else if (strcmp(name, REEF_ANCHOR_FILE) == 0)
+        return g_path_get_dirname(path);
+    else if (g_str_has_suffix(name, ".otf2"))
+        reef_fail(error, "%s: a plain OTF2 archive; this version reads only reeftrace's own traces", path);
+    else
+        reef_fail(error, "%s: not a trace: give the folder that 'reeftrace run -o' made", path);
+    return NULL;
+}
+
+static void add_process_of_file(GPtrArray *processes, const char *file)
+{
+    const char *suffix = strrchr(file, '.');
+    if (!suffix || (strcmp(suffix, REEF_DEFINITIONS_SUFFIX) != 0 && strcmp(suffix, REEF_EVENTS_SUFFIX) != 0 &&
+                    strcmp(suffix, REEF_LIVE_SUFFIX) != 0))
+        return;
+    g_autofree char *stem = g_strndup(file, (size_t)(suffix - file));
+    if (processes->len == 0 || strcmp(processes->pdata[processes->len - 1], stem) != 0)
+        g_ptr_array_add(processes, g_steal_pointer(&stem));
+}
+
+GPtrArray *reef_list_processes(const char *path, char **folder, GError **error)
+{
+    *folder = find_folder(path, error);
+    if (!*folder || !check_anchor(*folder, error))
+        return NULL;
+    g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *root = g_build_filename(*folder, REEF_PROCESS_FOLDER, NULL);
+    if (!g_file_test(root, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&processes);
+
+    g_autoptr(GPtrArray) subfolders = list_folder(root, error);
+    if (!subfolders)
+        return NULL;
+    for (guint i = 0; i < subfolders->len; i++) {
+        if (!g_file_test(subfolders->pdata[i], G_FILE_TEST_IS_DIR))
+            continue;
+        g_autoptr(GPtrArray) files = list_folder(subfolders->pdata[i], error);
+        if (!files)
+            return NULL;
+        for (guint j = 0; j < files->len; j++)
+            add_process_of_file(processes, files->pdata[j]);
+    }
+    return g_steal_pointer(&processes);
+}

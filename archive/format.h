@@ -1,0 +1,145 @@
+// The names and numbers that a trace is made of. docs/format.md is the specification.
+#ifndef REEF_FORMAT_H
+#define REEF_FORMAT_H
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian, and written by memcpy");
+
+#define REEF_FORMAT_VERSION 1
+
+#define REEF_ANCHOR_FILE "reeftrace.anchor"
+#define REEF_ANCHOR_PREFIX "reeftrace format "
+#define REEF_LAUNCH_FILE "reeftrace.launch"
+#define REEF_PROCESS_FOLDER "processes"
+#define REEF_DEFINITIONS_SUFFIX ".defs"
+#define REEF_EVENTS_SUFFIX ".events"
+#define REEF_LIVE_SUFFIX ".live"
+
+#define REEF_NONE UINT32_MAX
+
+enum {
+    REEF_MAX_LOCATIONS = 1 << 24,
+    REEF_MAX_DEPTH = 1 << 16,
+    REEF_MAX_NAME = 1 << 20,
+    REEF_MAX_DEFINITION_FRAME = 64 << 20,
+    REEF_MAX_EVENT_FRAME = 32 << 10,
+    REEF_MAX_STATED_REGIONS = 1024,
+    REEF_TIMED_CLOCK_READS = 128,
+};
+
+// Who wrote a frame. A location and a source make a stream, which has one writer.
+enum reef_source {
+    REEF_SOURCE_INLINE = 0,
+    REEF_SOURCE_CUPTI = 1,
+};
+
+enum reef_clock_source {
+    REEF_CLOCK_MONOTONIC = 0,
+    REEF_CLOCK_CPU_COUNTER = 1,
+};
+
+enum reef_definition_type {
+    REEF_DEFINE_PROCESS = 1,
+    REEF_DEFINE_STATUS = 2,
+    REEF_DEFINE_RANK = 3,
+    REEF_DEFINE_LOSS = 4,
+    REEF_DEFINE_STRING = 5,
+    REEF_DEFINE_REGION = 6,
+    REEF_DEFINE_THREAD = 7,
+    REEF_DEFINE_THREAD_END = 8,
+    REEF_DEFINE_GPU_LANE = 9,
+    REEF_DEFINE_DEVICE = 10,
+    REEF_DEFINE_CONTEXT = 11,
+    REEF_DEFINE_GROUP = 12,
+    REEF_DEFINE_COMM = 13,
+    REEF_DEFINE_COMM_NAME = 14,
+    REEF_DEFINE_WINDOW = 15,
+    REEF_DEFINE_FILE = 16,
+    REEF_DEFINE_UNRECORDED_MESSAGES = 17,
+};
+
+enum reef_comm_kind {
+    REEF_COMM_WORLD = 0,
+    REEF_COMM_SELF = 1,
+    REEF_COMM_MADE = 2,
+    REEF_COMM_THREADS = 3, // one process's threads, which OTF2's thread records refer to
+    REEF_COMM_GPU = 4,     // one process's locations, which the arrows of copies refer to
+};
+
+enum reef_stage {
+    REEF_STAGE_MPI_STARTED = 1 << 0,
+    REEF_STAGE_MPI_FINALIZED = 1 << 1,
+    REEF_STAGE_EXITED = 1 << 2,
+    REEF_STAGE_MIRRORED = 1 << 3, // the live file is a periodic copy of the buffers
+    REEF_STAGE_GPU_STARTED = 1 << 4,
+    REEF_STAGE_GPU_FLUSHED = 1 << 5,
+    REEF_STAGE_MPI_ABORTED = 1 << 6,
+    REEF_STAGE_SIGNALLED = 1 << 7,    // exit_status holds the signal
+    REEF_STAGE_SIZE_LIMITED = 1 << 8, // the newest frames were dropped to keep a size limit
+    REEF_STAGE_RECYCLED = 1 << 9,     // the oldest frames were overwritten
+};
+
+// A process's state at one moment. The first three fields are a reading of its clocks.
+struct reef_status {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+    uint64_t realtime_ns;
+    uint64_t stages;
+    uint64_t exit_status;
+    uint64_t cpu_ns;
+    uint64_t peak_rss;
+    uint64_t frames_written;
+    uint64_t bytes_written; // overwritten ones too
+    uint64_t events_unwritten;
+    uint64_t tracing_ticks; // spent compressing and writing
+};
+enum { REEF_STATUS_NUMBERS = sizeof(struct reef_status) / sizeof(uint64_t) };
+
+// What a loss means for the rest of the trace.
+enum reef_loss_effect {
+    REEF_LOSS_SPOILS = 1 << 0,   // events are missing, so the trace is not complete
+    REEF_LOSS_HOLES = 1 << 1,    // an operation may lack its start or its end
+    REEF_LOSS_UNPAIRED = 1 << 2, // the process's messages cannot be paired for certain
+};
+
+// Source files of regions, by which Score-P's readers tell their kinds apart.
+#define REEF_FILE_MPI "MPI"
+#define REEF_FILE_CUDA_RUNTIME "CUDART"
+#define REEF_FILE_CUDA_DRIVER "CUDRV"
+#define REEF_FILE_KERNEL "CUDA_KERNEL"
+#define REEF_FILE_MEMSET "CUDA_MEMSET"
+
+// The position in this list is the attribute's id in every trace: only append.
+#define REEF_ATTRIBUTES(X)                                                                           \
+    X(PEER, UINT32, "MPI peer", "Source asked for, undefined for any; or a collective's root")       \
+    X(TAG, UINT32, "MPI tag", "Tag that a receive or probe asks for; undefined for any")             \
+    X(COMM, COMM, "MPI communicator", "Communicator of an operation that has not finished")          \
+    X(OPERATION, UINT8, "MPI collective", "Collective operation that has not finished")              \
+    X(WINDOW, RMA_WIN, "MPI window", "Window of a collective one-sided call")                        \
+    X(RESULT, UINT32, "Error code", "What a failed call returned")                                   \
+    X(CORRELATION, UINT32, "Correlation id", "Equal on a CUDA call and the GPU work that it caused") \
+    X(GRID_X, UINT32, "Grid x", "Blocks along x")                                                    \
+    X(GRID_Y, UINT32, "Grid y", "Blocks along y, if not 1")                                          \
+    X(GRID_Z, UINT32, "Grid z", "Blocks along z, if not 1")                                          \
+    X(BLOCK_X, UINT32, "Block x", "Threads along x")                                                 \
+    X(BLOCK_Y, UINT32, "Block y", "Threads along y, if not 1")                                       \
+    X(BLOCK_Z, UINT32, "Block z", "Threads along z, if not 1")                                       \
+    X(REGISTERS, UINT32, "Registers", "Registers of each thread")                                    \
+    X(STATIC_SHARED, UINT32, "Static shared memory", "Bytes of each block, if any")                  \
+    X(DYNAMIC_SHARED, UINT32, "Dynamic shared memory", "Bytes of each block, if any")                \
+    X(FROM_MEMORY, STRING, "From memory", "Kind of memory read: host, pinned, device or managed")    \
+    X(TO_MEMORY, STRING, "To memory", "Kind of memory written: host, pinned, device or managed")     \
+    X(BYTES, UINT64, "Bytes", "Bytes that a memset wrote")                                           \
+    X(PROCESS_ID, UINT64, "ProcessId", "The operating system's process id")                          \
+    X(CALLS, UINT64, "Calls", "Unsuccessful polls that this one region stands for")                  \
+    X(INSIDE, UINT64, "Time inside", "Nanoseconds spent inside those polls")
+
+enum reef_attribute_id {
+#define X(id, type, name, description) REEF_ATTRIBUTE_##id,
+    REEF_ATTRIBUTES(X)
+#undef X
+        REEF_ATTRIBUTE_COUNT
+};
+
+#endif

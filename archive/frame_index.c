@@ -1,0 +1,125 @@
+// Finds each location's frames, in the events file and among the live blocks.
+#include "archive/compress.h"
+#include "archive/frame_file.h"
+#include "archive/live.h"
+#include "archive/load.h"
+
+#include <sys/mman.h>
+
+static void add_frame(struct reef_found_process *found, const struct reef_frame_header *header,
+                      uint64_t offset, bool live)
+{
+    struct reef_location *location = reef_found_location(found, header->location);
+    struct reef_frame_place place = {
+        .offset = offset,
+        .base_ticks = header->base_ticks,
+        .sequence = header->sequence,
+        .size = (uint16_t)(header->header_size + header->stored_size),
+        .source = header->source,
+        .live = live,
+    };
+    g_array_append_val(location->frames, place);
+    location->last_ticks = MAX(location->last_ticks, header->last_ticks);
+    found->first_ticks = MIN(found->first_ticks, header->base_ticks);
+}
+
+// Live blocks change under us while the job runs, so they are kept as frames in memory.
+static void keep_live_block(struct reef_loader *loader, struct reef_found_process *found,
+                            const struct reef_block *block, struct reef_block *copy)
+{
+    if (!reef_block_snapshot(block, copy))
+        return;
+    size_t size = reef_compress_block(loader->compressor, copy);
+    struct reef_frame_header header;
+    if (!reef_frame_parse_header(loader->compressor->frame, size, &header)) {
+        found->damaged_spans++;
+        return;
+    }
+    add_frame(found, &header, found->process.live_frames->len, true);
+    g_ptr_array_add(found->process.live_frames, g_bytes_new(loader->compressor->frame, size));
+}
+
+static bool index_live_file(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+{
+    struct reef_frame_file file;
+    if (!reef_frame_file_open(&file, found->process.path, REEF_LIVE_SUFFIX, error))
+        return false;
+    bool mapped = true;
+    if (file.size >= sizeof(struct reef_live_page)) {
+        uint8_t *live = mmap(NULL, file.size, PROT_READ, MAP_SHARED, file.descriptor, 0);
+        mapped = live != MAP_FAILED || reef_fail_errno(error, found->process.path, "map its live file");
+        if (mapped) {
+            struct reef_live_page page;
+            memcpy(&page, live, sizeof page);
+            reef_live_load_status(&page, &found->process.status);
+            g_autofree struct reef_block *copy = g_new(struct reef_block, 1);
+            for (uint64_t slot = 0; reef_live_block_offset(slot + 1) <= file.size; slot++)
+                keep_live_block(loader, found, (const void *)(live + reef_live_block_offset(slot)), copy);
+            munmap(live, file.size);
+        }
+    }
+    reef_frame_file_close(&file);
+    return mapped;
+}
+
+static int by_stream(const void *left, const void *right)
+{
+    const struct reef_frame_place *a = left;
+    const struct reef_frame_place *b = right;
+    if (a->source != b->source)
+        return a->source - b->source;
+    if (a->sequence != b->sequence)
+        return a->sequence < b->sequence ? -1 : 1;
+    return a->live - b->live;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct reef_frame_place *a = left;
+    const struct reef_frame_place *b = right;
+    if (a->base_ticks != b->base_ticks)
+        return a->base_ticks < b->base_ticks ? -1 : 1;
+    return by_stream(left, right);
+}
+
+// Drops live blocks that were written out meanwhile, and marks the gaps.
+static void order_frames(struct reef_found_process *found, GArray *frames)
+{
+    g_array_sort(frames, by_stream);
+    struct reef_frame_place *places = (struct reef_frame_place *)frames->data;
+    guint kept = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        bool continues = kept > 0 && places[kept - 1].source == places[i].source;
+        uint64_t expected = continues ? places[kept - 1].sequence + 1ULL : 0;
+        if (places[i].sequence < expected)
+            continue;
+        places[i].after_gap = places[i].sequence > expected;
+        found->missing_frames += places[i].sequence - expected;
+        places[kept++] = places[i];
+    }
+    g_array_set_size(frames, kept);
+    g_array_sort(frames, by_time);
+}
+
+bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+{
+    // Live blocks first: one that leaves the live file meanwhile is then found in the events file.
+    struct reef_frame_file file;
+    if (!index_live_file(loader, found, error) ||
+        !reef_frame_file_open(&file, found->process.path, REEF_EVENTS_SUFFIX, error))
+        return false;
+    while (reef_frame_file_next(&file)) {
+        if (file.header.kind == REEF_FRAME_EVENTS)
+            add_frame(found, &file.header, file.offset, false);
+        found->frames++;
+    }
+    found->damaged_spans += file.damaged_spans;
+    found->process.stored_bytes += file.size;
+    reef_frame_file_close(&file);
+
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, found->locations);
+    for (void *location; g_hash_table_iter_next(&each, NULL, &location);)
+        order_frames(found, ((struct reef_location *)location)->frames);
+    return true;
+}

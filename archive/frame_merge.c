@@ -1,0 +1,197 @@
+#include "archive/frame_merge.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+struct reef_reading *reef_reading_new(const struct reef_trace *trace)
+{
+    struct reef_reading *reading = g_new(struct reef_reading, 1);
+    reading->trace = trace;
+    reading->zstd = ZSTD_createDCtx();
+    reading->open_process = REEF_NONE;
+    reading->descriptor = -1;
+    return reading;
+}
+
+void reef_reading_free(struct reef_reading *reading)
+{
+    if (reading->descriptor >= 0)
+        close(reading->descriptor);
+    ZSTD_freeDCtx(reading->zstd);
+    g_free(reading);
+}
+
+static const uint8_t *fetch(struct reef_frame_merge *merge, const struct reef_frame_place *place)
+{
+    struct reef_reading *reading = merge->reading;
+    if (place->live)
+        return g_bytes_get_data(merge->process->live_frames->pdata[place->offset], NULL);
+    if (reading->open_process != merge->location->process) {
+        g_autofree char *path = g_strconcat(merge->process->path, REEF_EVENTS_SUFFIX, NULL);
+        if (reading->descriptor >= 0)
+            close(reading->descriptor);
+        reading->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        reading->open_process = merge->location->process;
+    }
+    bool whole =
+        pread(reading->descriptor, reading->stored, place->size, (off_t)place->offset) == place->size;
+    return whole ? reading->stored : NULL;
+}
+
+static struct reef_open_frame *expand(struct reef_frame_merge *merge, const struct reef_frame_place *place)
+{
+    const uint8_t *stored = fetch(merge, place);
+    struct reef_frame_header header;
+    if (!stored || !reef_frame_parse_header(stored, place->size, &header) ||
+        header.kind != REEF_FRAME_EVENTS || header.header_size + header.stored_size != place->size ||
+        header.location != merge->location->local_id || header.sequence != place->sequence)
+        return NULL;
+    struct reef_open_frame *frame = g_malloc(sizeof *frame + header.expanded_size);
+    if (!reef_frame_expand(merge->reading->zstd, &header, stored + header.header_size, frame->expanded)) {
+        g_free(frame);
+        return NULL;
+    }
+    frame->header = header;
+    frame->ticks = header.base_ticks;
+    frame->stamps_used = 0;
+    frame->records = (struct reef_bytes){
+        frame->expanded, frame->expanded + header.expanded_size - (size_t)header.stamps * header.planes,
+        false};
+    frame->stated = frame->records;
+    for (unsigned i = 0; i < header.stated; i++) {
+        reef_read_fixed(&frame->records, 1);
+        reef_unpack(&frame->records, 4);
+    }
+    frame->stated.end = frame->records.at;
+    return frame;
+}
+
+static void count_damaged(struct reef_frame_merge *merge, uint8_t source)
+{
+    merge->damage->frames++;
+    merge->gap_ahead |= source == REEF_SOURCE_INLINE;
+}
+
+REEF_INLINE void read_stamp(struct reef_open_frame *frame)
+{
+    const uint8_t *plane = frame->records.end + frame->stamps_used++;
+    uint64_t difference = 0;
+    for (unsigned i = 0; i < frame->header.planes; i++, plane += frame->header.stamps)
+        difference |= (uint64_t)*plane << 8 * i;
+    frame->ticks += difference;
+}
+
+// Decodes the frame's next event. False at its end.
+static bool advance(struct reef_frame_merge *merge, struct reef_open_frame *frame)
+{
+    struct reef_bytes *records = &frame->records;
+    while (records->at < records->end) {
+        if (*records->at == REEF_TIMESTAMP && frame->stamps_used < frame->header.stamps) {
+            records->at++;
+            read_stamp(frame);
+            continue;
+        }
+        switch (reef_event_decode(records, merge->process->maps, &frame->event)) {
+        case REEF_DECODED_EVENT:
+            return true;
+        case REEF_DECODED_UNKNOWN:
+            merge->damage->unknown++;
+            break;
+        case REEF_DECODED_UNDEFINED:
+            merge->damage->undefined++;
+            break;
+        case REEF_DECODED_GARBAGE:
+            count_damaged(merge, frame->header.source);
+            return false;
+        }
+    }
+    return false;
+}
+
+static void look_ahead(struct reef_frame_merge *merge)
+{
+    const GArray *places = merge->location->frames;
+    merge->next_ticks = merge->next_place < places->len
+                            ? g_array_index(places, struct reef_frame_place, merge->next_place).base_ticks
+                            : UINT64_MAX;
+}
+
+static void open_next_frame(struct reef_frame_merge *merge)
+{
+    const struct reef_frame_place *place =
+        &g_array_index(merge->location->frames, struct reef_frame_place, merge->next_place++);
+    look_ahead(merge);
+    // Only inline frames cut through regions; the others hold whole calls.
+    bool is_inline = place->source == REEF_SOURCE_INLINE;
+    merge->gap_ahead |= is_inline && place->after_gap;
+    merge->ends_live |= place->live;
+    struct reef_open_frame *frame = expand(merge, place);
+    if (!frame) {
+        count_damaged(merge, place->source);
+    } else if (advance(merge, frame)) {
+        frame->follows_gap = is_inline && merge->gap_ahead;
+        merge->gap_ahead &= !is_inline;
+        merge->open[merge->open_count++] = frame;
+    } else {
+        g_free(frame);
+    }
+}
+
+// Whether a frame's event goes before that of a frame that was opened earlier.
+static bool overtakes(const struct reef_open_frame *later, const struct reef_open_frame *earlier)
+{
+    if (later->header.source == REEF_SOURCE_INLINE && earlier->header.source == REEF_SOURCE_INLINE)
+        return false;
+    if (later->ticks != earlier->ticks)
+        return later->ticks < earlier->ticks;
+    return later->event.type == REEF_LEAVE;
+}
+
+static int earliest(const struct reef_frame_merge *merge)
+{
+    int best = 0;
+    for (int i = 1; i < merge->open_count; i++)
+        if (overtakes(merge->open[i], merge->open[best]))
+            best = i;
+    return best;
+}
+
+struct reef_open_frame *reef_frame_merge_next(struct reef_frame_merge *merge)
+{
+    if (merge->current >= 0) {
+        struct reef_open_frame *frame = merge->open[merge->current];
+        frame->follows_gap = false;
+        if (!advance(merge, frame)) {
+            g_free(frame);
+            merge->open_count--;
+            for (int i = merge->current; i < merge->open_count; i++)
+                merge->open[i] = merge->open[i + 1];
+        } else if (merge->open_count == 1 && frame->ticks <= merge->next_ticks) {
+            return frame;
+        }
+    }
+    while (merge->next_place < merge->location->frames->len && merge->open_count < REEF_MOST_OPEN_FRAMES &&
+           (merge->open_count == 0 || merge->next_ticks < merge->open[earliest(merge)]->ticks))
+        open_next_frame(merge);
+    merge->current = merge->open_count > 0 ? earliest(merge) : -1;
+    return merge->current >= 0 ? merge->open[merge->current] : NULL;
+}
+
+void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading *reading,
+                            const struct reef_location *location, struct reef_damage *damage)
+{
+    *merge = (struct reef_frame_merge){
+        .reading = reading,
+        .location = location,
+        .process = reef_process_at(reading->trace, location->process),
+        .damage = damage,
+        .current = -1,
+    };
+    look_ahead(merge);
+}
+
+void reef_frame_merge_stop(struct reef_frame_merge *merge)
+{
+    while (merge->open_count > 0)
+        g_free(merge->open[--merge->open_count]);
+}

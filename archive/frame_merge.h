@@ -1,0 +1,66 @@
+// Merges the frames of one location into one sequence of events, in ticks and as they were written.
+#ifndef REEF_FRAME_MERGE_H
+#define REEF_FRAME_MERGE_H
+
+#include "archive/frame.h"
+#include "archive/trace.h"
+
+// What reading the events brought to light.
+struct reef_damage {
+    uint64_t frames;    // failed their checksum, or hold garbage
+    uint64_t unknown;   // records of a later version
+    uint64_t undefined; // records whose definitions are lost
+    uint64_t misplaced; // events that broke the order of time or of nesting
+};
+
+// The trace's losses, and those in `damage`, which has an entry for each process. An array of reef_loss.
+GArray *reef_all_losses(const struct reef_trace *trace, const struct reef_damage *damage);
+
+// What the readers of one thread share.
+struct reef_reading {
+    const struct reef_trace *trace;
+    ZSTD_DCtx *zstd;
+    uint32_t open_process; // one descriptor serves all locations
+    int descriptor;
+    uint8_t stored[REEF_MAX_HEADER_SIZE + REEF_MAX_STORED_EVENTS];
+};
+
+struct reef_reading *reef_reading_new(const struct reef_trace *trace);
+void reef_reading_free(struct reef_reading *reading);
+
+// An expanded frame, with its next event decoded.
+struct reef_open_frame {
+    struct reef_frame_header header;
+    struct reef_event event;
+    bool follows_gap; // set while `event` is the first after lost frames
+    uint64_t ticks;
+    uint32_t stamps_used;
+    struct reef_bytes records;
+    struct reef_bytes stated; // Enter records of the regions that were open at its start
+    uint8_t expanded[];
+};
+
+enum { REEF_MOST_OPEN_FRAMES = 32 };
+
+struct reef_frame_merge {
+    struct reef_reading *reading;
+    const struct reef_location *location;
+    const struct reef_process *process;
+    struct reef_damage *damage;
+    guint next_place;
+    uint64_t next_ticks; // where the next unopened frame begins
+    bool gap_ahead;
+    bool ends_live; // the latest inline frame came from the live file, so nothing can follow it
+    int open_count;
+    int current;
+    struct reef_open_frame *open[REEF_MOST_OPEN_FRAMES];
+};
+
+void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading *reading,
+                            const struct reef_location *location, struct reef_damage *damage);
+void reef_frame_merge_stop(struct reef_frame_merge *merge);
+
+// The frame that holds the next event, or NULL at the end. It stays valid until the next call.
+struct reef_open_frame *reef_frame_merge_next(struct reef_frame_merge *merge);
+
+#endif

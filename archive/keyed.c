@@ -1,0 +1,58 @@
+#include "archive/keyed.h"
+
+#include <string.h>
+
+static guint hash_key(const void *record)
+{
+    uint64_t halves[2];
+    memcpy(halves, record, sizeof halves);
+    uint64_t mixed = halves[0] * 0x9e3779b97f4a7c15ULL;
+    return (guint)(((mixed ^ mixed >> 32) + halves[1]) * 0xc2b2ae3d27d4eb4fULL >> 32);
+}
+
+static gboolean keys_are_equal(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct reef_key)) == 0;
+}
+
+GHashTable *reef_keyed_new(GDestroyNotify free_record)
+{
+    return g_hash_table_new_full(hash_key, keys_are_equal, free_record, NULL);
+}
+
+void *reef_keyed_find(GHashTable *table, struct reef_key key)
+{
+    return g_hash_table_lookup(table, &key);
+}
+
+void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size)
+{
+    struct reef_key *record = g_hash_table_lookup(table, &key);
+    if (!record) {
+        record = g_malloc0(size);
+        *record = key;
+        g_hash_table_add(table, record);
+    }
+    return record;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct reef_key *a = *(const struct reef_key *const *)left;
+    const struct reef_key *b = *(const struct reef_key *const *)right;
+    for (size_t i = 0; i < G_N_ELEMENTS(a->part); i++)
+        if (a->part[i] != b->part[i])
+            return a->part[i] < b->part[i] ? -1 : 1;
+    return 0;
+}
+
+GPtrArray *reef_keyed_sorted(GHashTable *table)
+{
+    GPtrArray *records = g_ptr_array_sized_new(g_hash_table_size(table));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, table);
+    for (void *record; g_hash_table_iter_next(&each, &record, NULL);)
+        g_ptr_array_add(records, record);
+    g_ptr_array_sort(records, by_key);
+    return records;
+}

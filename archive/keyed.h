@@ -1,0 +1,27 @@
+// Hash tables of records whose first member is a key of up to four numbers.
+#ifndef REEF_KEYED_H
+#define REEF_KEYED_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct reef_key {
+    uint32_t part[4];
+};
+#define REEF_KEY(...) ((struct reef_key){{__VA_ARGS__}})
+
+// Expands a 64-bit number into two parts of a key.
+#define REEF_WIDE(number) (uint32_t)((uint64_t)(number) >> 32), (uint32_t)(number)
+
+// `free_record` may be plain g_free.
+GHashTable *reef_keyed_new(GDestroyNotify free_record);
+
+void *reef_keyed_find(GHashTable *table, struct reef_key key);
+
+// Finds the record, or adds one of `size` bytes that is zero but for its key.
+void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size);
+
+// The records in the order of their keys. The table still owns them.
+GPtrArray *reef_keyed_sorted(GHashTable *table);
+
+#endif

@@ -1,0 +1,67 @@
+// The steps of reef_trace_open: list the processes, survey each, give them ranks, unify their definitions.
+#ifndef REEF_LOAD_H
+#define REEF_LOAD_H
+
+#include "archive/trace.h"
+
+#include <zstd.h>
+
+struct reef_loader {
+    struct reef_trace *trace;
+    ZSTD_DCtx *zstd;
+    GHashTable *ids[REEF_REF_KINDS]; // from a definition's identity to its id plus one
+    GHashTable *node_ids;
+    GHashTable *device_ids;
+    struct reef_compressor *compressor; // for live blocks
+};
+
+// A process before it has its place in the trace.
+struct reef_found_process {
+    struct reef_process process;
+    GHashTable *locations; // by local id
+    char *boot_id;
+    uint64_t kernel_start; // with the pid, tells the images of one process from another process
+    uint32_t launcher_rank;
+    uint32_t launcher_size;
+    uint32_t mpi_rank;
+    uint32_t mpi_size;
+    uint64_t first_ticks;
+    uint64_t started_ns;
+    uint64_t frames;
+    uint64_t damaged_spans;
+    uint64_t missing_frames;
+    bool uses_gpu;
+    bool replaced; // by exec
+};
+
+struct reef_loader *reef_loader_new(struct reef_trace *trace);
+void reef_loader_free(struct reef_loader *loader);
+
+// Looks `key` up in one of the loader's tables. A new key gets the id `next`, and sets `*added`.
+uint32_t reef_loader_intern(GHashTable *ids, const void *key, size_t size, uint32_t next, bool *added);
+uint32_t reef_loader_string(struct reef_loader *loader, const char *text);
+const char *reef_loader_text(struct reef_loader *loader, const char *text);
+void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss);
+
+// Finds the trace that `path` means, and returns its processes' paths in order.
+GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);
+
+// Reads a process's identity, clock readings and frame headers, and adds it to `found`.
+bool reef_survey_process(struct reef_loader *loader, const char *path, GPtrArray *found, GError **error);
+struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id);
+void reef_found_process_free(struct reef_found_process *found);
+void reef_process_clear(struct reef_process *process);
+
+// Indexes the live blocks and the events file.
+bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error);
+
+// Sets ranks and endings, and sorts by rank.
+void reef_assign_ranks(struct reef_loader *loader, GPtrArray *found);
+
+// Moves a process, its locations and its definitions into the trace.
+bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error);
+
+void reef_report_process_losses(struct reef_loader *loader, struct reef_found_process *found);
+void reef_report_missing_ranks(struct reef_loader *loader);
+
+#endif

@@ -1,0 +1,295 @@
+#include "archive/location_reader.h"
+
+#include <otf2/OTF2_Events.h>
+
+// A Leave that does not match the innermost region looks this far for its Enter.
+enum { NESTING_SEARCH = 64 };
+
+struct reef_location_reader *reef_location_reader_new(struct reef_reading *reading, uint32_t location,
+                                                      struct reef_damage *damage)
+{
+    struct reef_location_reader *reader = g_new0(struct reef_location_reader, 1);
+    reader->trace = reading->trace;
+    reader->id = location;
+    reader->location = reef_location_at(reader->trace, location);
+    reader->process = reef_process_at(reader->trace, reader->location->process);
+    reader->clock = reef_node_at(reader->trace, reader->process->node)->clock;
+    reader->now = reader->location->begin_ns;
+    reader->begun = reader->ended = location != reader->process->first_location;
+    reader->thread_comm = REEF_NONE;
+    reef_frame_merge_start(&reader->merge, reading, reader->location, damage);
+    return reader;
+}
+
+void reef_location_reader_free(struct reef_location_reader *reader)
+{
+    reef_frame_merge_stop(&reader->merge);
+    g_free(reader->arguments);
+    g_free(reader->stack);
+    g_free(reader);
+}
+
+static struct reef_event *make_up(struct reef_location_reader *reader, enum reef_record type,
+                                  uint64_t first_field)
+{
+    struct reef_event *event = &reader->made;
+    event->time = reader->now;
+    event->type = type;
+    event->made_up = true;
+    event->attribute_count = 0;
+    event->tail_size = 0;
+    event->field[0] = first_field;
+    return event;
+}
+
+static struct reef_event *begin_program(struct reef_location_reader *reader)
+{
+    const GArray *command = reader->process->command;
+    struct reef_event *event = make_up(reader, REEF_PROGRAM_BEGIN, g_array_index(command, uint32_t, 0));
+    event->field[1] = command->len - 1;
+    uint8_t *out = reader->arguments = g_malloc((size_t)command->len * REEF_PACKED_MAX);
+    for (guint i = 1; i < command->len; i++)
+        out = reef_pack32(out, g_array_index(command, uint32_t, i));
+    event->tail = reader->arguments;
+    event->tail_size = (uint32_t)(out - reader->arguments);
+    event->attributes[event->attribute_count++] =
+        (struct reef_attribute){REEF_ATTRIBUTE_PROCESS_ID, OTF2_TYPE_UINT64, reader->process->pid};
+    reader->begun = true;
+    return event;
+}
+
+REEF_INLINE struct reef_event *enter(struct reef_location_reader *reader, struct reef_event *event)
+{
+    if (REEF_UNLIKELY(reader->depth == reader->capacity)) {
+        reader->capacity = MAX(4, 2 * reader->capacity);
+        reader->stack = g_renew(struct reef_open_region, reader->stack, reader->capacity);
+    }
+    reader->stack[reader->depth++] = (struct reef_open_region){
+        .region = (uint32_t)event->field[REEF_REGION_FIELD], .entered_ns = event->time};
+    return event;
+}
+
+REEF_INLINE struct reef_event *leave(struct reef_location_reader *reader, struct reef_event *event)
+{
+    struct reef_open_region *left = &reader->stack[--reader->depth];
+    left->inclusive_ns = event->time - left->entered_ns;
+    left->exclusive_ns = left->inclusive_ns - left->nested_ns;
+    uint64_t taken_from_caller = left->inclusive_ns;
+    for (unsigned i = 0; i < event->attribute_count; i++) {
+        // Between collapsed polls the caller runs, and other kinds of poll.
+        if (event->attributes[i].id != REEF_ATTRIBUTE_INSIDE)
+            continue;
+        left->exclusive_ns =
+            MIN(reef_clock_duration(reader->clock, event->attributes[i].value), left->exclusive_ns);
+        event->attributes[i].value = left->inclusive_ns = left->exclusive_ns;
+        taken_from_caller = left->exclusive_ns + left->nested_ns;
+    }
+    if (reader->depth > 0)
+        left[-1].nested_ns += taken_from_caller;
+    return event;
+}
+
+// One step towards closing the innermost region.
+static struct reef_event *close_innermost(struct reef_location_reader *reader)
+{
+    if (reader->collective_end) {
+        struct reef_event *event = make_up(reader, reader->collective_end, 0);
+        memcpy(event->field, reader->collective, sizeof event->field);
+        reader->collective_end = 0;
+        reader->in_collective = false;
+        return event;
+    }
+    return leave(reader, make_up(reader, REEF_LEAVE, reader->stack[reader->depth - 1].region));
+}
+
+static struct reef_event *finish(struct reef_location_reader *reader)
+{
+    // Where the last frames are missing, the open calls did not really last to the end.
+    bool cut_short = reader->merge.gap_ahead || (reader->process->may_lack_tail && !reader->merge.ends_live);
+    if (reader->depth > 0 && cut_short)
+        return close_innermost(reader);
+    reader->finishing = true;
+    reader->now = MAX(reader->now, reader->location->end_ns);
+    if (reader->depth > 0)
+        return close_innermost(reader);
+    if (reader->thread_comm != REEF_NONE) {
+        struct reef_event *event = make_up(reader, REEF_THREAD_END, reader->thread_comm);
+        event->field[1] = OTF2_UNDEFINED_UINT64; // joins are not recorded
+        reader->thread_comm = REEF_NONE;
+        return event;
+    }
+    if (reader->ended)
+        return NULL;
+    reader->ended = true;
+    const struct reef_status *status = &reader->process->status;
+    bool exited = status->stages & REEF_STAGE_EXITED;
+    return make_up(reader, REEF_PROGRAM_END, exited ? status->exit_status : (uint64_t)OTF2_UNDEFINED_INT64);
+}
+
+static uint32_t region_or_lost(const struct reef_location_reader *reader, uint64_t region)
+{
+    return region == REEF_NONE ? reader->trace->lost_region : (uint32_t)region;
+}
+
+static uint64_t time_of(struct reef_location_reader *reader, uint64_t ticks)
+{
+    uint64_t time = reef_clock_convert(reader->clock, &reader->piece, ticks);
+    if (REEF_UNLIKELY(time < reader->now || time > reader->location->end_ns)) {
+        reader->merge.damage->misplaced++;
+        return reader->now;
+    }
+    return time;
+}
+
+// Closes what was open before the gap, then opens what the frame says was open after it.
+static struct reef_event *bridge_gap(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    if (!reader->reopening) {
+        if (reader->depth > 0)
+            return close_innermost(reader);
+        reader->reopening = true;
+        reader->gaps++;
+        uint64_t base_ns = reef_clock_ns(reader->clock, frame->header.base_ticks);
+        reader->now = CLAMP(base_ns, reader->now, MAX(reader->now, reader->location->end_ns));
+    }
+    if (reef_bytes_left(&frame->stated) > 0) {
+        reef_read_fixed(&frame->stated, 1);
+        uint32_t region =
+            reef_map_id(&reader->process->maps[REEF_REF_REGION], reef_unpack(&frame->stated, 4));
+        return enter(reader, make_up(reader, REEF_ENTER, region_or_lost(reader, region)));
+    }
+    reader->reopening = frame->follows_gap = false;
+    return NULL;
+}
+
+static bool is_open(const struct reef_location_reader *reader, uint64_t region)
+{
+    for (uint32_t i = 0; i < MIN(reader->depth, NESTING_SEARCH); i++)
+        if (reader->stack[reader->depth - 1 - i].region == region)
+            return true;
+    return false;
+}
+
+// Remembers how to end a collective operation, in case its own end never comes.
+static void begin_collective(struct reef_location_reader *reader, const struct reef_event *event)
+{
+    uint64_t operation = reef_event_attribute(event, REEF_ATTRIBUTE_OPERATION, OTF2_COLLECTIVE_OP_BARRIER);
+    uint64_t comm = reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
+    uint64_t window = reef_event_attribute(event, REEF_ATTRIBUTE_WINDOW, REEF_NONE);
+    if (event->type == REEF_MPI_COLLECTIVE_BEGIN && comm != REEF_NONE) {
+        uint64_t fields[REEF_MAX_FIELDS] = {operation, comm,
+                                            reef_event_attribute(event, REEF_ATTRIBUTE_PEER, REEF_NONE)};
+        memcpy(reader->collective, fields, sizeof fields);
+        reader->collective_end = REEF_MPI_COLLECTIVE_END;
+    } else if (event->type == REEF_RMA_COLLECTIVE_BEGIN && window != REEF_NONE) {
+        uint64_t fields[REEF_MAX_FIELDS] = {operation, OTF2_RMA_SYNC_LEVEL_NONE, window, REEF_NONE};
+        memcpy(reader->collective, fields, sizeof fields);
+        reader->collective_end = REEF_RMA_COLLECTIVE_END;
+    }
+}
+
+// Copies name the thread that asked for them by its local id. OTF2 wants its place among the locations.
+static void resolve_copy_partner(const struct reef_location_reader *reader, struct reef_event *event)
+{
+    uint32_t comm = reef_window_at(reader->trace, event->field[REEF_TRANSFER_WINDOW])->comm;
+    if (reef_comm_at(reader->trace, comm)->kind == REEF_COMM_GPU)
+        event->field[REEF_TRANSFER_REMOTE] =
+            reef_location_index(reader->trace, reader->process, event->field[REEF_TRANSFER_REMOTE]);
+}
+
+static struct reef_event *take_enter(struct reef_location_reader *reader, struct reef_event *event)
+{
+    if (reader->depth == REEF_MAX_DEPTH) {
+        reader->too_deep++;
+        reader->merge.damage->misplaced++;
+        return NULL;
+    }
+    event->field[REEF_REGION_FIELD] = region_or_lost(reader, event->field[REEF_REGION_FIELD]);
+    return enter(reader, event);
+}
+
+static struct reef_event *take_leave(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    struct reef_event *event = &frame->event;
+    uint32_t region = region_or_lost(reader, event->field[REEF_REGION_FIELD]);
+    event->field[REEF_REGION_FIELD] = region;
+    if (reader->too_deep > 0) {
+        reader->too_deep--;
+        return NULL;
+    }
+    if (reader->depth > 0 && reader->stack[reader->depth - 1].region == region) {
+        bool ends_mpi_call =
+            reader->collective_end && reef_region_at(reader->trace, region)->paradigm == OTF2_PARADIGM_MPI;
+        if (!ends_mpi_call)
+            return leave(reader, event);
+    } else if (!is_open(reader, region)) {
+        reader->merge.damage->misplaced++;
+        return NULL;
+    }
+    reader->held = frame;
+    return close_innermost(reader);
+}
+
+// Returns the frame's event or a made-up one, or NULL to drop it.
+static struct reef_event *take(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    struct reef_event *event = &frame->event;
+    event->time = reader->now = time_of(reader, frame->ticks);
+    switch (event->type) {
+    case REEF_ENTER:
+        return take_enter(reader, event);
+    case REEF_LEAVE:
+        return take_leave(reader, frame);
+    case REEF_MPI_COLLECTIVE_BEGIN:
+    case REEF_RMA_COLLECTIVE_BEGIN:
+        begin_collective(reader, event);
+        reader->in_collective = true;
+        break;
+    case REEF_MPI_COLLECTIVE_END:
+    case REEF_RMA_COLLECTIVE_END:
+        if (!reader->in_collective) { // its beginning went with a lost frame
+            reader->in_collective = true;
+            reader->held = frame;
+            return make_up(reader, event->type - 1, 0);
+        }
+        reader->in_collective = false;
+        reader->collective_end = 0;
+        break;
+    case REEF_RMA_PUT:
+    case REEF_RMA_GET:
+        resolve_copy_partner(reader, event);
+        break;
+    case REEF_THREAD_BEGIN:
+        reader->thread_comm = (uint32_t)event->field[0];
+        break;
+    case REEF_THREAD_END:
+        reader->thread_comm = REEF_NONE;
+        break;
+    case REEF_BUFFER_FLUSH:
+        event->field[0] =
+            CLAMP(reef_clock_ns(reader->clock, event->field[0]), reader->now, reader->location->end_ns);
+        break;
+    default:
+        break;
+    }
+    return event;
+}
+
+struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
+{
+    if (REEF_UNLIKELY(!reader->begun))
+        return begin_program(reader);
+    for (;;) {
+        struct reef_open_frame *frame = reader->held ? reader->held : reef_frame_merge_next(&reader->merge);
+        reader->held = NULL;
+        if (!frame)
+            return finish(reader);
+        struct reef_event *event = REEF_UNLIKELY(frame->follows_gap) ? bridge_gap(reader, frame) : NULL;
+        if (event)
+            reader->held = frame;
+        else
+            event = take(reader, frame);
+        if (event)
+            return event;
+    }
+}

@@ -1,0 +1,59 @@
+#include "archive/parallel.h"
+
+#include <stdatomic.h>
+
+struct team {
+    const struct reef_trace *trace;
+    const struct reef_parallel_job *job;
+    atomic_uint next_to_work;
+    uint32_t next_to_gather;
+    GMutex mutex;
+    GCond turn;
+};
+
+static void gather_in_turn(struct team *team, void *worker, uint32_t process)
+{
+    g_mutex_lock(&team->mutex);
+    while (team->next_to_gather != process)
+        g_cond_wait(&team->turn, &team->mutex);
+    team->job->gather(team->job->context, worker, process);
+    team->next_to_gather++;
+    g_cond_broadcast(&team->turn);
+    g_mutex_unlock(&team->mutex);
+}
+
+static void *run_worker(void *data)
+{
+    struct team *team = data;
+    const struct reef_parallel_job *job = team->job;
+    struct reef_reading *reading = reef_reading_new(team->trace);
+    void *worker = job->start_worker ? job->start_worker(job->context) : NULL;
+    for (uint32_t process; (process = team->next_to_work++) < team->trace->processes->len;) {
+        job->work(job->context, worker, reading, process);
+        if (job->gather)
+            gather_in_turn(team, worker, process);
+    }
+    if (job->end_worker)
+        job->end_worker(job->context, worker);
+    reef_reading_free(reading);
+    return NULL;
+}
+
+void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
+                           const struct reef_parallel_job *job)
+{
+    struct team team = {.trace = trace, .job = job};
+    g_mutex_init(&team.mutex);
+    g_cond_init(&team.turn);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (unsigned i = 1; i < MIN(threads, trace->processes->len); i++) {
+        GThread *thread = g_thread_try_new("reader", run_worker, &team, NULL);
+        if (thread)
+            g_ptr_array_add(others, thread);
+    }
+    run_worker(&team);
+    for (guint i = 0; i < others->len; i++)
+        g_thread_join(others->pdata[i]);
+    g_cond_clear(&team.turn);
+    g_mutex_clear(&team.mutex);
+}

@@ -1,0 +1,21 @@
+// Shares a trace's processes out among threads.
+#ifndef REEF_PARALLEL_H
+#define REEF_PARALLEL_H
+
+#include "archive/frame_merge.h"
+
+struct reef_parallel_job {
+    void *context;
+    // Each thread has a worker of its own. These two may be NULL.
+    void *(*start_worker)(void *context);
+    void (*end_worker)(void *context, void *worker);
+    void (*work)(void *context, void *worker, struct reef_reading *reading, uint32_t process);
+    // Follows each `work`, for one process at a time and in their order, so any number of threads gives
+    // the same answer. May be NULL.
+    void (*gather)(void *context, void *worker, uint32_t process);
+};
+
+void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
+                           const struct reef_parallel_job *job);
+
+#endif

@@ -1,0 +1,149 @@
+// Decides which process is which rank, and how each one ended.
+#include "archive/identity.h"
+#include "archive/load.h"
+
+// A process on another node counts as running while its last sign of life is this fresh.
+#define HEARTBEAT_PATIENCE_NS 6000000000ULL
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static const struct reef_found_process *found_at(const void *element)
+{
+    return *(const struct reef_found_process *const *)element;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct reef_found_process *a = found_at(left);
+    const struct reef_found_process *b = found_at(right);
+    return a->started_ns != b->started_ns ? COMPARE(a->started_ns, b->started_ns)
+                                          : strcmp(a->process.path, b->process.path);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    int order = COMPARE(found_at(left)->process.rank, found_at(right)->process.rank);
+    return order ? order : by_start(left, right);
+}
+
+// Several processes may carry one launcher's rank: a script, its tools, and the program that matters.
+static int claim_strength(const struct reef_found_process *found)
+{
+    if (found->mpi_rank < found->mpi_size)
+        return 4;
+    if (found->process.status.stages & REEF_STAGE_MPI_STARTED)
+        return 3;
+    return found->uses_gpu ? 2 : !found->replaced;
+}
+
+static int by_claim(const void *left, const void *right)
+{
+    int order = claim_strength(found_at(right)) - claim_strength(found_at(left));
+    return order ? order : by_start(left, right);
+}
+
+// exec starts a new set of files under the same process. An image that only led to the next is dropped.
+static void follow_execs(GPtrArray *all)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_ptr_array_sort(all, by_start);
+    for (guint i = all->len; i-- > 0;) {
+        struct reef_found_process *found = all->pdata[i];
+        char *key = g_strdup_printf("%u %u %" G_GUINT64_FORMAT, found->process.node, found->process.pid,
+                                    found->kernel_start);
+        found->replaced = !g_hash_table_add(seen, key) && !(found->process.status.stages & REEF_STAGE_EXITED);
+        if (found->replaced && found->frames == 0 && found->process.live_frames->len == 0)
+            g_ptr_array_remove_index_fast(all, i);
+    }
+}
+
+static bool is_running(const struct reef_found_process *found, const char *our_boot_id)
+{
+    if (found->boot_id && our_boot_id[0] && strcmp(found->boot_id, our_boot_id) == 0) {
+        struct reef_process_facts facts = reef_process_facts(found->process.pid);
+        return facts.state != 0 && facts.state != 'Z' && facts.start == found->kernel_start;
+    }
+    uint64_t now = (uint64_t)g_get_real_time() * 1000;
+    uint64_t seen = found->process.status.realtime_ns;
+    return MAX(now, seen) - MIN(now, seen) < HEARTBEAT_PATIENCE_NS;
+}
+
+static enum reef_ending ending_of(const struct reef_found_process *found, const char *our_boot_id)
+{
+    uint64_t stages = found->process.status.stages;
+    if (stages & REEF_STAGE_MPI_ABORTED)
+        return REEF_ENDED_BY_ABORT;
+    if (stages & REEF_STAGE_EXITED) {
+        bool unfinished = (stages & REEF_STAGE_MPI_STARTED) && !(stages & REEF_STAGE_MPI_FINALIZED);
+        return unfinished ? REEF_ENDED_WITHOUT_FINALIZE : REEF_ENDED_WELL;
+    }
+    if (found->replaced)
+        return REEF_ENDED_BY_EXEC;
+    if (is_running(found, our_boot_id))
+        return REEF_STILL_RUNNING;
+    return stages & REEF_STAGE_SIGNALLED ? REEF_ENDED_BY_SIGNAL : REEF_ENDED_UNSEEN;
+}
+
+// The size of the job as MPI saw it, else as the launcher did, else 0.
+static uint32_t count_ranks(struct reef_trace *trace, const GPtrArray *all)
+{
+    uint32_t mpi_size = 0;
+    uint32_t launcher_size = 0;
+    for (guint i = 0; i < all->len; i++) {
+        const struct reef_found_process *found = all->pdata[i];
+        trace->uses_mpi |= claim_strength(found) >= 3;
+        mpi_size = MAX(mpi_size, found->mpi_size);
+        if (found->launcher_rank < REEF_MAX_LOCATIONS)
+            launcher_size = MAX(launcher_size, MAX(found->launcher_rank + 1, found->launcher_size));
+    }
+    return mpi_size ? mpi_size : MIN(launcher_size, REEF_MAX_LOCATIONS);
+}
+
+static void claim_ranks(struct reef_loader *loader, GPtrArray *all)
+{
+    struct reef_trace *trace = loader->trace;
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    uint64_t rivals = 0;
+    g_ptr_array_sort(all, by_claim);
+    for (guint i = 0; i < all->len; i++) {
+        struct reef_found_process *found = all->pdata[i];
+        bool in_world = found->mpi_rank < found->mpi_size;
+        uint32_t rank = in_world ? found->mpi_rank : found->launcher_rank;
+        // The script around a rank that left no trace must not stand in for it.
+        bool may_claim = !trace->uses_mpi || claim_strength(found) >= 3 || found->uses_gpu;
+        if (may_claim && rank < trace->ranks && g_hash_table_add(taken, GUINT_TO_POINTER(rank)))
+            found->process.rank = rank;
+        else
+            rivals += in_world;
+    }
+    reef_loader_add_loss(loader,
+                         (struct reef_loss){REEF_NONE, "second_mpi_world", rivals,
+                                            "processes of a second MPI program are shown without a rank, "
+                                            "and without their messages",
+                                            false});
+}
+
+void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
+{
+    struct reef_trace *trace = loader->trace;
+    follow_execs(all);
+    trace->ranks = count_ranks(trace, all);
+    if (trace->ranks > 0) {
+        claim_ranks(loader, all);
+    } else {
+        g_ptr_array_sort(all, by_start);
+        for (guint i = 0; i < all->len; i++) {
+            struct reef_found_process *found = all->pdata[i];
+            if (!found->replaced && (!trace->uses_mpi || claim_strength(found) >= 3))
+                found->process.rank = trace->ranks++;
+        }
+    }
+    g_ptr_array_sort(all, by_rank);
+
+    char boot_id[REEF_BOOT_ID_SIZE];
+    reef_boot_id(boot_id);
+    for (guint i = 0; i < all->len; i++) {
+        struct reef_found_process *found = all->pdata[i];
+        found->process.ending = ending_of(found, boot_id);
+    }
+}

@@ -1,0 +1,149 @@
+#include "archive/load.h"
+
+static struct reef_trace *trace_new(void)
+{
+    struct reef_trace *trace = g_new0(struct reef_trace, 1);
+    trace->strings = g_ptr_array_new();
+    trace->groups = g_ptr_array_new_with_free_func(g_free);
+    trace->regions = g_array_new(FALSE, TRUE, sizeof(struct reef_region));
+    trace->comms = g_array_new(FALSE, TRUE, sizeof(struct reef_comm));
+    trace->windows = g_array_new(FALSE, TRUE, sizeof(struct reef_window));
+    trace->files = g_array_new(FALSE, TRUE, sizeof(struct reef_file));
+    trace->nodes = g_array_new(FALSE, TRUE, sizeof(struct reef_node));
+    trace->devices = g_array_new(FALSE, TRUE, sizeof(struct reef_device));
+    trace->processes = g_array_new(FALSE, TRUE, sizeof(struct reef_process));
+    trace->locations = g_array_new(FALSE, TRUE, sizeof(struct reef_location));
+    trace->losses = g_array_new(FALSE, TRUE, sizeof(struct reef_loss));
+    trace->texts = g_string_chunk_new(4096);
+    return trace;
+}
+
+void reef_process_clear(struct reef_process *process)
+{
+    g_free(process->path);
+    g_clear_pointer(&process->command, g_array_unref);
+    g_clear_pointer(&process->unrecorded, g_array_unref);
+    g_clear_pointer(&process->live_frames, g_ptr_array_unref);
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++)
+        g_free(process->maps[kind].ids);
+}
+
+void reef_trace_free(struct reef_trace *trace)
+{
+    if (!trace)
+        return;
+    for (guint i = 0; i < trace->nodes->len; i++)
+        reef_clock_free(reef_node_at(trace, i)->clock);
+    for (guint i = 0; i < trace->processes->len; i++)
+        reef_process_clear(reef_process_at(trace, i));
+    for (guint i = 0; i < trace->locations->len; i++)
+        g_array_unref(reef_location_at(trace, i)->frames);
+    GArray *arrays[] = {trace->regions, trace->comms,     trace->windows,   trace->files, trace->nodes,
+                        trace->devices, trace->processes, trace->locations, trace->losses};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_array_unref(arrays[i]);
+    g_ptr_array_unref(trace->strings);
+    g_ptr_array_unref(trace->groups);
+    g_string_chunk_free(trace->texts);
+    g_free(trace->path);
+    g_free(trace);
+}
+
+static void settle_clocks(struct reef_trace *trace, GPtrArray *found)
+{
+    for (guint i = 0; i < trace->nodes->len; i++)
+        reef_clock_fit(reef_node_at(trace, i)->clock);
+    trace->origin_ns = UINT64_MAX;
+    for (guint i = 0; i < found->len; i++) {
+        struct reef_found_process *each = found->pdata[i];
+        each->started_ns = reef_clock_ns(reef_node_at(trace, each->process.node)->clock, each->first_ticks);
+        trace->origin_ns = MIN(trace->origin_ns, each->started_ns);
+    }
+    for (guint i = 0; i < trace->nodes->len; i++)
+        reef_clock_set_origin(reef_node_at(trace, i)->clock, trace->origin_ns);
+}
+
+static bool load(struct reef_loader *loader, const char *path, GError **error)
+{
+    struct reef_trace *trace = loader->trace;
+    g_autoptr(GPtrArray) paths = reef_list_processes(path, &trace->path, error);
+    if (!paths)
+        return false;
+
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)reef_found_process_free);
+    for (guint i = 0; i < paths->len; i++)
+        if (!reef_survey_process(loader, paths->pdata[i], found, error))
+            return false;
+    if (found->len == 0)
+        return reef_fail(error, "%s: the trace holds no process that can be read", path);
+
+    settle_clocks(trace, found);
+    reef_assign_ranks(loader, found);
+    for (guint i = 0; i < found->len; i++)
+        if (!reef_unify_process(loader, found->pdata[i], error))
+            return false;
+    reef_report_missing_ranks(loader);
+    trace->lost_region = trace->regions->len;
+    struct reef_region lost = {.name = "(definition lost)", .symbol = "(definition lost)", .file = ""};
+    g_array_append_val(trace->regions, lost);
+    return true;
+}
+
+struct reef_trace *reef_trace_open(const char *path, GError **error)
+{
+    struct reef_trace *trace = trace_new();
+    struct reef_loader *loader = reef_loader_new(trace);
+    bool loaded = load(loader, path, error);
+    reef_loader_free(loader);
+    if (!loaded)
+        g_clear_pointer(&trace, reef_trace_free);
+    return trace;
+}
+
+static int compare_rank(const void *rank, const void *process)
+{
+    uint32_t wanted = *(const uint32_t *)rank;
+    uint32_t seen = ((const struct reef_process *)process)->rank;
+    return (wanted > seen) - (wanted < seen);
+}
+
+const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, uint32_t rank)
+{
+    return bsearch(&rank, trace->processes->data, trace->processes->len, sizeof(struct reef_process),
+                   compare_rank);
+}
+
+static int compare_local_id(const void *id, const void *location)
+{
+    uint64_t wanted = *(const uint64_t *)id;
+    uint64_t seen = ((const struct reef_location *)location)->local_id;
+    return (wanted > seen) - (wanted < seen);
+}
+
+uint32_t reef_location_index(const struct reef_trace *trace, const struct reef_process *process,
+                             uint64_t local_id)
+{
+    const struct reef_location *first = reef_location_at(trace, process->first_location);
+    const struct reef_location *match =
+        bsearch(&local_id, first, process->location_count, sizeof *first, compare_local_id);
+    return match ? (uint32_t)(match - first) : 0;
+}
+
+uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer)
+{
+    if (!comm->group)
+        return comm->kind == REEF_COMM_SELF && peer == 0 ? rank : REEF_NONE;
+    bool across = comm->remote && reef_group_position(comm->group, rank) != REEF_NONE;
+    return reef_group_member(across ? comm->remote : comm->group, peer);
+}
+
+uint32_t reef_comm_size(const struct reef_comm *comm)
+{
+    return (comm->group ? comm->group->size : 1) + (comm->remote ? comm->remote->size : 0);
+}
+
+char *reef_comm_label(const struct reef_trace *trace, uint32_t comm)
+{
+    const char *name = reef_comm_at(trace, comm)->name;
+    return name[0] ? g_strdup(name) : g_strdup_printf("Comm %u", comm);
+}

@@ -1,0 +1,193 @@
+// An open trace: the definitions of all its processes, unified, on one clock.
+//
+// Times are nanoseconds from the start of the earliest process. Ids index the arrays of reef_trace.
+// Nothing changes after reef_trace_open, so threads may share a trace.
+#ifndef REEF_TRACE_H
+#define REEF_TRACE_H
+
+#include "archive/clock.h"
+#include "archive/error.h"
+#include "archive/event.h"
+#include "archive/group.h"
+
+struct reef_region {
+    const char *name; // demangled
+    const char *symbol;
+    const char *file;
+    uint8_t role;
+    uint8_t paradigm;
+    bool is_kernel;
+    bool runs_on_gpu;
+};
+
+struct reef_comm {
+    enum reef_comm_kind kind;
+    const char *name; // empty unless MPI or the program named it
+    uint32_t parent;
+    const struct reef_group *group;  // world ranks; only REEF_COMM_WORLD and REEF_COMM_MADE have one
+    const struct reef_group *remote; // an intercommunicator's other side
+    uint32_t process;                // the owner of REEF_COMM_THREADS and REEF_COMM_GPU
+};
+
+struct reef_window {
+    uint32_t comm;
+};
+
+struct reef_file {
+    uint32_t comm;
+    const char *path;
+};
+
+struct reef_node {
+    const char *host;
+    struct reef_clock *clock;
+};
+
+struct reef_device {
+    uint32_t node;
+    uint32_t ordinal; // as the first process to use it saw it
+    const char *name;
+    const char *uuid;
+};
+
+struct reef_frame_place {
+    uint64_t offset; // in the events file; for a live frame, an index into `live_frames`
+    uint64_t base_ticks;
+    uint32_t sequence;
+    uint16_t size;
+    uint8_t source;
+    bool live : 1;
+    bool after_gap : 1;
+};
+
+struct reef_location {
+    uint32_t process;
+    uint32_t local_id;
+    uint32_t thread_id;
+    bool has_ended; // a thread whose end and CPU time are known
+    bool is_gpu;
+    struct {
+        uint32_t device;
+        uint32_t context;
+        uint32_t stream;
+        uint32_t lane; // work that overlaps other work of its stream goes to a further lane
+        bool is_default;
+    } gpu;
+    uint64_t begin_ns;
+    uint64_t end_ns;
+    uint64_t cpu_ns;
+    GArray *frames; // struct reef_frame_place, by time
+    uint64_t last_ticks;
+};
+
+// Messages that passed while recording was paused. They keep the later ones paired rightly.
+struct reef_unrecorded_messages {
+    uint64_t before_ns;
+    uint32_t comm;
+    uint32_t peer;
+    uint32_t tag;
+    uint64_t sent;
+    uint64_t received;
+};
+
+enum reef_ending {
+    REEF_ENDED_WELL,
+    REEF_ENDED_WITHOUT_FINALIZE,
+    REEF_ENDED_BY_ABORT,
+    REEF_ENDED_BY_SIGNAL,
+    REEF_ENDED_BY_EXEC,
+    REEF_ENDED_UNSEEN,
+    REEF_STILL_RUNNING,
+};
+
+struct reef_process {
+    char *path;    // of its files, without their suffixes
+    uint32_t rank; // REEF_NONE for a helper
+    uint32_t node;
+    uint32_t pid;
+    GArray *command; // string ids
+    enum reef_ending ending;
+    struct reef_status status; // the last one
+    uint64_t begin_ns;
+    uint64_t end_ns;
+    uint32_t first_location; // its main thread; the others follow
+    uint32_t location_count;
+    uint64_t stored_bytes;
+    uint64_t clock_reads_ticks; // what REEF_TIMED_CLOCK_READS reads of its clock took
+    unsigned loss_effects;      // enum reef_loss_effect, of all its losses
+    bool may_lack_tail;         // it may have recorded more after its last frames
+    GArray *unrecorded;         // struct reef_unrecorded_messages, by time; may be NULL
+    struct reef_id_map maps[REEF_REF_KINDS];
+    GPtrArray *live_frames; // GBytes
+};
+
+struct reef_loss {
+    uint32_t rank;
+    const char *kind;
+    uint64_t count;
+    const char *text;
+    bool spoils; // events of a rank are missing, so the trace is not complete
+};
+
+struct reef_trace {
+    char *path;
+    bool uses_mpi;
+    uint32_t ranks;
+    uint32_t ranked_processes; // the ranks that left files
+    uint64_t origin_ns;        // since 1970
+    uint64_t duration_ns;
+    uint32_t lost_region; // stands in for regions whose definition is gone; the last of all
+
+    GPtrArray *strings;
+    GPtrArray *groups;
+    GArray *regions;
+    GArray *comms;
+    GArray *windows;
+    GArray *files;
+    GArray *nodes;
+    GArray *devices;
+    GArray *processes; // by rank, then the helpers. Ranks that left no files are absent
+    GArray *locations;
+    GArray *losses; // those known without reading the events
+    GStringChunk *texts;
+};
+
+struct reef_trace *reef_trace_open(const char *path, GError **error);
+void reef_trace_free(struct reef_trace *trace);
+
+#define REEF_TRACE_ACCESSOR(function, type, array)                                   \
+    static inline struct type *function(const struct reef_trace *trace, uint64_t id) \
+    {                                                                                \
+        return &g_array_index(trace->array, struct type, id);                        \
+    }
+REEF_TRACE_ACCESSOR(reef_region_at, reef_region, regions)
+REEF_TRACE_ACCESSOR(reef_comm_at, reef_comm, comms)
+REEF_TRACE_ACCESSOR(reef_window_at, reef_window, windows)
+REEF_TRACE_ACCESSOR(reef_file_at, reef_file, files)
+REEF_TRACE_ACCESSOR(reef_node_at, reef_node, nodes)
+REEF_TRACE_ACCESSOR(reef_device_at, reef_device, devices)
+REEF_TRACE_ACCESSOR(reef_process_at, reef_process, processes)
+REEF_TRACE_ACCESSOR(reef_location_at, reef_location, locations)
+
+static inline const char *reef_string_at(const struct reef_trace *trace, uint64_t id)
+{
+    return trace->strings->pdata[id];
+}
+
+// The process with that rank, or NULL if it left no files.
+const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, uint32_t rank);
+
+// The position among a process's locations of the one with that local id; 0 if there is none.
+uint32_t reef_location_index(const struct reef_trace *trace, const struct reef_process *process,
+                             uint64_t local_id);
+
+// The world rank that `rank` addresses as `peer` in a communicator, or REEF_NONE.
+uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer);
+
+// Its name, or the one that Vampir would give it. Free with g_free.
+char *reef_comm_label(const struct reef_trace *trace, uint32_t comm);
+
+// Members, of both sides together.
+uint32_t reef_comm_size(const struct reef_comm *comm);
+
+#endif

@@ -1,0 +1,201 @@
+// Merges a process's names, locations and devices into the trace.
+#include "archive/unify.h"
+
+#include "archive/demangle.h"
+
+void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, uint64_t local, uint32_t id)
+{
+    // Ids are dense, so a huge one in a small file is an error, not a reason to allocate.
+    if (id == REEF_NONE || local > MIN(unifier->file.size + 4096, INT32_MAX)) {
+        unifier->unusable++;
+        return;
+    }
+    struct reef_id_map *map = &unifier->found->process.maps[kind];
+    if (local >= map->count) {
+        uint32_t count = (uint32_t)(local + local / 2 + 4);
+        map->ids = g_renew(uint32_t, map->ids, count);
+        memset(map->ids + map->count, 0xff, (count - map->count) * sizeof(uint32_t));
+        map->count = count;
+    }
+    map->ids[local] = id;
+}
+
+static void add_region(struct reef_unifier *unifier, const struct reef_definition *definition)
+{
+    struct reef_loader *loader = unifier->loader;
+    struct reef_region region = {
+        .symbol = reef_loader_text(loader, reef_text(definition, 0)),
+        .file = reef_loader_text(loader, reef_text(definition, 1)),
+        .role = (uint8_t)reef_number(definition, 1),
+        .paradigm = (uint8_t)reef_number(definition, 2),
+    };
+    uint64_t key[] = {(uintptr_t)region.symbol, (uintptr_t)region.file, region.role, region.paradigm};
+    bool added;
+    uint32_t id = reef_loader_intern(loader->ids[REEF_REF_REGION], key, sizeof key,
+                                     loader->trace->regions->len, &added);
+    if (added) {
+        g_autofree char *name = reef_demangle(region.symbol);
+        region.name = reef_loader_text(loader, name);
+        region.is_kernel = strcmp(region.file, REEF_FILE_KERNEL) == 0;
+        region.runs_on_gpu = region.is_kernel || strcmp(region.file, REEF_FILE_MEMSET) == 0;
+        g_array_append_val(loader->trace->regions, region);
+    }
+    reef_unifier_map(unifier, REEF_REF_REGION, reef_number(definition, 0), id);
+}
+
+static uint32_t add_device(struct reef_unifier *unifier, uint32_t ordinal, const char *name, const char *uuid)
+{
+    struct reef_loader *loader = unifier->loader;
+    struct reef_device device = {unifier->found->process.node, ordinal, reef_loader_text(loader, name),
+                                 reef_loader_text(loader, uuid)};
+    uint64_t key[] = {device.node, (uintptr_t)device.uuid, uuid[0] ? 0 : ordinal};
+    bool added;
+    uint32_t id =
+        reef_loader_intern(loader->device_ids, key, sizeof key, loader->trace->devices->len, &added);
+    if (added)
+        g_array_append_val(loader->trace->devices, device);
+    g_hash_table_insert(unifier->devices, GUINT_TO_POINTER(ordinal), GUINT_TO_POINTER(id + 1));
+    return id;
+}
+
+static void describe_location(struct reef_unifier *unifier, const struct reef_definition *definition)
+{
+    struct reef_location *location =
+        reef_found_location(unifier->found, (uint32_t)reef_number(definition, 0));
+    if (definition->type == REEF_DEFINE_THREAD) {
+        location->thread_id = (uint32_t)reef_number(definition, 1);
+    } else if (definition->type == REEF_DEFINE_THREAD_END) {
+        location->last_ticks = MAX(location->last_ticks, reef_number(definition, 1));
+        location->cpu_ns = reef_number(definition, 2);
+        location->has_ended = true;
+    } else if (location->local_id != 0) {
+        location->is_gpu = true;
+        location->gpu.device = (uint32_t)reef_number(definition, 1);
+        location->gpu.context = (uint32_t)reef_number(definition, 2);
+        location->gpu.stream = (uint32_t)reef_number(definition, 3);
+        location->gpu.lane = (uint32_t)reef_number(definition, 4);
+    }
+}
+
+static void visit(void *context, const struct reef_definition *definition)
+{
+    struct reef_unifier *unifier = context;
+    uint32_t rank = unifier->found->process.rank;
+    uint64_t first = reef_number(definition, 0);
+    switch (definition->type) {
+    case REEF_DEFINE_STRING:
+        reef_unifier_map(unifier, REEF_REF_STRING, first,
+                         reef_loader_string(unifier->loader, reef_text(definition, 0)));
+        break;
+    case REEF_DEFINE_REGION:
+        add_region(unifier, definition);
+        break;
+    case REEF_DEFINE_LOSS:
+        reef_loader_add_loss(
+            unifier->loader,
+            (struct reef_loss){rank, reef_text(definition, 0), first, reef_text(definition, 1),
+                               (reef_number(definition, 1) & REEF_LOSS_SPOILS) && rank != REEF_NONE});
+        unifier->found->process.loss_effects |= (unsigned)reef_number(definition, 1);
+        break;
+    case REEF_DEFINE_THREAD:
+    case REEF_DEFINE_THREAD_END:
+    case REEF_DEFINE_GPU_LANE:
+        describe_location(unifier, definition);
+        break;
+    case REEF_DEFINE_DEVICE:
+        add_device(unifier, (uint32_t)first, reef_text(definition, 0), reef_text(definition, 1));
+        break;
+    case REEF_DEFINE_CONTEXT:
+        g_hash_table_insert(unifier->default_streams, GUINT_TO_POINTER(first),
+                            GUINT_TO_POINTER(reef_number(definition, 2)));
+        break;
+    default:
+        reef_unify_mpi_object(unifier, definition);
+        break;
+    }
+}
+
+static void place_on_device(struct reef_unifier *unifier, struct reef_location *location)
+{
+    guint known =
+        GPOINTER_TO_UINT(g_hash_table_lookup(unifier->devices, GUINT_TO_POINTER(location->gpu.device)));
+    location->gpu.device = known ? known - 1 : add_device(unifier, location->gpu.device, "", "");
+    void *stream;
+    location->gpu.is_default =
+        g_hash_table_lookup_extended(unifier->default_streams, GUINT_TO_POINTER(location->gpu.context), NULL,
+                                     &stream) &&
+        GPOINTER_TO_UINT(stream) == location->gpu.stream;
+}
+
+static int by_local_id(const void *left, const void *right)
+{
+    uint32_t a = ((const struct reef_location *)left)->local_id;
+    uint32_t b = ((const struct reef_location *)right)->local_id;
+    return (a > b) - (a < b);
+}
+
+static void move_locations(struct reef_unifier *unifier)
+{
+    struct reef_trace *trace = unifier->loader->trace;
+    struct reef_process *process = &unifier->found->process;
+    const struct reef_clock *clock = reef_node_at(trace, process->node)->clock;
+    process->first_location = trace->locations->len;
+    process->begin_ns = reef_clock_ns(clock, unifier->found->first_ticks);
+    process->end_ns = MAX(process->begin_ns, reef_clock_ns(clock, process->status.ticks));
+
+    g_autoptr(GList) locations = g_list_sort(g_hash_table_get_values(unifier->found->locations), by_local_id);
+    for (const GList *each = locations; each; each = each->next) {
+        struct reef_location *location = each->data;
+        location->process = trace->processes->len;
+        location->begin_ns = process->begin_ns;
+        if (location->local_id != 0 && location->frames->len > 0)
+            location->begin_ns =
+                reef_clock_ns(clock, g_array_index(location->frames, struct reef_frame_place, 0).base_ticks);
+        location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
+        process->end_ns = MAX(process->end_ns, location->end_ns);
+        if (location->is_gpu)
+            place_on_device(unifier, location);
+        g_array_append_val(trace->locations, *location);
+        location->frames = NULL;
+        process->location_count++;
+    }
+    for (uint32_t i = 0; i < process->location_count; i++) {
+        struct reef_location *location = reef_location_at(trace, process->first_location + i);
+        if (i == 0 || (!location->is_gpu && !location->has_ended))
+            location->end_ns = process->end_ns;
+    }
+    trace->duration_ns = MAX(trace->duration_ns, process->end_ns);
+}
+
+bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+{
+    g_autoptr(GHashTable) devices = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) default_streams = g_hash_table_new(NULL, NULL);
+    struct reef_unifier unifier = {
+        .loader = loader, .found = found, .devices = devices, .default_streams = default_streams};
+    struct reef_process *process = &found->process;
+    reef_report_process_losses(loader, found);
+    if (!reef_read_definitions(process->path, loader->zstd, visit, &unifier, &unifier.file, error))
+        return false;
+    if (loader->trace->locations->len + g_hash_table_size(found->locations) > REEF_MAX_LOCATIONS)
+        return reef_fail(error, "%s: past the limit of %d locations", loader->trace->path,
+                         REEF_MAX_LOCATIONS);
+
+    // A running process may be in the middle of a write.
+    bool cut = unifier.file.ends_cut && process->ending != REEF_STILL_RUNNING;
+    reef_loader_add_loss(loader, (struct reef_loss){process->rank, "damaged_definitions",
+                                                    unifier.file.damaged_spans + cut + unifier.unusable,
+                                                    "definitions are cut, damaged or missing",
+                                                    process->rank != REEF_NONE});
+    if (unifier.file.damaged_spans + cut + unifier.unusable > 0)
+        process->loss_effects |= REEF_LOSS_HOLES;
+    if (process->command->len == 0) {
+        uint32_t unknown = reef_loader_string(loader, "unknown");
+        g_array_append_val(process->command, unknown);
+    }
+    move_locations(&unifier);
+    loader->trace->ranked_processes += process->rank != REEF_NONE;
+    g_array_append_val(loader->trace->processes, *process);
+    *process = (struct reef_process){0};
+    return true;
+}

@@ -1,0 +1,23 @@
+// The state while one process's definitions join the trace's.
+#ifndef REEF_UNIFY_H
+#define REEF_UNIFY_H
+
+#include "archive/definition_file.h"
+#include "archive/load.h"
+
+struct reef_unifier {
+    struct reef_loader *loader;
+    struct reef_found_process *found;
+    struct reef_definition_file file;
+    GHashTable *devices;         // the trace's device id plus one, by CUDA's ordinal
+    GHashTable *default_streams; // by context
+    uint64_t unusable;           // definitions that make no sense, or build on a lost one
+};
+
+// Records that the process's id `local` means the trace's `id`.
+void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, uint64_t local, uint32_t id);
+
+// Takes in a group, communicator, window or file.
+void reef_unify_mpi_object(struct reef_unifier *unifier, const struct reef_definition *definition);
+
+#endif

@@ -1,0 +1,5 @@
+common = static_library('reef-common', 'launcher.c', 'quantity.c', 'settings.c',
+  dependencies: archive_writer_dep,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+common_dep = declare_dependency(link_with: common, dependencies: archive_writer_dep)

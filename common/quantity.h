@@ -1,0 +1,20 @@
+// Sizes, times and rank lists as people type them. Each parser returns NULL, or the reason for a refusal.
+#ifndef REEF_QUANTITY_H
+#define REEF_QUANTITY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// 500M, 500MB, 0.5GiB, or plain bytes. K, M, G and T count in thousands; KiB and the like in 1024s.
+const char *reef_parse_size(const char *text, uint64_t *bytes);
+
+// 1.5s, 20 ms, 2min. Only 0 may go without a unit.
+const char *reef_parse_time(const char *text, uint64_t *nanoseconds);
+
+// 0-3,8. Tells whether `rank` is on the list.
+const char *reef_parse_ranks(const char *text, uint32_t rank, bool *listed);
+
+// 1, yes, true or on, and their opposites.
+const char *reef_parse_switch(const char *text, bool *on);
+
+#endif

@@ -1,0 +1,89 @@
+#include "common/settings.h"
+
+#include "common/quantity.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A few live blocks, the definitions and some frames must fit.
+enum { SMALLEST_MAX_SIZE = 256000 };
+
+const struct reef_setting_description reef_setting_descriptions[REEF_SETTING_COUNT] = {
+#define X(name, option, letter, value, help) {"REEFTRACE_" #name, option, letter, value, help},
+    REEF_SETTINGS(X)
+#undef X
+};
+
+static const char *set_max_size(struct reef_settings *settings, const char *text)
+{
+    uint64_t bytes = 0;
+    const char *reason = reef_parse_size(text, &bytes);
+    if (!reason && bytes > 0 && bytes < SMALLEST_MAX_SIZE)
+        return "a process needs at least 256K";
+    settings->max_size = bytes;
+    return reason;
+}
+
+static const char *set_keep(struct reef_settings *settings, const char *text)
+{
+    settings->keep_last = strcmp(text, "last") == 0;
+    if (settings->keep_last && settings->max_size == 0)
+        return "it needs --max-size, to know how much to keep";
+    return settings->keep_last || strcmp(text, "first") == 0 ? NULL : "expected first or last";
+}
+
+static const char *set_ranks(struct reef_settings *settings, const char *text)
+{
+    bool listed;
+    const char *reason = reef_parse_ranks(text, 0, &listed);
+    settings->ranks = reason ? NULL : text;
+    return reason;
+}
+
+static const char *set(struct reef_settings *settings, enum reef_setting setting, const char *text)
+{
+    switch (setting) {
+    case REEF_SETTING_DIR:
+        settings->folder = text;
+        return NULL;
+    case REEF_SETTING_BUFFER_DIR:
+        settings->buffer_folder = text;
+        return NULL;
+    case REEF_SETTING_SKIP:
+        settings->skip = text;
+        return NULL;
+    case REEF_SETTING_CUPTI:
+        settings->cupti = text;
+        return NULL;
+    case REEF_SETTING_FORCE:
+        return reef_parse_switch(text, &settings->force);
+    case REEF_SETTING_PAUSED:
+        return reef_parse_switch(text, &settings->paused);
+    case REEF_SETTING_DELAY:
+        return reef_parse_time(text, &settings->delay_ns);
+    case REEF_SETTING_DURATION:
+        return reef_parse_time(text, &settings->duration_ns);
+    case REEF_SETTING_MAX_SIZE:
+        return set_max_size(settings, text);
+    case REEF_SETTING_KEEP:
+        return set_keep(settings, text);
+    case REEF_SETTING_RANKS:
+        return set_ranks(settings, text);
+    case REEF_SETTING_COUNT:
+        break;
+    }
+    return NULL;
+}
+
+struct reef_setting_problem reef_settings_from_environment(struct reef_settings *settings)
+{
+    struct reef_setting_problem first = {0};
+    *settings = (struct reef_settings){.folder = REEF_DEFAULT_FOLDER};
+    for (enum reef_setting setting = 0; setting < REEF_SETTING_COUNT; setting++) {
+        const char *text = getenv(reef_setting_descriptions[setting].variable);
+        const char *reason = text && text[0] ? set(settings, setting, text) : NULL;
+        if (!first.reason)
+            first = (struct reef_setting_problem){setting, reason};
+    }
+    return first;
+}
