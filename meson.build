@@ -1,0 +1,52 @@
+project('reeftrace', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=0.63',
+  default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+root = include_directories('.')
+add_project_arguments('-D_GNU_SOURCE', language: 'c')
+version_define = '-DREEF_VERSION="@0@"'.format(meson.project_version())
+
+m_dep = cc.find_library('m')
+dl_dep = cc.find_library('dl', required: false)
+threads_dep = dependency('threads')
+glib_dep = dependency('glib-2.0', version: '>=2.58', include_type: 'system')
+jansson_dep = dependency('jansson', include_type: 'system')
+otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
+zstd_dep = dependency('libzstd', version: '>=1.4', include_type: 'system')
+iberty_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
+otf2_headers = otf2_dep.partial_dependency(compile_args: true, includes: true)
+zstd_headers = zstd_dep.partial_dependency(compile_args: true, includes: true)
+xxhash_headers = dependency('libxxhash', version: '>=0.8').partial_dependency(compile_args: true, includes: true)
+
+# The collector takes only MPI's headers. Examples, tests and benchmarks link to Open MPI if it is there.
+openmpi_dep = dependency('ompi-c', required: get_option('openmpi'), include_type: 'system')
+mpich_dep = dependency('mpich', required: get_option('mpich'), include_type: 'system')
+mpi_dep = openmpi_dep.found() ? openmpi_dep : mpich_dep
+if not mpi_dep.found()
+  warning('pkg-config finds neither Open MPI (ompi-c) nor MPICH (mpich): MPI calls will not be traced')
+endif
+
+subdir('meson/cuda')
+subdir('archive')
+subdir('common')
+subdir('tracer')
+subdir('analyzer')
+subdir('viz-export')
+subdir('cli')
+if get_option('examples')
+  subdir('examples/jacobi')
+endif
+if get_option('tests')
+  subdir('tests')
+  subdir('bench')
+endif
+
+summary({
+  'Open MPI': openmpi_dep.found(),
+  'MPICH': mpich_dep.found(),
+  'CUDA': cupti_folder != '' ? cupti_folder : 'missing: no cupti.h; set -Dtoolkit=DIR to trace GPUs',
+}, section: 'Traces', bool_yn: true)

@@ -1,0 +1,175 @@
+#include "tracer/core/buffers.h"
+
+#include "tracer/core/claim.h"
+#include "tracer/core/loss.h"
+#include "tracer/core/output.h"
+#include "tracer/core/process.h"
+#include "tracer/core/status.h"
+#include "tracer/core/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define ZFS_MAGIC 0x2fc12fc1
+
+static struct buffers {
+    struct reef_output in_trace;
+    struct reef_output on_node;
+    struct reef_output *mapped; // one of the two, or NULL for plain memory
+    struct reef_live_page *page;
+    struct reef_live_page unmapped_page;
+    struct reef_buffer *_Atomic all;
+    uint64_t slots;
+    atomic_bool is_mirroring;
+    atomic_bool is_open;
+} buffers;
+
+// Shared mappings are slow on network and parallel file systems, and unsafe on some.
+static bool is_local(struct reef_output *output)
+{
+    static const unsigned long local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC,
+        F2FS_SUPER_MAGIC, RAMFS_MAGIC,     ZFS_MAGIC,   BTRFS_SUPER_MAGIC};
+    struct statfs info;
+    if (fstatfs(reef_output_descriptor(output), &info) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof local / sizeof *local; i++)
+        if ((unsigned long)info.f_type == local[i])
+            return true;
+    return false;
+}
+
+// The space is reserved first: touching a mapped hole on a full disk raises SIGBUS.
+static void *map_part(struct reef_output *output, uint64_t offset, size_t size)
+{
+    int descriptor = output && reef_size_is_allowed(offset + size) ? reef_output_descriptor(output) : -1;
+    if (descriptor < 0 || posix_fallocate(descriptor, (off_t)offset, (off_t)size) != 0)
+        return NULL;
+    size_t lead = offset % (uint64_t)sysconf(_SC_PAGESIZE);
+    char *start =
+        mmap(NULL, lead + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)(offset - lead));
+    return start == MAP_FAILED ? NULL : start + lead;
+}
+
+static struct reef_output *create_on_node(const char *stem)
+{
+    const char *folder = reef_settings.buffer_folder;
+    char path[PATH_MAX];
+    if (reef_make_folders(folder) && reef_join_path(path, folder, strrchr(stem, '/') + 1) &&
+        reef_output_create(&buffers.on_node, path, REEF_LIVE_SUFFIX))
+        return &buffers.on_node;
+    reef_warn_once("%s: cannot hold the buffers: %s; they stay in memory", folder, strerror(errno));
+    return NULL;
+}
+
+void reef_buffers_open(const char *stem)
+{
+    buffers = (struct buffers){0};
+    bool created = reef_output_create(&buffers.in_trace, stem, REEF_LIVE_SUFFIX);
+    if (reef_settings.buffer_folder)
+        buffers.mapped = create_on_node(stem);
+    else if (created && is_local(&buffers.in_trace))
+        buffers.mapped = &buffers.in_trace;
+
+    reef_store_reserve(REEF_LIVE_PAGE_SIZE);
+    buffers.page = map_part(buffers.mapped, 0, REEF_LIVE_PAGE_SIZE);
+    if (!buffers.page) {
+        buffers.page = &buffers.unmapped_page;
+        buffers.mapped = NULL;
+    }
+    buffers.is_open = true;
+    if (buffers.mapped != &buffers.in_trace)
+        reef_status_reach(REEF_STAGE_MIRRORED);
+}
+
+bool reef_buffers_add(struct reef_buffer *buffer)
+{
+    *buffer = (struct reef_buffer){.next = buffers.all};
+    if (buffers.is_open && reef_store_reserve(REEF_BLOCK_SIZE)) {
+        buffer->offset = reef_live_block_offset(buffers.slots);
+        buffer->block = map_part(buffers.mapped, buffer->offset, REEF_BLOCK_SIZE);
+        if (!buffer->block && buffers.mapped == &buffers.in_trace)
+            buffer->offset = 0;
+    }
+    if (buffer->offset)
+        buffers.slots++;
+    else
+        reef_count_loss(REEF_LOSS_BUFFER_IN_MEMORY, 1);
+    if (!buffer->block) {
+        void *memory =
+            mmap(NULL, REEF_BLOCK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED)
+            return false;
+        buffer->block = memory;
+    }
+    buffers.all = buffer;
+    return true;
+}
+
+void reef_buffers_store_status(const struct reef_status *status)
+{
+    if (buffers.is_open)
+        reef_live_store_status(buffers.page, status);
+}
+
+static void mirror_block(struct reef_buffer *buffer)
+{
+    static struct reef_block copy;
+    if (!buffer->offset || !reef_block_snapshot(buffer->block, &copy))
+        return;
+    uint64_t state = reef_hash(&copy, offsetof(struct reef_block, data));
+    if (state != buffer->mirrored_state &&
+        reef_output_write(&buffers.in_trace, buffer->offset, &copy, sizeof copy))
+        buffer->mirrored_state = state;
+}
+
+// A signal handler may have interrupted the holder, so the wait has an end.
+static bool take_turn(void)
+{
+    for (int tries = 0; tries < 100000; tries++) {
+        if (!atomic_exchange(&buffers.is_mirroring, true))
+            return true;
+        sched_yield();
+    }
+    return false;
+}
+
+void reef_buffers_mirror(void)
+{
+    if (!(reef_totals.stages & REEF_STAGE_MIRRORED) || !take_turn())
+        return;
+    int saved_errno = errno;
+    if (buffers.is_open) {
+        for (struct reef_buffer *buffer = buffers.all; buffer; buffer = buffer->next)
+            mirror_block(buffer);
+        reef_output_write(&buffers.in_trace, 0, buffers.page, sizeof *buffers.page);
+    }
+    errno = saved_errno;
+    buffers.is_mirroring = false;
+}
+
+void reef_buffers_close(bool delete_files)
+{
+    buffers.is_open = false;
+    if (delete_files && take_turn()) {
+        reef_output_delete(&buffers.in_trace);
+        reef_output_delete(&buffers.on_node);
+        buffers.is_mirroring = false;
+    }
+    reef_output_close(&buffers.in_trace);
+    reef_output_close(&buffers.on_node);
+}
+
+void reef_buffer_disown(struct reef_buffer *buffer)
+{
+    size_t lead = (uintptr_t)buffer->block % (uintptr_t)sysconf(_SC_PAGESIZE);
+    void *start = (char *)buffer->block - lead;
+    if (mmap(start, lead + REEF_BLOCK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+             -1, 0) == MAP_FAILED)
+        reef_warn_once("a forked child still shares its parent's buffer: %s", strerror(errno));
+}

@@ -1,0 +1,101 @@
+#include "tracer/core/guest.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static REEF_THREAD_LOCAL struct {
+    unsigned depth;
+    int saved_errno;
+    int cancel_state;
+} hold;
+
+void reef_lock(void)
+{
+    if (hold.depth++ > 0)
+        return;
+    hold.saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
+    pthread_mutex_lock(&mutex);
+}
+
+void reef_unlock(void)
+{
+    if (hold.depth == 1) {
+        pthread_mutex_unlock(&mutex);
+        pthread_setcancelstate(hold.cancel_state, NULL);
+        errno = hold.saved_errno;
+    }
+    hold.depth--;
+}
+
+bool reef_lock_is_mine(void)
+{
+    return hold.depth > 0;
+}
+
+void reef_lock_reset_after_fork(void)
+{
+    pthread_mutex_init(&mutex, NULL);
+    if (hold.depth > 0)
+        pthread_mutex_lock(&mutex);
+}
+
+// A closed pipe or a file at its size limit answers a write with a signal, which the job must not get.
+static void write_without_signals(const char *line, size_t length)
+{
+    sigset_t fatal;
+    sigset_t before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void say(const char *format, va_list arguments)
+{
+    int saved_errno = errno;
+    char line[1024] = "reeftrace: ";
+    size_t length = strlen(line);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    length = strlen(line);
+    line[length] = '\n';
+    write_without_signals(line, length + 1);
+    errno = saved_errno;
+}
+
+void reef_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void reef_warn_once(const char *format, ...)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&warned))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+void *reef_next_symbol(void *_Atomic *slot, const char *name)
+{
+    if (!*slot)
+        *slot = dlsym(RTLD_NEXT, name);
+    return *slot;
+}

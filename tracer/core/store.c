@@ -1,0 +1,194 @@
+#include "tracer/core/store.h"
+
+#include "tracer/core/loss.h"
+#include "tracer/core/output.h"
+#include "tracer/core/process.h"
+#include "tracer/core/status.h"
+#include "tracer/core/ticks.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct store {
+    struct reef_output definitions;
+    struct reef_output events;
+    uint64_t definitions_size;
+    uint64_t events_size;
+    uint64_t events_position; // behind the size once a flight recorder has wrapped round
+    uint64_t reserved;
+    uint32_t regions;
+    uint32_t strings;
+    uint32_t comms;
+    uint32_t windows;
+    bool is_open;
+} store;
+
+bool reef_store_open(const char *stem)
+{
+    store = (struct store){0};
+    store.is_open = reef_output_create(&store.definitions, stem, REEF_DEFINITIONS_SUFFIX) &&
+                    reef_output_create(&store.events, stem, REEF_EVENTS_SUFFIX);
+    return store.is_open;
+}
+
+void reef_store_close(void)
+{
+    store.is_open = false;
+    reef_output_close(&store.definitions);
+    reef_output_close(&store.events);
+}
+
+static void truncate_to(struct reef_output *output, uint64_t size)
+{
+    int descriptor = reef_output_descriptor(output);
+    if (descriptor >= 0 && ftruncate(descriptor, (off_t)size) != 0)
+        reef_warn_once("%s: cannot cut the file to size: %s", output->path, strerror(errno));
+}
+
+static bool fits_beside_events(uint64_t bytes)
+{
+    uint64_t limit = reef_settings.max_size;
+    return limit == 0 || store.definitions_size + store.reserved + store.events_size + bytes <= limit;
+}
+
+// Events leave a sixteenth of the limit free, for the definitions and threads still to come.
+static uint64_t room_for_events(void)
+{
+    uint64_t limit = reef_settings.max_size;
+    uint64_t others = store.definitions_size + store.reserved + limit / 16;
+    return limit == 0 ? UINT64_MAX : limit > others ? limit - others : 0;
+}
+
+bool reef_store_reserve(uint64_t bytes)
+{
+    // Threads must not crowd out the events that they record.
+    uint64_t limit = reef_settings.max_size;
+    if (!fits_beside_events(bytes) || (limit > 0 && store.reserved + bytes > limit / 2))
+        return false;
+    store.reserved += bytes;
+    return true;
+}
+
+static bool write_at(struct reef_output *output, uint64_t offset, uint64_t file_size, const void *data,
+                     size_t size)
+{
+    if (reef_output_write(output, offset, data, size)) {
+        reef_totals.bytes_written += size;
+        return true;
+    }
+    reef_warn_once("%s: cannot write: %s; the job goes on, and the trace will say what is missing",
+                   output->path, strerror(errno));
+    truncate_to(output, file_size);
+    return false;
+}
+
+bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t number_count,
+                 const char *const *texts, size_t text_count)
+{
+    struct reef_definition definition = {type, numbers, number_count, texts, text_count};
+    bool written = false;
+    reef_lock();
+    uint8_t *frame = store.is_open ? malloc(reef_definition_bound(&definition)) : NULL;
+    if (frame) {
+        size_t size = reef_definition_frame(&definition, frame);
+        written = fits_beside_events(size) &&
+                  write_at(&store.definitions, store.definitions_size, store.definitions_size, frame, size);
+        store.definitions_size += written ? size : 0;
+        free(frame);
+    }
+    reef_unlock();
+    return written;
+}
+
+static uint32_t next_id(uint32_t *counter)
+{
+    reef_lock();
+    uint32_t id = (*counter)++;
+    reef_unlock();
+    return id;
+}
+
+uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole role, OTF2_Paradigm paradigm)
+{
+    if (strnlen(name, REEF_MAX_NAME + 1) > REEF_MAX_NAME)
+        reef_count_loss(REEF_LOSS_NAME_CUT, 1);
+    uint32_t id = next_id(&store.regions);
+    reef_define(REEF_DEFINE_REGION, REEF_NUMBERS(id, role, paradigm), REEF_TEXTS(name, file));
+    return id;
+}
+
+uint32_t reef_define_string(const char *text)
+{
+    uint32_t id = next_id(&store.strings);
+    reef_define(REEF_DEFINE_STRING, REEF_NUMBERS(id), REEF_TEXTS(text));
+    return id;
+}
+
+uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t ordinal, uint32_t group,
+                          uint32_t remote_group)
+{
+    uint32_t id = next_id(&store.comms);
+    reef_define(REEF_DEFINE_COMM, REEF_NUMBERS(id, kind, parent, ordinal, group, remote_group),
+                REEF_NO_TEXTS);
+    return id;
+}
+
+uint32_t reef_define_window(uint32_t comm, uint64_t ordinal)
+{
+    uint32_t id = next_id(&store.windows);
+    reef_define(REEF_DEFINE_WINDOW, REEF_NUMBERS(id, comm, ordinal), REEF_NO_TEXTS);
+    return id;
+}
+
+static bool make_room(size_t size)
+{
+    if (store.events_position + size <= room_for_events())
+        return true;
+    if (!reef_settings.keep_last || size > room_for_events()) {
+        reef_status_reach(REEF_STAGE_SIZE_LIMITED);
+        return false;
+    }
+    // What lies past the turning point is two laps old.
+    reef_status_reach(REEF_STAGE_RECYCLED);
+    truncate_to(&store.events, store.events_position);
+    store.events_size = store.events_position;
+    store.events_position = 0;
+    return true;
+}
+
+static void append_frame(const uint8_t *frame, size_t size, unsigned events)
+{
+    if (size > 0 && make_room(size) &&
+        write_at(&store.events, store.events_position, store.events_size, frame, size)) {
+        store.events_position += size;
+        if (store.events_size < store.events_position)
+            store.events_size = store.events_position;
+        reef_totals.frames_written++;
+    } else {
+        reef_totals.events_unwritten += events;
+        reef_status_publish();
+    }
+}
+
+void reef_store_block(struct reef_compressor *compressor, struct reef_block *block,
+                      void (*restart)(struct reef_block *, void *), void *context)
+{
+    static struct reef_compressor shared;
+    int saved_errno = errno;
+    uint64_t start = reef_ticks();
+    unsigned events = reef_fill_events(reef_block_fill(block));
+    bool wanted = events > 0 && (reef_settings.keep_last || !(reef_totals.stages & REEF_STAGE_SIZE_LIMITED));
+    size_t size = compressor && wanted ? reef_compress_block(compressor, block) : 0;
+
+    reef_lock();
+    if (!compressor && wanted)
+        size = reef_compress_block(&shared, block);
+    if (events > 0 && store.is_open)
+        append_frame((compressor ? compressor : &shared)->frame, size, events);
+    if (restart)
+        restart(block, context);
+    reef_totals.tracing_ticks += reef_ticks() - start;
+    reef_unlock();
+    errno = saved_errno;
+}

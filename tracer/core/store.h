@@ -1,0 +1,33 @@
+// Appends definitions and frames to the process's two files, within the size limit.
+#ifndef REEF_STORE_H
+#define REEF_STORE_H
+
+#include "archive/compress.h"
+#include "archive/definition.h"
+#include "archive/write_records.h"
+
+#include <otf2/OTF2_Definitions.h>
+
+bool reef_store_open(const char *stem);
+void reef_store_close(void);
+
+// Counts that many bytes of live file against the size limit. False if they do not fit.
+bool reef_store_reserve(uint64_t bytes);
+
+// Takes REEF_NUMBERS(...), then REEF_TEXTS(...) or REEF_NO_TEXTS.
+bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t number_count,
+                 const char *const *texts, size_t text_count);
+
+// Each of these defines something new and returns its id.
+uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole role, OTF2_Paradigm paradigm);
+uint32_t reef_define_string(const char *text);
+uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t ordinal, uint32_t group,
+                          uint32_t remote_group);
+uint32_t reef_define_window(uint32_t comm, uint64_t ordinal);
+
+// Compresses a block that no other thread writes, and appends it. Pass NULL to borrow a shared compressor.
+// The block is started anew, under the lock, by `restart` if there is one.
+void reef_store_block(struct reef_compressor *compressor, struct reef_block *block,
+                      void (*restart)(struct reef_block *, void *), void *context);
+
+#endif

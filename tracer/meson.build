@@ -1,0 +1,42 @@
+tracer_args = []
+tracer_sources = files(
+  'core/background.c', 'core/buffers.c', 'core/claim.c', 'core/guest.c', 'core/identity.c', 'core/loss.c',
+  'core/map.c', 'core/output.c', 'core/process.c', 'core/status.c', 'core/store.c', 'core/thread.c',
+  'core/ticks.c', 'core/window.c',
+  'cpu/signals.c', 'cpu/threads.c',
+  'cuda/injection.c',
+  'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/polls.c', 'mpi/requests.c', 'mpi/unrecorded.c')
+if cupti_folder != ''
+  tracer_args += '-DREEF_CUPTI_FOLDER="@0@"'.format(cupti_folder)
+  tracer_sources += files('cuda/activity.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/names.c', 'cuda/operation.c',
+    'cuda/translate.c')
+endif
+
+flavours = []
+foreach name, library : {'OPENMPI': openmpi_dep, 'MPICH': mpich_dep}
+  if library.found()
+    tracer_args += '-DREEF_WITH_' + name
+    flavours += static_library('reef-' + name.to_lower(), 'mpi/abi/wrappers.c',
+      dependencies: [archive_writer_dep, library.partial_dependency(compile_args: true, includes: true)],
+      c_args: '-g1', # full debugging information for so many wrappers takes long to make
+      gnu_symbol_visibility: 'hidden',
+      pic: true)
+  endif
+endforeach
+
+# A private copy of zstd cannot take the place of the version that the traced program brings.
+private_zstd = cc.find_library('zstd', static: true, required: false,
+  dirs: zstd_dep.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'))
+if not private_zstd.found() or not cc.links('#include <zstd.h>\nvoid *f(void) { return ZSTD_createCCtx(); }',
+    args: ['-shared', '-fPIC', '-Wl,--exclude-libs,ALL'], dependencies: [private_zstd, zstd_headers],
+    name: 'static zstd in a shared library')
+  private_zstd = zstd_dep
+endif
+
+tracer = shared_library('reeftrace', tracer_sources,
+  c_args: tracer_args,
+  link_with: flavours,
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,--gc-sections'],
+  dependencies: [common_dep, cupti_headers, private_zstd, dl_dep, threads_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true)

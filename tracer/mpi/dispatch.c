@@ -1,0 +1,176 @@
+// Both MPI_X and PMPI_X are exported: the Fortran bindings, and tools above us, call the second.
+//
+// Every MPI argument is an integer or a pointer, so these functions can pass them on as machine words,
+// whatever the library's ABI.
+#include "tracer/mpi/dispatch.h"
+
+#include "tracer/core/loss.h"
+#include "tracer/core/process.h"
+#include "tracer/core/status.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+REEF_THREAD_LOCAL bool reef_in_mpi;
+
+const char *const reef_mpi_names[REEF_MPI_CALLS] = {
+#define EACH(name, ...) "MPI_" #name,
+#include "tracer/mpi/each_call.def"
+};
+
+static const struct reef_mpi_flavour *const flavours[] = {
+#ifdef REEF_WITH_OPENMPI
+    &reef_mpi_openmpi,
+#endif
+#ifdef REEF_WITH_MPICH
+    &reef_mpi_mpich,
+#endif
+    NULL,
+};
+
+static struct route {
+    void *_Atomic wrapper;
+    void *next;
+} routes[REEF_MPI_CALLS][2];
+
+static pthread_once_t choice = PTHREAD_ONCE_INIT;
+static const struct reef_mpi_flavour *flavour;
+static void *private_library;
+static bool was_called;
+
+static bool is_ours(const void *symbol)
+{
+    Dl_info theirs;
+    Dl_info ours;
+    return dladdr(symbol, &theirs) && dladdr(routes, &ours) && theirs.dli_fbase == ours.dli_fbase;
+}
+
+struct object_search {
+    size_t wanted;
+    size_t seen;
+    char path[PATH_MAX];
+};
+
+static int copy_path(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct object_search *search = context;
+    if (search->seen++ < search->wanted)
+        return 0;
+    snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
+    return 1;
+}
+
+// One at a time, since dlopen inside dl_iterate_phdr can deadlock.
+static bool path_of_object(size_t index, struct object_search *search)
+{
+    search->wanted = index;
+    search->seen = 0;
+    return dl_iterate_phdr(copy_path, search);
+}
+
+static void *find_private_library(void)
+{
+    struct object_search search;
+    for (size_t index = 1; path_of_object(index, &search); index++) {
+        void *object = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+        const void *symbol = object ? dlsym(object, "MPI_Finalize") : NULL;
+        if (symbol && !is_ours(symbol))
+            return object;
+        if (object)
+            dlclose(object);
+    }
+    return NULL;
+}
+
+static void *find(void *scope, const char *name)
+{
+    void *symbol = dlsym(scope, name);
+    if (!symbol && private_library)
+        symbol = dlsym(private_library, name);
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+void *reef_mpi_find_function(const char *name)
+{
+    return find(RTLD_NEXT, name);
+}
+
+// A program linked to the library holds the copy of a variable that is in use.
+void *reef_mpi_find_variable(const char *name)
+{
+    return find(RTLD_DEFAULT, name);
+}
+
+static void choose_flavour(void)
+{
+    was_called = true;
+    if (!reef_mpi_find_function("MPI_Finalize"))
+        private_library = find_private_library();
+    Dl_info library = {.dli_fname = "no library"};
+    dladdr(reef_mpi_find_function("MPI_Finalize"), &library);
+    // The standard ABI's library is built from the same sources as a flavour's, with other handles.
+    bool is_standard_abi = strstr(library.dli_fname, "libmpi_abi");
+    for (size_t i = 0; flavours[i] && !flavour && !is_standard_abi; i++)
+        flavour = flavours[i]->adopt() ? flavours[i] : NULL;
+    if (!flavour && reef_process_is_traced())
+        reef_note_unavailable("mpi_unsupported",
+                              "MPI calls are not traced: this build has no wrappers for %s",
+                              library.dli_fname);
+}
+
+// A program may take our export as a sign that its library has a newer function.
+static int missing_function(void)
+{
+    enum { MPI_ERR_OTHER_OR_INTERNAL = 16 };
+    reef_warn_once("the program called an MPI function that its MPI library does not have");
+    return MPI_ERR_OTHER_OR_INTERNAL;
+}
+
+static __attribute__((noinline, cold)) void resolve(enum reef_mpi_call call, bool profiling)
+{
+    int saved_errno = errno;
+    pthread_once(&choice, choose_flavour);
+    char name[64];
+    snprintf(name, sizeof name, "%s%s", profiling ? "P" : "", reef_mpi_names[call]);
+    struct route *route = &routes[call][profiling];
+    void *next = reef_mpi_find_function(name);
+    route->next = next ? next : (void *)missing_function;
+    route->wrapper = next && flavour && flavour->wrappers[call] ? flavour->wrappers[call] : route->next;
+    errno = saved_errno;
+}
+
+void reef_mpi_process_ends(void)
+{
+    struct object_search search;
+    for (size_t index = 1; !was_called && path_of_object(index, &search); index++) {
+        if (strstr(search.path, "/libmpi.so") || strstr(search.path, "/libmpich.so")) {
+            reef_note_unseen("mpi_unseen",
+                             "an MPI library is loaded, but none of its calls reached the tracer: "
+                             "the program made none, or binds to the library directly");
+            return;
+        }
+    }
+}
+
+#define WORD(name) uintptr_t name
+#define EXPORT(symbol, call, profiling, parameters)                                                        \
+    REEF_EXPORT int symbol(REEF_MAP(WORD, parameters))                                                     \
+    {                                                                                                      \
+        const struct route *route = &routes[call][profiling];                                              \
+        if (__builtin_expect(!route->wrapper, 0))                                                          \
+            resolve(call, profiling);                                                                      \
+        void *target = reef_in_mpi ? route->next : route->wrapper;                                         \
+        return ((int (*)(REEF_MAP(WORD, parameters), void *))target)(REEF_UNWRAP parameters, route->next); \
+    }
+#define EACH(name, role, is_poll, parameters, ...)          \
+    EXPORT(MPI_##name, REEF_CALL_##name, false, parameters) \
+    EXPORT(PMPI_##name, REEF_CALL_##name, true, parameters)
+#include "tracer/mpi/each_call.def" // NOLINT(readability-duplicate-include)
