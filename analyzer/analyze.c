@@ -1,0 +1,101 @@
+#include "analyzer/analyze.h"
+
+#include "analyzer/summary.h"
+#include "archive/parallel.h"
+#include "archive/timeline.h"
+
+static const struct reef_summary *const summaries[] = {
+    &reef_ranks_summary,    &reef_regions_summary,     &reef_kernels_summary,
+    &reef_messages_summary, &reef_collectives_summary, &reef_flows_summary,
+};
+enum { SUMMARIES = G_N_ELEMENTS(summaries) };
+
+struct worker {
+    void *states[SUMMARIES];
+    uint64_t events;
+};
+
+struct pass {
+    struct reef_findings findings;
+    struct worker *total;
+    unsigned listeners[256]; // by record type, a bit for each summary
+};
+
+static void *start_worker(void *context)
+{
+    const struct pass *pass = context;
+    struct worker *worker = g_new0(struct worker, 1);
+    for (size_t i = 0; i < SUMMARIES; i++)
+        worker->states[i] = summaries[i]->create(pass->findings.trace);
+    return worker;
+}
+
+static void end_worker(void *context, void *data)
+{
+    (void)context;
+    struct worker *worker = data;
+    for (size_t i = 0; i < SUMMARIES; i++)
+        summaries[i]->destroy(worker->states[i]);
+    g_free(worker);
+}
+
+static void read_process(void *context, void *data, struct reef_reading *reading, uint32_t index)
+{
+    const struct pass *pass = context;
+    struct worker *worker = data;
+    const struct reef_process *process = reef_process_at(reading->trace, index);
+    struct reef_timeline *timeline = reef_timeline_new(
+        reading, process->first_location, process->location_count, &pass->findings.damage[index]);
+    const struct reef_location_reader *reader;
+    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); worker->events++) {
+        for (unsigned listeners = pass->listeners[event->type]; listeners; listeners &= listeners - 1) {
+            int i = __builtin_ctz(listeners);
+            summaries[i]->see(worker->states[i], reader, event);
+        }
+    }
+    reef_timeline_free(timeline);
+}
+
+static void gather_process(void *context, void *data, uint32_t index)
+{
+    struct pass *pass = context;
+    struct worker *worker = data;
+    for (size_t i = 0; i < SUMMARIES; i++)
+        summaries[i]->merge(pass->total->states[i], worker->states[i], index);
+    pass->findings.events += worker->events;
+    worker->events = 0;
+}
+
+static void *pair(void *context)
+{
+    struct reef_findings *findings = context;
+    findings->pairing = reef_pair(findings->trace, findings->report);
+    return NULL;
+}
+
+struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned threads)
+{
+    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
+    struct pass pass = {.findings = {.trace = trace, .report = reef_report_new(), .damage = damage}};
+    pass.total = start_worker(&pass);
+    for (size_t i = 0; i < SUMMARIES; i++)
+        for (const uint8_t *type = summaries[i]->records; *type; type++)
+            pass.listeners[*type] |= 1U << i;
+
+    // Pairing reads all ranks at once, so it takes a pass, and a thread, of its own.
+    GThread *pairing = threads > 1 ? g_thread_try_new("pairing", pair, &pass.findings, NULL) : NULL;
+    reef_for_each_process(
+        trace, pairing ? threads - 1 : threads,
+        &(struct reef_parallel_job){&pass, start_worker, end_worker, read_process, gather_process});
+    if (pairing)
+        g_thread_join(pairing);
+    else
+        pair(&pass.findings);
+
+    for (size_t i = 0; i < SUMMARIES; i++)
+        summaries[i]->report(pass.total->states[i], &pass.findings);
+    end_worker(&pass, pass.total);
+    reef_report_threads(&pass.findings);
+    reef_report_run(&pass.findings);
+    return pass.findings.report;
+}

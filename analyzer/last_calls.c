@@ -1,0 +1,73 @@
+#include "analyzer/last_calls.h"
+
+#include <otf2/OTF2_GeneralDefinitions.h>
+
+struct reef_last_calls *reef_last_calls_new(const struct reef_trace *trace)
+{
+    struct reef_last_calls *calls =
+        g_malloc0(sizeof *calls + trace->locations->len * sizeof *calls->by_location);
+    calls->count = trace->locations->len;
+    for (uint32_t i = 0; i < calls->count; i++)
+        calls->by_location[i].region = REEF_NONE;
+    return calls;
+}
+
+void reef_last_calls_free(struct reef_last_calls *calls)
+{
+    for (uint32_t i = 0; i < calls->count; i++)
+        g_clear_pointer(&calls->by_location[i].requests, g_array_unref);
+    g_free(calls);
+}
+
+static bool is_mpi(const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->paradigm == OTF2_PARADIGM_MPI;
+}
+
+static void see_leave(struct reef_last_call *call, const struct reef_location_reader *reader,
+                      const struct reef_event *event)
+{
+    bool polls = reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 0) > 0;
+    if (polls && !call->is_polling)
+        call->polling_ns = call->entered_ns;
+    call->is_polling = polls;
+    call->never_returned = reader->finishing;
+    call->left_ns = event->time;
+    if (reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE) != REEF_NONE) {
+        call->probes = true;
+        call->probe = reef_route_wanted(reader, event);
+    }
+}
+
+void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                         const struct reef_event *event)
+{
+    struct reef_last_call *call = &calls->by_location[reader->id];
+    switch (event->type) {
+    case REEF_ENTER:
+        if (!is_mpi(reader, event))
+            break;
+        call->region = (uint32_t)event->field[REEF_REGION_FIELD];
+        call->entered_ns = event->time;
+        call->sends = call->probes = false;
+        if (call->requests && call->requests->len > 0)
+            g_array_set_size(call->requests, 0);
+        break;
+    case REEF_LEAVE:
+        if (is_mpi(reader, event))
+            see_leave(call, reader, event);
+        break;
+    case REEF_MPI_SEND:
+        call->sends = true;
+        call->send = reef_route_of_message(reader, event);
+        break;
+    case REEF_MPI_IRECV_REQUEST:
+    case REEF_MPI_REQUEST_TEST:
+        if (!call->requests)
+            call->requests = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        g_array_append_val(call->requests, event->field[REEF_REQUEST_FIELD]);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,33 @@
+// Follows each thread's latest MPI call, to know at the end which ones never returned.
+#ifndef REEF_LAST_CALLS_H
+#define REEF_LAST_CALLS_H
+
+#include "analyzer/match_messages.h"
+
+struct reef_last_call {
+    uint32_t region; // REEF_NONE if the thread made no MPI call
+    uint64_t entered_ns;
+    uint64_t left_ns;
+    bool never_returned;
+    bool is_polling; // the call is a run of unsuccessful polls, which began at `polling_ns`
+    uint64_t polling_ns;
+
+    // What it waits for.
+    GArray *requests; // uint64_t; may be NULL
+    bool sends;
+    bool probes;
+    struct reef_route send;
+    struct reef_route probe;
+};
+
+struct reef_last_calls {
+    uint32_t count;
+    struct reef_last_call by_location[];
+};
+
+struct reef_last_calls *reef_last_calls_new(const struct reef_trace *trace);
+void reef_last_calls_free(struct reef_last_calls *calls);
+void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                         const struct reef_event *event);
+
+#endif

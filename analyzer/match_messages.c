@@ -1,0 +1,398 @@
+#include "analyzer/match_messages.h"
+
+#include "archive/keyed.h"
+
+#include <otf2/OTF2_Events.h>
+
+// The time of an end that passed while recording was paused.
+#define UNRECORDED UINT64_MAX
+
+// Sends or receives, never both, that wait for their partners. Unrecorded ones in a row are one entry.
+struct end {
+    uint64_t time;
+    uint64_t count;
+};
+
+struct channel {
+    struct reef_key key; // the route
+    bool holds_sends;
+    guint first;
+    GArray *ends;
+};
+
+struct request {
+    struct reef_key key; // process and id
+    struct reef_route route;
+    bool sends;
+    bool is_complete;
+    uint64_t time;
+    GList link; // among the rank's posted receives
+};
+
+struct rank {
+    GQueue posted; // oldest first. A complete one stays while an earlier one could take its message
+    guint held;
+    guint next_unrecorded;
+    bool is_uncertain;
+};
+
+struct reef_message_matcher {
+    const struct reef_trace *trace;
+    GHashTable *channels;
+    GHashTable *requests;
+    struct rank *ranks; // by process
+    guint sweep_at;
+    struct reef_pairing_totals totals;
+};
+
+static void free_channel(void *channel)
+{
+    g_array_unref(((struct channel *)channel)->ends);
+    g_free(channel);
+}
+
+struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace)
+{
+    struct reef_message_matcher *matcher = g_new(struct reef_message_matcher, 1);
+    *matcher = (struct reef_message_matcher){.trace = trace,
+                                             .channels = reef_keyed_new(free_channel),
+                                             .requests = reef_keyed_new(g_free),
+                                             .ranks = g_new0(struct rank, trace->processes->len)};
+    for (guint i = 0; i < trace->processes->len; i++)
+        matcher->ranks[i].is_uncertain = reef_process_at(trace, i)->loss_effects & REEF_LOSS_UNPAIRED;
+    return matcher;
+}
+
+void reef_message_matcher_free(struct reef_message_matcher *matcher)
+{
+    g_hash_table_unref(matcher->channels);
+    g_hash_table_unref(matcher->requests);
+    g_free(matcher->ranks);
+    g_free(matcher);
+}
+
+static struct reef_key key_of(struct reef_route route)
+{
+    return REEF_KEY(route.comm, route.from, route.to, route.tag);
+}
+
+// NULL for a rank that left no trace.
+static struct rank *rank_state(const struct reef_message_matcher *matcher, uint32_t rank)
+{
+    const struct reef_process *process =
+        rank == REEF_NONE ? NULL : reef_process_of_rank(matcher->trace, rank);
+    return process ? &matcher->ranks[process - reef_process_at(matcher->trace, 0)] : NULL;
+}
+
+static bool is_certain(const struct rank *rank)
+{
+    return rank && !rank->is_uncertain;
+}
+
+static gboolean is_drained(void *channel, void *value, void *unused)
+{
+    (void)value;
+    (void)unused;
+    return ((struct channel *)channel)->ends->len == 0;
+}
+
+// Drained channels are likely to be used again, but a tag for each step must not make them pile up.
+static struct channel *channel_of(struct reef_message_matcher *matcher, struct reef_route route)
+{
+    if (g_hash_table_size(matcher->channels) > matcher->sweep_at) {
+        g_hash_table_foreach_remove(matcher->channels, is_drained, NULL);
+        matcher->sweep_at =
+            2 * g_hash_table_size(matcher->channels) + 8 * matcher->trace->processes->len + 1024;
+    }
+    struct channel *channel = reef_keyed_ensure(matcher->channels, key_of(route), sizeof *channel);
+    if (!channel->ends)
+        channel->ends = g_array_new(FALSE, FALSE, sizeof(struct end));
+    return channel;
+}
+
+static void give_up(struct reef_message_matcher *matcher, struct end end)
+{
+    uint64_t recorded = end.time == UNRECORDED ? 0 : end.count;
+    matcher->totals.unmatched_messages += recorded;
+    matcher->totals.uncertain += recorded;
+}
+
+static void join(struct reef_message_matcher *matcher, uint64_t sent_ns, uint64_t received_ns)
+{
+    if (sent_ns == UNRECORDED || received_ns == UNRECORDED)
+        give_up(matcher, (struct end){MIN(sent_ns, received_ns), 1});
+    else if (received_ns > sent_ns)
+        matcher->totals.message_ns += received_ns - sent_ns;
+}
+
+static void add_end(struct reef_message_matcher *matcher, struct reef_route route, bool sends, struct end end)
+{
+    if (!is_certain(rank_state(matcher, sends ? route.from : route.to))) {
+        give_up(matcher, end);
+        return;
+    }
+    struct channel *channel = channel_of(matcher, route);
+    while (end.count > 0 && channel->ends->len > 0 && channel->holds_sends != sends) {
+        struct end *partner = &g_array_index(channel->ends, struct end, channel->first);
+        uint64_t pairs = MIN(end.count, partner->count);
+        join(matcher, sends ? end.time : partner->time, sends ? partner->time : end.time);
+        end.count -= pairs;
+        partner->count -= pairs;
+        if (partner->count == 0 && 2 * ++channel->first >= channel->ends->len) {
+            g_array_remove_range(channel->ends, 0, channel->first);
+            channel->first = 0;
+        }
+    }
+    if (end.count == 0)
+        return;
+    if (!is_certain(rank_state(matcher, sends ? route.to : route.from))) {
+        give_up(matcher, end);
+        return;
+    }
+    channel->holds_sends = sends;
+    g_array_append_val(channel->ends, end);
+}
+
+static bool could_take(struct reef_route wanted, struct reef_route message)
+{
+    return wanted.comm == REEF_NONE ||
+           (wanted.comm == message.comm && (wanted.from == REEF_NONE || wanted.from == message.from) &&
+            (wanted.tag == REEF_NONE || wanted.tag == message.tag));
+}
+
+static bool is_held_back(const struct request *receive)
+{
+    for (const GList *earlier = receive->link.prev; earlier; earlier = earlier->prev)
+        if (could_take(((const struct request *)earlier->data)->route, receive->route))
+            return true;
+    return false;
+}
+
+static void release(struct reef_message_matcher *matcher, struct rank *rank, struct request *receive)
+{
+    g_queue_unlink(&rank->posted, &receive->link);
+    add_end(matcher, receive->route, false, (struct end){receive->time, 1});
+    rank->held--;
+    g_free(receive);
+}
+
+// Releases, from `link` on, the complete receives that nothing holds back any more.
+static void release_from(struct reef_message_matcher *matcher, struct rank *rank, GList *link)
+{
+    while (link && rank->held > 0) {
+        struct request *receive = link->data;
+        link = link->next;
+        if (receive->is_complete && !is_held_back(receive))
+            release(matcher, rank, receive);
+    }
+}
+
+static void forget(struct reef_message_matcher *matcher, struct rank *rank, struct request *request)
+{
+    GList *later = request->link.next;
+    if (!request->sends)
+        g_queue_unlink(&rank->posted, &request->link);
+    g_hash_table_remove(matcher->requests, request);
+    release_from(matcher, rank, later);
+}
+
+// For when the completions of the posted receives will not be seen.
+static void release_all(struct reef_message_matcher *matcher, struct rank *rank)
+{
+    for (GList *link = rank->posted.head; link;) {
+        struct request *receive = link->data;
+        link = link->next;
+        if (receive->is_complete)
+            release(matcher, rank, receive);
+    }
+}
+
+static struct request *open_request(struct reef_message_matcher *matcher, struct rank *rank,
+                                    struct reef_key key, struct reef_route route, bool sends)
+{
+    struct request *stale = reef_keyed_find(matcher->requests, key);
+    if (stale)
+        forget(matcher, rank, stale);
+    struct request *request = g_new(struct request, 1);
+    *request = (struct request){.key = key, .route = route, .sends = sends, .link.data = request};
+    g_hash_table_add(matcher->requests, request);
+    if (!sends)
+        g_queue_push_tail_link(&rank->posted, &request->link);
+    return request;
+}
+
+// `receive` is NULL for a blocking one, which is as good as posted last.
+static void complete_receive(struct reef_message_matcher *matcher, struct rank *rank, struct request *receive,
+                             struct reef_route route, uint64_t time)
+{
+    if (receive && !receive->sends) {
+        g_hash_table_steal(matcher->requests, receive);
+    } else if (!rank->posted.head) {
+        add_end(matcher, route, false, (struct end){time, 1});
+        return;
+    } else {
+        receive = g_new0(struct request, 1);
+        receive->link.data = receive;
+        g_queue_push_tail_link(&rank->posted, &receive->link);
+    }
+    receive->route = route;
+    receive->time = time;
+    receive->is_complete = true;
+    rank->held++;
+    release_from(matcher, rank, &receive->link);
+}
+
+// A cancelled send was never delivered, and would shift all later pairs.
+static void withdraw_send(struct reef_message_matcher *matcher, const struct request *send)
+{
+    struct channel *channel = channel_of(matcher, send->route);
+    for (guint i = channel->ends->len; channel->holds_sends && i-- > channel->first;) {
+        if (g_array_index(channel->ends, struct end, i).time == send->time) {
+            g_array_remove_index(channel->ends, i);
+            break;
+        }
+    }
+    if (channel->first == channel->ends->len)
+        g_array_set_size(channel->ends, channel->first = 0);
+}
+
+static void catch_up(struct reef_message_matcher *matcher, struct rank *rank,
+                     const struct reef_process *process, uint64_t time)
+{
+    for (; process->unrecorded && rank->next_unrecorded < process->unrecorded->len; rank->next_unrecorded++) {
+        const struct reef_unrecorded_messages *passed =
+            &g_array_index(process->unrecorded, struct reef_unrecorded_messages, rank->next_unrecorded);
+        if (passed->before_ns > time)
+            break;
+        uint32_t peer =
+            reef_comm_peer(reef_comm_at(matcher->trace, passed->comm), process->rank, passed->peer);
+        add_end(matcher, (struct reef_route){passed->comm, process->rank, peer, passed->tag}, true,
+                (struct end){UNRECORDED, passed->sent});
+        add_end(matcher, (struct reef_route){passed->comm, peer, process->rank, passed->tag}, false,
+                (struct end){UNRECORDED, passed->received});
+    }
+}
+
+struct reef_route reef_route_of_message(const struct reef_location_reader *reader,
+                                        const struct reef_event *event)
+{
+    uint32_t comm = (uint32_t)event->field[REEF_MESSAGE_COMM];
+    uint32_t self = reader->process->rank;
+    uint32_t peer = reef_comm_peer(reef_comm_at(reader->trace, comm), self, event->field[REEF_MESSAGE_PEER]);
+    bool sends = event->type == REEF_MPI_SEND || event->type == REEF_MPI_ISEND;
+    return (struct reef_route){comm, sends ? self : peer, sends ? peer : self,
+                               (uint32_t)event->field[REEF_MESSAGE_TAG]};
+}
+
+struct reef_route reef_route_wanted(const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    struct reef_route route = {(uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE),
+                               REEF_NONE, reader->process->rank,
+                               (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_TAG, REEF_NONE)};
+    if (route.comm != REEF_NONE)
+        route.from = reef_comm_peer(reef_comm_at(reader->trace, route.comm), route.to,
+                                    reef_event_attribute(event, REEF_ATTRIBUTE_PEER, REEF_NONE));
+    return route;
+}
+
+static struct reef_key request_key(const struct reef_location_reader *reader, uint64_t id)
+{
+    return REEF_KEY(reader->location->process, REEF_WIDE(id));
+}
+
+static void see_send(struct reef_message_matcher *matcher, struct rank *rank,
+                     const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    struct reef_route route = reef_route_of_message(reader, event);
+    add_end(matcher, route, true, (struct end){event->time, 1});
+    if (event->type == REEF_MPI_ISEND)
+        open_request(matcher, rank, request_key(reader, event->field[REEF_MESSAGE_REQUEST]), route, true)
+            ->time = event->time;
+}
+
+// Receives that were posted before a pause may well complete in it, unseen.
+static void see_pause(struct reef_message_matcher *matcher, struct rank *rank)
+{
+    release_all(matcher, rank);
+    while (rank->posted.head)
+        forget(matcher, rank, rank->posted.head->data);
+}
+
+void reef_message_matcher_see(struct reef_message_matcher *matcher, const struct reef_location_reader *reader,
+                              const struct reef_event *event)
+{
+    struct rank *rank = &matcher->ranks[reader->location->process];
+    if (reader->gaps > 0 && !rank->is_uncertain) {
+        see_pause(matcher, rank);
+        rank->is_uncertain = true;
+    }
+    catch_up(matcher, rank, reader->process, event->time);
+    struct request *request = NULL;
+    switch (event->type) {
+    case REEF_MPI_SEND:
+    case REEF_MPI_ISEND:
+        see_send(matcher, rank, reader, event);
+        break;
+    case REEF_MPI_IRECV_REQUEST:
+        open_request(matcher, rank, request_key(reader, event->field[REEF_REQUEST_FIELD]),
+                     reef_route_wanted(reader, event), false);
+        break;
+    case REEF_MPI_IRECV:
+        request = reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_MESSAGE_REQUEST]));
+        G_GNUC_FALLTHROUGH;
+    case REEF_MPI_RECV:
+        complete_receive(matcher, rank, request, reef_route_of_message(reader, event), event->time);
+        break;
+    case REEF_MPI_ISEND_COMPLETE:
+    case REEF_MPI_REQUEST_CANCELLED:
+        request = reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_REQUEST_FIELD]));
+        if (request && request->sends && event->type == REEF_MPI_REQUEST_CANCELLED)
+            withdraw_send(matcher, request);
+        if (request)
+            forget(matcher, rank, request);
+        break;
+    case REEF_MEASUREMENT_ON_OFF:
+        if (event->field[0] == OTF2_MEASUREMENT_OFF)
+            see_pause(matcher, rank);
+        break;
+    default:
+        break;
+    }
+}
+
+struct reef_pairing_totals reef_message_matcher_finish(struct reef_message_matcher *matcher)
+{
+    for (guint i = 0; i < matcher->trace->processes->len; i++)
+        release_all(matcher, &matcher->ranks[i]);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, matcher->channels);
+    for (const struct channel *channel; g_hash_table_iter_next(&each, (void **)&channel, NULL);)
+        for (guint i = channel->first; i < channel->ends->len; i++)
+            matcher->totals.unmatched_messages +=
+                g_array_index(channel->ends, struct end, i).time != UNRECORDED;
+    return matcher->totals;
+}
+
+bool reef_open_request(const struct reef_message_matcher *matcher, uint32_t process, uint64_t id,
+                       struct reef_route *route, bool *sends)
+{
+    const struct request *request = reef_keyed_find(matcher->requests, REEF_KEY(process, REEF_WIDE(id)));
+    if (!request || request->route.comm == REEF_NONE)
+        return false;
+    *route = request->route;
+    *sends = request->sends;
+    return true;
+}
+
+bool reef_partner_is_ready(const struct reef_message_matcher *matcher, struct reef_route route, bool sends)
+{
+    const struct rank *receiver = rank_state(matcher, route.to);
+    if (!is_certain(rank_state(matcher, route.from)) || !is_certain(receiver))
+        return false;
+    const struct channel *channel = reef_keyed_find(matcher->channels, key_of(route));
+    guint unreceived = channel && channel->holds_sends ? channel->ends->len - channel->first : 0;
+    guint posted = 0;
+    for (const GList *link = receiver->posted.head; link; link = link->next)
+        posted += could_take(((const struct request *)link->data)->route, route);
+    return sends ? posted >= unreceived : unreceived > 0 && unreceived >= posted;
+}

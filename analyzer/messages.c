@@ -1,0 +1,63 @@
+// The table `messages`: point-to-point traffic between pairs of ranks, counted at the sender.
+#include "analyzer/summary.h"
+
+enum { FROM, TO };
+struct pair {
+    struct reef_key key;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+static void *create(const struct reef_trace *trace)
+{
+    (void)trace;
+    return reef_keyed_new(g_free);
+}
+
+static void destroy(void *pairs)
+{
+    g_hash_table_unref(pairs);
+}
+
+static void see(void *pairs, const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    uint32_t from = reader->process->rank;
+    uint32_t to = reef_comm_peer(reef_comm_at(reader->trace, event->field[REEF_MESSAGE_COMM]), from,
+                                 event->field[REEF_MESSAGE_PEER]);
+    struct pair *pair = reef_keyed_ensure(pairs, REEF_KEY(from, to), sizeof *pair);
+    pair->count++;
+    pair->bytes += event->field[REEF_MESSAGE_BYTES];
+}
+
+static void merge(void *totals, void *pairs, uint32_t process)
+{
+    (void)process;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, pairs);
+    for (const struct pair *pair; g_hash_table_iter_next(&each, (void **)&pair, NULL);) {
+        struct pair *total = reef_keyed_ensure(totals, pair->key, sizeof *total);
+        total->count += pair->count;
+        total->bytes += pair->bytes;
+    }
+    g_hash_table_remove_all(pairs);
+}
+
+static void report(void *pairs, struct reef_findings *findings)
+{
+    static const struct reef_column columns[] = {
+        {"from", REEF_COLUMN_NUMBER, "from"},
+        {"to", REEF_COLUMN_NUMBER, "to"},
+        {"count", REEF_COLUMN_COUNT, "messages"},
+        {"bytes", REEF_COLUMN_BYTES, "bytes"},
+    };
+    struct reef_table *table = reef_report_add(findings->report, "messages", columns, G_N_ELEMENTS(columns));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, pairs);
+    for (const struct pair *pair; g_hash_table_iter_next(&each, (void **)&pair, NULL);)
+        REEF_ADD_ROW(table, REEF_RANK_CELL(pair->key.part[FROM]), REEF_RANK_CELL(pair->key.part[TO]),
+                     REEF_N(pair->count), REEF_N(pair->bytes));
+    reef_table_sort(table, "bytes");
+}
+
+const struct reef_summary reef_messages_summary = {
+    (const uint8_t[]){REEF_MPI_SEND, REEF_MPI_ISEND, 0}, create, destroy, see, merge, report};

@@ -1,0 +1,131 @@
+// The text report: one screen that says where the time and the bytes went.
+#include "analyzer/print.h"
+#include "analyzer/shorten.h"
+#include "analyzer/spread.h"
+#include "analyzer/words.h"
+
+static const struct section {
+    const char *table;
+    const char *title;
+    guint rows;
+} sections[] = {
+    {"regions", "Calls on the CPU", 8}, {"kernels", "GPU kernels", 8},     {"flows", "Data flow", 8},
+    {"messages", "Messages", 4},        {"collectives", "Collectives", 4},
+};
+
+static void print_heading(FILE *out, const struct reef_table *run)
+{
+    enum { LONGEST_COMMAND = 60 };
+    g_autofree char *command = reef_printable(reef_table_get(run, 0, "command").text);
+    g_autofree char *brief = reef_shorten_name(command, LONGEST_COMMAND);
+    g_autofree char *ranks = reef_words_for_things(reef_table_get(run, 0, "ranks").number, "rank");
+    g_autofree char *hosts = reef_words_for_things(reef_table_get(run, 0, "hosts").number, "host");
+    g_autofree char *gpus = reef_words_for_things(reef_table_get(run, 0, "gpus").number, "GPU");
+    g_autofree char *duration = reef_words_for_time(reef_table_get(run, 0, "duration_ns").number);
+    fprintf(out, "%s: %s on %s", brief, ranks, hosts);
+    if (reef_table_get(run, 0, "gpus").number > 0)
+        fprintf(out, " with %s", gpus);
+    fprintf(out, ", %s\n", duration);
+}
+
+static void print_cost(FILE *out, const struct reef_report *report)
+{
+    const struct reef_table *run = reef_report_find(report, "run");
+    const struct reef_table *ranks = reef_report_find(report, "ranks");
+    double seconds = (double)MAX(reef_table_get(run, 0, "duration_ns").number, 1) / 1e9;
+    double process_ns = 1;
+    for (size_t row = 0; row < reef_table_rows(ranks); row++)
+        process_ns += (double)reef_table_get(ranks, row, "duration_ns").number;
+    uint64_t tracing_ns = reef_table_get(run, 0, "tracing_ns").number;
+    g_autofree char *events = reef_words_for_things(reef_table_get(run, 0, "events").number, "event");
+    g_autofree char *size = reef_words_for_bytes(reef_table_get(run, 0, "trace_bytes").number);
+    g_autofree char *rate = reef_words_for_bytes(
+        (uint64_t)MIN((double)reef_table_get(run, 0, "written_bytes").number / seconds, 1e18));
+    g_autofree char *cost = reef_words_for_time(tracing_ns);
+    fprintf(out, "\n%s in %s, written at %s/s. Tracing took at least %s (%.2f%% of the run time).\n", events,
+            size, rate, cost, 100 * (double)tracing_ns / process_ns);
+}
+
+// Turns the table `ranks` on its side, so that it stays five lines long in a job of any size.
+static void print_ranks(FILE *out, const struct reef_table *ranks)
+{
+    static const struct reef_column columns[] = {
+        {"what", REEF_COLUMN_WORD, ""},
+        {"total", REEF_COLUMN_AMOUNT, "total"},
+        {"least", REEF_COLUMN_AMOUNT, "least"},
+        {"least_rank", REEF_COLUMN_NUMBER, "rank"},
+        {"mean", REEF_COLUMN_AMOUNT, "mean"},
+        {"most", REEF_COLUMN_AMOUNT, "most"},
+        {"most_rank", REEF_COLUMN_NUMBER, "rank"},
+    };
+    static const char *const keys[] = {"duration_ns", "cpu_ns", "mpi_ns", "gpu_busy_ns", "peak_rss"};
+    struct reef_report *scratch = reef_report_new();
+    struct reef_table *table = reef_report_add(scratch, "ranks", columns, G_N_ELEMENTS(columns));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const struct reef_column *column = &ranks->columns[reef_table_column(ranks, keys[i])];
+        struct reef_spread spread = {0};
+        for (size_t row = 0; row < reef_table_rows(ranks); row++)
+            reef_spread_add_member(&spread, (uint32_t)reef_table_get(ranks, row, "rank").number,
+                                   reef_table_get(ranks, row, keys[i]).number);
+        if (spread.sum == 0)
+            continue;
+        char *(*words_for)(uint64_t) =
+            column->type == REEF_COLUMN_BYTES ? reef_words_for_bytes : reef_words_for_time;
+        g_autofree char *total = words_for(spread.sum);
+        g_autofree char *least = words_for(spread.least);
+        g_autofree char *mean = words_for(spread.sum / spread.ranks);
+        g_autofree char *most = words_for(spread.most);
+        REEF_ADD_ROW(table, REEF_T(column->heading), REEF_T(total), REEF_T(least), REEF_N(spread.least_rank),
+                     REEF_T(mean), REEF_T(most), REEF_N(spread.most_rank));
+    }
+    fputs("\nRanks\n", out);
+    reef_print_table(out, table, NULL);
+    reef_report_free(scratch);
+}
+
+// Kernels have a section of their own, and starting and ending MPI shows among the calls.
+static bool belongs_in_summary(const struct reef_table *table, size_t row)
+{
+    if (strcmp(table->name, "regions") == 0)
+        return strcmp(reef_table_get(table, row, "on").text, "cpu") == 0;
+    if (strcmp(table->name, "collectives") != 0)
+        return true;
+    const char *name = reef_table_get(table, row, "name").text;
+    return !g_str_has_prefix(name, "MPI_Init") && strcmp(name, "MPI_Finalize") != 0;
+}
+
+static void print_section(FILE *out, const struct reef_table *table, const struct section *section)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint));
+    size_t count = 0;
+    for (guint row = 0; row < reef_table_rows(table); row++)
+        if (belongs_in_summary(table, row) && count++ < section->rows)
+            g_array_append_val(rows, row);
+    if (count == 0)
+        return;
+    fprintf(out, "\n%s", section->title);
+    if (count > rows->len)
+        fprintf(out, " (the largest %u of %zu; all with --table %s)", rows->len, count, table->name);
+    fputc('\n', out);
+    reef_print_table(out, table, rows);
+}
+
+void reef_print_text(FILE *out, const struct reef_report *report, const char *const *names)
+{
+    if (!names || g_strv_contains(names, "stuck"))
+        reef_print_hang(out, report);
+    print_heading(out, reef_report_find(report, "run"));
+    reef_print_verdict(out, report);
+    if (!names) {
+        print_ranks(out, reef_report_find(report, "ranks"));
+        for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+            print_section(out, reef_report_find(report, sections[i].table), &sections[i]);
+        print_cost(out, report);
+    }
+    for (; names && *names; names++) {
+        const struct reef_table *table = reef_report_find(report, *names);
+        fprintf(out, reef_table_rows(table) ? "\n%s\n" : "\n%s: none\n", table->name);
+        if (reef_table_rows(table) > 0)
+            reef_print_table(out, table, NULL);
+    }
+}

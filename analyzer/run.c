@@ -1,0 +1,99 @@
+// The tables `losses` and `run`: how far the trace can be trusted, and what it holds.
+#include "analyzer/summary.h"
+
+static int by_rank_and_kind(const void *left, const void *right)
+{
+    const struct reef_loss *a = left;
+    const struct reef_loss *b = right;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    int order = strcmp(a->kind, b->kind);
+    return order ? order : strcmp(a->text, b->text);
+}
+
+// Adds up the rows of one rank and kind. Returns whether the trace is complete.
+static bool report_losses(struct reef_findings *findings)
+{
+    static const struct reef_column columns[] = {
+        {"rank", REEF_COLUMN_NUMBER, "rank"},
+        {"kind", REEF_COLUMN_WORD, "kind"},
+        {"count", REEF_COLUMN_COUNT, "count"},
+        {"text", REEF_COLUMN_SENTENCE, "text"},
+    };
+    g_autoptr(GArray) losses = reef_all_losses(findings->trace, findings->damage);
+    if (findings->pairing.uncertain > 0) {
+        struct reef_loss loss = {REEF_NONE, "unpaired", findings->pairing.uncertain,
+                                 "sends and receives count as unmatched, because a partner may be missing",
+                                 false};
+        g_array_append_val(losses, loss);
+    }
+    g_array_sort(losses, by_rank_and_kind);
+
+    struct reef_table *table = reef_report_add(findings->report, "losses", columns, G_N_ELEMENTS(columns));
+    bool complete = true;
+    uint64_t count = 0;
+    for (guint i = 0; i < losses->len; i++) {
+        const struct reef_loss *loss = &g_array_index(losses, struct reef_loss, i);
+        complete &= !loss->spoils;
+        count += loss->count;
+        if (i + 1 < losses->len && by_rank_and_kind(loss, loss + 1) == 0)
+            continue;
+        REEF_ADD_ROW(table, REEF_RANK_CELL(loss->rank), REEF_T(loss->kind), REEF_N(count),
+                     REEF_T(loss->text));
+        count = 0;
+    }
+    return complete;
+}
+
+static char *command_of(const struct reef_trace *trace, const struct reef_process *process)
+{
+    GString *line = g_string_new(NULL);
+    for (guint i = 0; i < process->command->len; i++)
+        g_string_append_printf(line, i ? " %s" : "%s",
+                               reef_string_at(trace, g_array_index(process->command, uint32_t, i)));
+    return g_string_free(line, FALSE);
+}
+
+static guint count_used_devices(const struct reef_trace *trace)
+{
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < trace->locations->len; i++)
+        if (reef_location_at(trace, i)->is_gpu)
+            g_hash_table_add(used, GUINT_TO_POINTER(reef_location_at(trace, i)->gpu.device));
+    return g_hash_table_size(used);
+}
+
+void reef_report_run(struct reef_findings *findings)
+{
+    static const struct reef_column columns[] = {
+        {"complete", REEF_COLUMN_FLAG, "complete"},
+        {"ranks", REEF_COLUMN_COUNT, "ranks"},
+        {"locations", REEF_COLUMN_COUNT, "locations"},
+        {"events", REEF_COLUMN_COUNT, "events"},
+        {"duration_ns", REEF_COLUMN_TIME, "duration"},
+        {"unmatched_messages", REEF_COLUMN_COUNT, "unmatched"},
+        {"unmatched_collectives", REEF_COLUMN_COUNT, NULL},
+        {"hosts", REEF_COLUMN_COUNT, "hosts"},
+        {"gpus", REEF_COLUMN_COUNT, "GPUs"},
+        {"trace_bytes", REEF_COLUMN_BYTES, "size"},
+        {"written_bytes", REEF_COLUMN_BYTES, NULL},
+        {"tracing_ns", REEF_COLUMN_TIME, "tracing"},
+        {"command", REEF_COLUMN_SENTENCE, "command"},
+    };
+    const struct reef_trace *trace = findings->trace;
+    bool complete = report_losses(findings);
+    uint64_t stored = 0;
+    uint64_t written = 0;
+    for (guint i = 0; i < trace->processes->len; i++) {
+        const struct reef_process *process = reef_process_at(trace, i);
+        stored += process->stored_bytes;
+        written += MAX(process->stored_bytes, process->status.bytes_written);
+    }
+    g_autofree char *command = command_of(trace, reef_process_at(trace, 0));
+    REEF_ADD_ROW(reef_report_add(findings->report, "run", columns, G_N_ELEMENTS(columns)), REEF_N(complete),
+                 REEF_N(trace->ranks), REEF_N(trace->locations->len), REEF_N(findings->events),
+                 REEF_N(trace->duration_ns), REEF_N(findings->pairing.unmatched_messages),
+                 REEF_N(findings->pairing.unmatched_collectives), REEF_N(trace->nodes->len),
+                 REEF_N(count_used_devices(trace)), REEF_N(stored), REEF_N(written),
+                 REEF_N(findings->tracing_ns), REEF_T(command));
+}

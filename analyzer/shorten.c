@@ -1,0 +1,92 @@
+#include "analyzer/shorten.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define ELLIPSIS "..."
+
+static bool fits(const GString *name, size_t limit)
+{
+    return (size_t)g_utf8_strlen(name->str, -1) <= limit;
+}
+
+static void drop_noise(GString *name)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    if (g_str_has_prefix(name->str, "void "))
+        g_string_erase(name, 0, strlen("void "));
+    g_auto(GStrv) pieces = g_strsplit(name->str, anonymous, -1);
+    g_autofree char *joined = g_strjoinv("", pieces);
+    g_string_assign(name, joined);
+}
+
+static void drop_parameters(GString *name)
+{
+    int depth = 0;
+    for (size_t at = name->len; g_str_has_suffix(name->str, ")") && at-- > 0;) {
+        depth += (name->str[at] == ')') - (name->str[at] == '(');
+        if (depth == 0) {
+            if (name->len - at > strlen("(" ELLIPSIS ")"))
+                g_string_append(g_string_truncate(name, at), "(" ELLIPSIS ")");
+            return;
+        }
+    }
+}
+
+static void drop_inner_namespaces(GString *name)
+{
+    size_t kept = 0;
+    int depth = 0;
+    for (size_t at = 0; at < name->len; at++) {
+        size_t word = kept;
+        depth += (name->str[at] == '<') - (name->str[at] == '>');
+        if (depth > 0 && g_str_has_prefix(name->str + at, "::"))
+            while (word > 0 && (g_ascii_isalnum(name->str[word - 1]) || name->str[word - 1] == '_'))
+                word--;
+        if (word < kept) {
+            kept = word;
+            at++;
+        } else {
+            name->str[kept++] = name->str[at];
+        }
+    }
+    g_string_truncate(name, kept);
+}
+
+// Keeps template arguments down to that depth.
+static GString *collapse_below(const GString *name, int deepest)
+{
+    GString *collapsed = g_string_new(NULL);
+    int depth = 0;
+    for (const char *at = name->str; *at; at++) {
+        depth -= *at == '>' && depth > 0;
+        if (depth <= deepest)
+            g_string_append_c(collapsed, *at);
+        if (*at == '<' && depth++ == deepest)
+            g_string_append(collapsed, ELLIPSIS);
+    }
+    return collapsed;
+}
+
+static char *cut_middle(const GString *name, size_t limit)
+{
+    size_t tail = (limit - strlen(ELLIPSIS)) / 3;
+    const char *head_end = g_utf8_offset_to_pointer(name->str, (long)(limit - strlen(ELLIPSIS) - tail));
+    return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - name->str), name->str,
+                           g_utf8_offset_to_pointer(name->str + name->len, -(long)tail));
+}
+
+char *reef_shorten_name(const char *name, size_t limit)
+{
+    enum { DEEPEST = 6 };
+    void (*const steps[])(GString *) = {drop_noise, drop_parameters, drop_inner_namespaces};
+    g_autoptr(GString) shorter = g_string_new(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps) && !fits(shorter, limit); i++)
+        steps[i](shorter);
+    // The outermost arguments are often all that tells two kernels apart, so they are cut, not dropped.
+    for (int depth = DEEPEST; depth > 0 && !fits(shorter, limit); depth--) {
+        g_autoptr(GString) collapsed = collapse_below(shorter, depth);
+        g_string_assign(shorter, collapsed->str);
+    }
+    return fits(shorter, limit) ? g_strdup(shorter->str) : cut_middle(shorter, limit);
+}

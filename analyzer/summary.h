@@ -1,0 +1,46 @@
+// A summary is an analysis that needs one process's events at a time, so threads can share the work.
+#ifndef REEF_SUMMARY_H
+#define REEF_SUMMARY_H
+
+#include "analyzer/pairing.h"
+#include "analyzer/spread.h"
+#include "archive/keyed.h"
+#include "archive/location_reader.h"
+
+// What the summaries and the pairing find out about the run as a whole.
+struct reef_findings {
+    const struct reef_trace *trace;
+    struct reef_report *report;
+    struct reef_damage *damage; // by process
+    uint64_t events;
+    uint64_t tracing_ns;
+    struct reef_pairing_totals pairing;
+};
+
+// Each thread has a state for the process in hand, and one more state holds the total.
+struct reef_summary {
+    const uint8_t *records; // the types that `see` wants, up to a 0
+    void *(*create)(const struct reef_trace *trace);
+    void (*destroy)(void *state);
+    // Events come in time order within the process.
+    void (*see)(void *state, const struct reef_location_reader *reader, const struct reef_event *event);
+    // Adds a process's state to the total, and empties it. Processes come in their order.
+    void (*merge)(void *total, void *state, uint32_t process);
+    void (*report)(void *total, struct reef_findings *findings);
+};
+
+extern const struct reef_summary reef_ranks_summary;
+extern const struct reef_summary reef_regions_summary;
+extern const struct reef_summary reef_kernels_summary;
+extern const struct reef_summary reef_messages_summary;
+extern const struct reef_summary reef_collectives_summary;
+extern const struct reef_summary reef_flows_summary;
+
+// These need no events of their own. `run` comes last, as it sums up the losses.
+void reef_report_threads(struct reef_findings *findings);
+void reef_report_run(struct reef_findings *findings);
+
+// For each region, the first one that a report could not tell from it. Free with g_free.
+uint32_t *reef_region_namesakes(const struct reef_trace *trace);
+
+#endif

@@ -1,0 +1,106 @@
+// The commands `analyze` and `check`.
+#include "analyzer/analyze.h"
+#include "analyzer/print.h"
+#include "cli/command.h"
+
+#include <errno.h>
+
+static struct reef_report *analyze_path(const char *path, int threads)
+{
+    struct reef_trace *trace = reef_threads_are_valid(threads) ? reef_open_or_refuse(path) : NULL;
+    struct reef_report *report = trace ? reef_analyze(trace, (unsigned)threads) : NULL;
+    reef_trace_free(trace);
+    return report;
+}
+
+static bool is_request_valid(const char *format, char **tables)
+{
+    g_autofree char *known = g_strjoinv(", ", (char **)reef_table_names);
+    if (!g_strv_contains((const char *const[]){"text", "json", "csv", NULL}, format))
+        return !reef_refuse("--format %s: expected text, json or csv", format);
+    if (tables && !tables[0])
+        return !reef_refuse("--table needs a name: %s", known);
+    for (char **table = tables; table && *table; table++)
+        if (!g_strv_contains(reef_table_names, g_strstrip(*table)))
+            return !reef_refuse("--table %s: no such table; there are %s", *table, known);
+    if (strcmp(format, "csv") == 0 && (!tables || tables[1]))
+        return !reef_refuse("--format csv prints one table: choose it with --table, from %s", known);
+    return true;
+}
+
+static void print_report(FILE *out, const struct reef_report *report, const char *format,
+                         const char *const *tables)
+{
+    if (strcmp(format, "json") == 0) {
+        reef_print_json(out, report, tables);
+    } else if (strcmp(format, "csv") == 0) {
+        // CSV has no room for the losses.
+        if (reef_table_rows(reef_report_find(report, "losses")) > 0)
+            reef_print_verdict(stderr, report);
+        reef_print_csv(out, reef_report_find(report, tables[0]));
+    } else {
+        reef_print_text(out, report, tables);
+    }
+}
+
+int reef_command_analyze(char **arguments)
+{
+    g_autofree char *format = NULL;
+    g_auto(GStrv) table_lists = NULL;
+    g_autofree char *output = NULL;
+    gboolean force = FALSE;
+    int threads = reef_default_threads();
+    g_autofree char *names = g_strjoinv(", ", (char **)reef_table_names);
+    g_autofree char *summary =
+        g_strconcat("Says where a trace's time and bytes went, or why it hangs.\nTables: ", names, NULL);
+    const GOptionEntry options[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), json or csv", "FORMAT"},
+        {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &table_lists, "Print these tables, with all their rows",
+         "NAME,..."},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to a file", "FILE"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace that file if it exists", NULL},
+        REEF_THREADS_OPTION(&threads),
+        {0},
+    };
+    g_autofree char *path = reef_parse_trace_options(
+        arguments,
+        &(struct reef_usage){"TRACE", summary, "reeftrace analyze trace --table kernels", options, false});
+    g_autofree char *table_list = table_lists ? g_strjoinv(",", table_lists) : NULL;
+    g_auto(GStrv) tables = table_list ? g_strsplit(table_list, ",", -1) : NULL;
+    if (!path || !is_request_valid(format ? format : "text", tables))
+        return REEF_EXIT_REFUSED;
+    bool replaces = output && g_file_test(output, G_FILE_TEST_IS_REGULAR);
+    if (replaces && !force)
+        return reef_refuse("%s: exists already; add --force to replace it", output);
+
+    struct reef_report *report = analyze_path(path, threads);
+    if (!report)
+        return REEF_EXIT_REFUSED;
+    FILE *out = output ? fopen(output, "we") : stdout;
+    int status = out ? 0 : reef_refuse("%s: cannot write: %s", output, g_strerror(errno));
+    if (out) {
+        print_report(out, report, format ? format : "text", (const char *const *)tables);
+        status = reef_close_output(out, output ? output : "standard output", 0);
+    }
+    reef_report_free(report);
+    return status;
+}
+
+int reef_command_check(char **arguments)
+{
+    int threads = reef_default_threads();
+    const GOptionEntry options[] = {REEF_THREADS_OPTION(&threads), {0}};
+    g_autofree char *path = reef_parse_trace_options(
+        arguments,
+        &(struct reef_usage){"TRACE",
+                             "Reads all of a trace and verifies its checksums.\n"
+                             "Exits with 0 if it is whole, 1 if it has losses, 2 if it cannot be read.",
+                             "reeftrace check trace", options, false});
+    struct reef_report *report = path ? analyze_path(path, threads) : NULL;
+    if (!report)
+        return REEF_EXIT_REFUSED;
+    reef_print_verdict(stdout, report);
+    bool complete = reef_table_get(reef_report_find(report, "run"), 0, "complete").number;
+    reef_report_free(report);
+    return reef_close_output(stdout, "standard output", complete ? 0 : REEF_EXIT_LOSSES);
+}

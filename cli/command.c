@@ -1,0 +1,78 @@
+#include "cli/command.h"
+
+#include "analyzer/words.h"
+
+#include <errno.h>
+
+enum { MOST_DEFAULT_THREADS = 8, MOST_THREADS = 1024 };
+
+int reef_refuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = reef_printable(message);
+    fprintf(stderr, "reeftrace: %s\n", printable);
+    return REEF_EXIT_REFUSED;
+}
+
+char **reef_parse_options(char **arguments, const struct reef_usage *usage)
+{
+    g_autofree char *name = g_strconcat("reeftrace ", arguments[0], NULL);
+    g_autofree char *example = g_strconcat("Example:\n  ", usage->example, "\n", NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, example);
+    g_option_context_set_strict_posix(context, usage->ends_at_operand);
+    g_option_context_add_main_entries(context, usage->options, NULL);
+
+    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse_strv(context, &rest, &error)) {
+        reef_refuse("%s; see '%s --help'", error->message, name);
+        return NULL;
+    }
+    // GLib leaves the separator in place if anything after it looks like an option.
+    return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
+}
+
+char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage)
+{
+    g_auto(GStrv) operands = reef_parse_options(arguments, usage);
+    if (operands && g_strv_length(operands) == 1)
+        return g_strdup(operands[0]);
+    if (operands)
+        reef_refuse("%s takes one trace, as in '%s'", arguments[0], usage->example);
+    return NULL;
+}
+
+struct reef_trace *reef_open_or_refuse(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    struct reef_trace *trace = reef_trace_open(path, &error);
+    if (!trace)
+        reef_refuse("%s", error->message);
+    return trace;
+}
+
+int reef_default_threads(void)
+{
+    return (int)MIN(g_get_num_processors(), MOST_DEFAULT_THREADS);
+}
+
+bool reef_threads_are_valid(int threads)
+{
+    if (threads >= 1 && threads <= MOST_THREADS)
+        return true;
+    reef_refuse("-j %d: expected from 1 to %d threads", threads, MOST_THREADS);
+    return false;
+}
+
+int reef_close_output(FILE *out, const char *name, int status)
+{
+    bool failed = ferror(out);
+    failed |= fclose(out) != 0;
+    return failed ? reef_refuse("%s: cannot write: %s", name, g_strerror(errno)) : status;
+}

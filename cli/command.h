@@ -1,0 +1,48 @@
+// The subcommands, and what they share. Each takes its own arguments and returns the exit status.
+#ifndef REEF_COMMAND_H
+#define REEF_COMMAND_H
+
+#include "archive/trace.h"
+
+#include <stdio.h>
+
+enum { REEF_EXIT_LOSSES = 1, REEF_EXIT_REFUSED = 2 };
+
+int reef_command_run(char **arguments);
+int reef_command_analyze(char **arguments);
+int reef_command_export(char **arguments);
+int reef_command_check(char **arguments);
+
+// Prints one line on standard error, and returns REEF_EXIT_REFUSED.
+int reef_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+struct reef_usage {
+    const char *operands;
+    const char *summary;
+    const char *example;
+    const GOptionEntry *options;
+    bool ends_at_operand; // what follows the first operand is not ours
+};
+
+// Returns the operands, to be freed with g_strfreev, or NULL after saying what is wrong.
+char **reef_parse_options(char **arguments, const struct reef_usage *usage);
+
+// The same for a command whose one operand is a trace. Returns its path, to be freed with g_free.
+char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage);
+
+// NULL after saying why.
+struct reef_trace *reef_open_or_refuse(const char *path);
+
+// The option -j. Its variable starts as the default; check it with reef_threads_are_valid.
+#define REEF_THREADS_OPTION(variable)                                 \
+    {                                                                 \
+        "threads", 'j', 0, G_OPTION_ARG_INT, (variable),              \
+            "Threads to read with (default: the cores, up to 8)", "N" \
+    }
+int reef_default_threads(void);
+bool reef_threads_are_valid(int threads);
+
+// Closes an output. Returns `status`, or REEF_EXIT_REFUSED after saying why it could not be written.
+int reef_close_output(FILE *out, const char *name, int status);
+
+#endif

@@ -1,0 +1,45 @@
+#include "cli/command.h"
+
+#include <locale.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+    const char *summary;
+} commands[] = {
+    {"run", reef_command_run, "Trace a program"},
+    {"analyze", reef_command_analyze, "Say where a trace's time and bytes went, or why it hangs"},
+    {"export", reef_command_export, "Write a trace as plain OTF2, for Vampir"},
+    {"check", reef_command_check, "Verify a trace"},
+};
+
+static int print_help(void)
+{
+    puts("Usage: reeftrace COMMAND [OPTION...]\n\nCommands:");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        printf("  %-9s%s\n", commands[i].name, commands[i].summary);
+    puts("\nExample:\n"
+         "  mpirun -n 4 reeftrace run -o trace -- ./app\n"
+         "  reeftrace analyze trace\n"
+         "  reeftrace export trace -o vampir\n\n"
+         "Each command has its own --help.");
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    // Only for GLib's help text. Numbers keep their point.
+    setlocale(LC_CTYPE, "");
+    if (argc < 2)
+        return reef_refuse("which command? See 'reeftrace --help'");
+    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1]))
+        return print_help();
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("reeftrace %s, trace format %d\n", REEF_VERSION, REEF_FORMAT_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argv + 1);
+    return reef_refuse("%s: no such command; see 'reeftrace --help'", argv[1]);
+}

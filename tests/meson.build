@@ -1,0 +1,5 @@
+subdir('otf2check')
+subdir('mpi')
+subdir('survival')
+subdir('codec')
+subdir('gpu')

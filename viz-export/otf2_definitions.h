@@ -1,0 +1,37 @@
+// The anchor and the global definitions of a plain archive, written through libotf2.
+#ifndef REEF_OTF2_DEFINITIONS_H
+#define REEF_OTF2_DEFINITIONS_H
+
+#include "archive/trace.h"
+
+#include <stdatomic.h>
+
+// How the trace's ids become the archive's. Strings, regions, communicators, windows and files keep theirs.
+struct reef_otf2_layout {
+    const struct reef_trace *trace;
+    bool has_threads;
+    bool has_gpus;
+    uint32_t first_group; // the lists of locations come before the trace's groups
+
+    // Known once the events are written.
+    uint64_t *event_counts; // by location
+    atomic_bool uses_lost_region;
+    bool lacks_events;
+};
+
+struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint64_t *event_counts);
+
+// A process's location group: its rank, or a number after all ranks.
+uint32_t reef_otf2_process(const struct reef_otf2_layout *layout, uint32_t process);
+uint64_t reef_otf2_location(const struct reef_otf2_layout *layout, uint32_t location);
+
+struct reef_otf2_archive;
+
+// Makes the folder for the locations' files.
+struct reef_otf2_archive *reef_otf2_archive_open(const struct reef_otf2_layout *layout, const char *folder,
+                                                 GError **error);
+
+// Writes the definitions and the anchor, and frees the archive.
+bool reef_otf2_archive_close(struct reef_otf2_archive *archive, GError **error);
+
+#endif

@@ -1,0 +1,133 @@
+#include "viz-export/otf2_export.h"
+
+#include "archive/parallel.h"
+#include "archive/timeline.h"
+#include "viz-export/otf2_definitions.h"
+#include "viz-export/otf2_event_file.h"
+#include "viz-export/otf2_mend.h"
+#include "viz-export/otf2_staging.h"
+
+#include <stdatomic.h>
+
+struct writing {
+    struct reef_otf2_layout *layout;
+    const char *folder; // of the locations' files
+    struct reef_damage *damage;
+    GMutex mutex;
+    GError *error;
+    atomic_bool has_failed;
+};
+
+// The files of the process in hand.
+struct process_files {
+    struct writing *writing;
+    const struct reef_process *process;
+    struct reef_event_file *files;
+};
+
+static void fail(struct writing *writing, GError *error)
+{
+    g_mutex_lock(&writing->mutex);
+    if (writing->error)
+        g_error_free(error);
+    else
+        writing->error = error;
+    writing->has_failed = true;
+    g_mutex_unlock(&writing->mutex);
+}
+
+static void write_event(void *context, uint32_t location, struct reef_event *event)
+{
+    enum { SYNCED_GROUP = 2 };
+    const struct process_files *open = context;
+    struct reef_otf2_layout *layout = open->writing->layout;
+    if (event->type == REEF_RMA_GROUP_SYNC)
+        event->field[SYNCED_GROUP] += layout->first_group;
+    else if (event->type == REEF_ENTER && event->field[REEF_REGION_FIELD] == layout->trace->lost_region)
+        layout->uses_lost_region = true;
+    GError *error = NULL;
+    if (!reef_event_file_add(&open->files[location - open->process->first_location], event, &error))
+        fail(open->writing, error);
+}
+
+static void write_process(void *context, void *worker, struct reef_reading *reading, uint32_t index)
+{
+    (void)worker;
+    struct writing *writing = context;
+    const struct reef_process *process = reef_process_at(reading->trace, index);
+    g_autofree struct reef_event_file *files = g_new(struct reef_event_file, process->location_count);
+    for (uint32_t i = 0; i < process->location_count; i++)
+        reef_event_file_start(&files[i], writing->folder,
+                              reef_otf2_location(writing->layout, process->first_location + i));
+
+    struct process_files open = {writing, process, files};
+    struct reef_mender *mender = reef_mender_new(write_event, &open);
+    struct reef_timeline *timeline =
+        reef_timeline_new(reading, process->first_location, process->location_count, &writing->damage[index]);
+    const struct reef_location_reader *reader;
+    for (struct reef_event *event; !writing->has_failed && (event = reef_timeline_next(timeline, &reader));)
+        reef_mender_pass(mender, reader, event);
+    reef_timeline_free(timeline);
+    reef_mender_free(mender);
+
+    for (uint32_t i = 0; i < process->location_count; i++) {
+        GError *error = NULL;
+        writing->layout->event_counts[process->first_location + i] = files[i].events;
+        if (!reef_event_file_finish(&files[i], &error))
+            fail(writing, error);
+    }
+}
+
+// OTF2 wants a location for every rank, also for one that left no trace.
+static bool write_missing_ranks(const struct reef_trace *trace, const char *folder, GError **error)
+{
+    for (uint32_t rank = 0; rank < trace->ranks; rank++) {
+        if (reef_process_of_rank(trace, rank))
+            continue;
+        struct reef_event_file file;
+        reef_event_file_start(&file, folder, rank);
+        if (!reef_event_file_finish(&file, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_archive(const struct reef_trace *trace, const char *staging, struct reef_export *export,
+                          GError **error)
+{
+    g_autofree char *folder = g_build_filename(staging, REEF_OTF2_NAME, NULL);
+    g_autofree uint64_t *event_counts = g_new0(uint64_t, trace->locations->len);
+    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
+    struct reef_otf2_layout layout = reef_otf2_layout_of(trace, event_counts);
+    struct reef_otf2_archive *archive = reef_otf2_archive_open(&layout, staging, error);
+    if (!archive)
+        return false;
+
+    struct writing writing = {.layout = &layout, .folder = folder, .damage = damage};
+    g_mutex_init(&writing.mutex);
+    reef_for_each_process(trace, export->threads,
+                          &(struct reef_parallel_job){.context = &writing, .work = write_process});
+    g_mutex_clear(&writing.mutex);
+    if (!writing.error)
+        write_missing_ranks(trace, folder, &writing.error);
+
+    export->losses = reef_all_losses(trace, damage);
+    for (guint i = 0; i < trace->locations->len; i++)
+        export->events += event_counts[i];
+    layout.lacks_events = export->losses->len > 0;
+    bool closed = reef_otf2_archive_close(archive, writing.error ? NULL : error);
+    if (writing.error)
+        g_propagate_error(error, writing.error);
+    return closed && !writing.error;
+}
+
+bool reef_export_otf2(const struct reef_trace *trace, struct reef_export *export, GError **error)
+{
+    g_autofree char *staging = reef_staging_begin(export->folder, export->force, error);
+    if (!staging)
+        return false;
+    bool done =
+        write_archive(trace, staging, export, error) && reef_staging_commit(staging, export->folder, error);
+    reef_staging_remove(staging);
+    return done;
+}
