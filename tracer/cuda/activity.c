@@ -116,7 +116,7 @@ static CUptiResult enable(CUpti_SubscriberHandle subscriber)
     };
     set_switch(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
     // With one buffer for all threads, a stream's work arrives in order, whoever launched it.
-    set_switch((CUpti_ActivityAttribute)PER_THREAD_BUFFERS, getenv("REEF_X_PER_THREAD") != NULL);
+    set_switch((CUpti_ActivityAttribute)PER_THREAD_BUFFERS, 0);
     reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
                               CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
     reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,

@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Measures reeftrace beside its peers, and holds the figures against the targets."""
+
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from contenders import (REEFTRACE, Run, Unavailable, built, eztrace, mpirun, nsys, reeftrace, size_of, take_turns,
+                        untraced)
+
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+MIB = 1 << 20
+
+
+def verdict(met: bool, target: str) -> bool:
+    print(f"  {'met' if met else 'MISSED'}: {target}")
+    return met
+
+
+def summary_of(run: Run) -> dict[str, Any]:
+    command = [REEFTRACE, "analyze", "trace", "--format", "json", "--table", "run"]
+    summary: dict[str, Any] = json.loads(subprocess.check_output(command, cwd=run.folder))["run"]
+    if not summary["complete"]:
+        raise RuntimeError("the trace is incomplete, so its figures mean nothing")
+    return summary
+
+
+def mpi_call(rounds: int) -> bool:
+    """CPU time added to an MPI call, compression and writing included"""
+    times = defaultdict(list)
+    clock_reads = []
+    for run in take_turns(untraced() | reeftrace() | eztrace(), [built("mpi-calls"), "1000000"], rounds, mpirun(1)):
+        times[run.contender].append(run.figure("call_ns"))
+        clock_reads.append(run.figure("clock_ns"))
+    base = min(times.pop("untraced"))
+    print(f"  untraced   {base:6.1f} ns a call; two clock reads take {min(clock_reads):.1f} ns")
+    for name, each in times.items():
+        print(f"  {name:10} {min(each) - base:+6.1f} ns, {(min(each) - base) / min(clock_reads):.2f} times two clock reads")
+    return verdict(min(times["reeftrace"]) - base <= 3.5 * min(clock_reads), "at most 3.5 times two clock reads")
+
+
+def memory(rounds: int) -> bool:
+    """Peak memory added by the collector"""
+    met = True
+    for loops, threads in ((100_000, 1), (12_000_000, 1), (100_000, 16)):
+        peaks = defaultdict(list)
+        command = [built("mpi-calls"), str(loops), str(threads)]
+        for run in take_turns(untraced() | reeftrace(), command, min(rounds, 2), mpirun(1)):
+            peaks[run.contender].append(run.figure("peak_kib") * 1024)
+            if run.contender == "reeftrace":
+                events = summary_of(run)["events"]
+        added = (max(peaks["reeftrace"]) - min(peaks["untraced"])) / MIB
+        print(f"  {events:11,} events on {threads:2} threads: {added:+.1f} MiB")
+        met &= added <= 16 + threads
+    return verdict(met, "at most 16 MiB, and 1 MiB for each thread")
+
+
+def launch(rounds: int) -> bool:
+    """Time for each launch of an empty kernel"""
+    launches = 300_000
+    if subprocess.run([built("launch"), "1"], capture_output=True).returncode != 0 or not nsys():
+        raise Unavailable("it needs a GPU and nsys")
+    times = defaultdict(list)
+    sizes = {}
+    for run in take_turns(untraced() | reeftrace() | nsys(), [built("launch"), str(launches)], rounds):
+        times[run.contender].append(run.figure("launch_ns"))
+        sizes[run.contender] = size_of(run.folder / "trace") / launches
+        if run.contender == "reeftrace":
+            summary_of(run)
+    for name, each in times.items():
+        print(f"  {name:10} best {min(each):5.0f} ns ({min(each) / min(times['untraced']):.2f} times untraced), "
+              f"median {statistics.median(each):5.0f} ns, {sizes[name]:4.1f} bytes")
+    return verdict(min(times["reeftrace"]) <= min(times["nsys"]), "no more than under nsys")
+
+
+def print_slowdowns(times: dict[str, list[float]], what: str) -> float:
+    base = times["untraced"]
+    for name, each in times.items():
+        paired = statistics.median(traced / plain for traced, plain in zip(each, base))
+        print(f"  {name:10} {what}: best {min(each):.4f} s ({min(each) / min(base) - 1:+.2%}), "
+              f"median of the rounds {paired - 1:+.2%}")
+    return min(times["reeftrace"]) / min(base) - 1
+
+
+def plain_size(run: Run) -> int:
+    subprocess.run([REEFTRACE, "export", "trace", "-o", "plain"], cwd=run.folder, check=True, capture_output=True)
+    return size_of(run.folder / "plain")
+
+
+def lammps(rounds: int) -> bool:
+    """LAMMPS, the melt example on 2 ranks"""
+    if not shutil.which("lmp") or not MELT.exists():
+        raise Unavailable("it needs the packages lammps and lammps-examples")
+    loops = defaultdict(list)
+    jobs = defaultdict(list)
+    sizes = {}
+    command = ["lmp", "-log", "none", "-in", str(MELT)]
+    for run in take_turns(untraced() | reeftrace() | eztrace(), command, 4 * rounds, mpirun(2)):
+        loops[run.contender].append(run.figure("Loop time of"))
+        jobs[run.contender].append(run.seconds)
+        sizes[run.contender] = size_of(run.folder / "trace")
+        if run.contender == "reeftrace":
+            events, plain = summary_of(run)["events"], plain_size(run)
+    slowdown = print_slowdowns(loops, "time steps")
+    print_slowdowns(jobs, "whole job")
+    ours = sizes["reeftrace"]
+    print(f"  {events:,} events in {ours:,} bytes: {ours / events:.2f} bytes an event, "
+          f"{plain / ours:.1f} times smaller than as plain OTF2")
+    if "EZTrace" in sizes:
+        print(f"  EZTrace's archive is {sizes['EZTrace'] / ours:.1f} times as large")
+    return all([verdict(slowdown < 0.01, "time steps under 1% slower"),
+                verdict(ours <= 2 * events, "at most 2 bytes an event"),
+                verdict(plain >= 7 * ours, "at least 7 times smaller than plain OTF2")])
+
+
+def hpcc(rounds: int) -> bool:
+    """HPCC on 2 ranks, with its millions of polls"""
+    if not shutil.which("hpcc") or not HPCC_INPUT.exists():
+        raise Unavailable("it needs the package hpcc")
+    two_ranks = re.sub(r"(?m)^2( +Ps)", r"1\1", HPCC_INPUT.read_text())
+    jobs = defaultdict(list)
+    for run in take_turns(untraced() | reeftrace() | eztrace(), ["hpcc"], rounds, mpirun(2),
+                          lambda folder: (folder / "hpccinf.txt").write_text(two_ranks)):
+        jobs[run.contender].append(run.seconds)
+    print_slowdowns(jobs, "whole job")
+    return True
+
+
+BENCHMARKS: dict[str, Callable[[int], bool]] = {
+    "mpi-call": mpi_call, "memory": memory, "lammps": lammps, "hpcc": hpcc, "launch": launch}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=7, help="runs of each contender (default: 7)")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1 or not set(arguments.names) <= set(BENCHMARKS):
+        parser.error(f"choose from {', '.join(BENCHMARKS)}, and at least one round")
+    met = True
+    for name in arguments.names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        try:
+            met &= BENCHMARKS[name](arguments.rounds)
+        except Unavailable as reason:
+            print(f"  skipped: {reason}")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
