@@ -8,20 +8,20 @@ enum { PLANES = sizeof(uint32_t), WORTH_COMPRESSING = 64 };
 static unsigned split_planes(const struct reef_block *block, size_t stamps, uint8_t *restrict planes,
                              uint64_t *span)
 {
-    const uint32_t *restrict last = &block->words[REEF_BLOCK_DATA / 4 - 1];
+    // Plain loops in one direction, which the compiler turns into vector code.
+    const uint32_t *restrict differences = &block->words[REEF_BLOCK_DATA / 4 - stamps];
     uint32_t all_bits = 0;
     uint64_t sum = 0;
     for (size_t i = 0; i < stamps; i++) {
-        uint32_t difference = *(last - i);
-        all_bits |= difference;
-        sum += difference;
-        planes[i] = (uint8_t)difference;
-        planes[stamps + i] = (uint8_t)(difference >> 8);
-        planes[2 * stamps + i] = (uint8_t)(difference >> 16);
-        planes[3 * stamps + i] = (uint8_t)(difference >> 24);
+        all_bits |= differences[i];
+        sum += differences[i];
     }
     *span = sum;
-    return all_bits ? PLANES - (unsigned)__builtin_clz(all_bits) / 8 : 0;
+    unsigned count = all_bits ? PLANES - (unsigned)__builtin_clz(all_bits) / 8 : 0;
+    for (unsigned plane = 0; plane < count; plane++, planes += stamps)
+        for (size_t i = 0; i < stamps; i++)
+            planes[i] = (uint8_t)(differences[stamps - 1 - i] >> 8 * plane);
+    return count;
 }
 
 static ZSTD_CCtx *create_context(int level, int hash_log)

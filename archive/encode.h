@@ -14,21 +14,24 @@
 
 enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };
 
-// These store a whole word whatever its value, to spare a branch: keep REEF_PACKED_MAX bytes free.
-REEF_INLINE uint8_t *reef_pack32(uint8_t *out, uint32_t value)
-{
-    unsigned size = (unsigned)(63 - __builtin_clzll((uint64_t)value << 8 | 1)) >> 3;
-    uint64_t packed = (uint64_t)value << 8 | size;
-    memcpy(out, &packed, sizeof packed);
-    return out + 1 + size;
-}
-
+// These may store a whole word whatever its value: keep REEF_PACKED_MAX bytes free.
 REEF_INLINE uint8_t *reef_pack64(uint8_t *out, uint64_t value)
 {
-    unsigned size = value ? (unsigned)(71 - __builtin_clzll(value)) >> 3 : 0;
+    // Most values are small, and counting leading zeros is slow on some processors.
+    if (!REEF_UNLIKELY(value > UINT8_MAX)) {
+        unsigned size = value != 0;
+        memcpy(out, &(uint16_t){(uint16_t)(value << 8 | size)}, sizeof(uint16_t));
+        return out + 1 + size;
+    }
+    unsigned size = (unsigned)(71 - __builtin_clzll(value)) >> 3;
     out[0] = (uint8_t)size;
     memcpy(out + 1, &value, sizeof value);
     return out + 1 + size;
+}
+
+REEF_INLINE uint8_t *reef_pack32(uint8_t *out, uint32_t value)
+{
+    return reef_pack64(out, value);
 }
 
 // A span of untrusted bytes. Reading past its end sets `failed` and gives zeros.

@@ -32,7 +32,6 @@ struct reef_mpi_thread {
 struct reef_call {
     struct reef_thread *thread;
     struct reef_pen pen;
-    enum reef_mpi_call id;
     uint32_t region;
     bool is_open; // its Enter is written
 
@@ -116,8 +115,20 @@ REEF_INLINE bool reef_call_begin(struct reef_call *call, enum reef_mpi_call id, 
     } else {
         block = thread->buffer.block;
     }
-    *call = (struct reef_call){
-        .thread = thread, .pen.block = block, .id = id, .region = region - 1, .began_ticks = reef_ticks()};
+    // Field by field: the compiler would clear the whole with a slow string instruction.
+    call->thread = thread;
+    call->pen = (struct reef_pen){.block = block};
+    call->region = region - 1;
+    call->is_open = call->taken_back = call->is_sending = call->is_receiving = false;
+    call->entered_fill = call->kept_fill = call->offered_fill = call->handle = 0;
+    call->comm = NULL;
+    call->request = NULL;
+    call->object = NULL;
+    call->collective = (struct reef_collective){0};
+    call->sent = (struct reef_envelope){0};
+    call->object_id = 0;
+    call->length = 0;
+    call->began_ticks = reef_ticks();
     if (!is_poll)
         reef_call_enter(call);
     return true;
