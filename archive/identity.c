@@ -26,7 +26,7 @@ void reef_boot_id(char id[REEF_BOOT_ID_SIZE])
 
 struct reef_process_facts reef_process_facts(uint32_t pid)
 {
-    enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_FIELD = 22 };
+    enum { STATE_FIELD = 3, PARENT_FIELD = 4, THREADS_FIELD = 20, START_FIELD = 22 };
     char path[32];
     char line[1024];
     snprintf(path, sizeof path, "/proc/%u/stat", pid);
@@ -41,6 +41,8 @@ struct reef_process_facts reef_process_facts(uint32_t pid)
             facts.state = *at;
         else if (field == PARENT_FIELD)
             facts.parent = (uint32_t)strtoul(at, NULL, 10);
+        else if (field == THREADS_FIELD)
+            facts.threads = (uint32_t)strtoul(at, NULL, 10);
         else if (field == START_FIELD)
             facts.start = strtoull(at, NULL, 10);
     }

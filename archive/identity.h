@@ -16,6 +16,7 @@ void reef_boot_id(char id[REEF_BOOT_ID_SIZE]);
 struct reef_process_facts {
     uint64_t start; // in the kernel's units since boot; exec keeps it
     uint32_t parent;
+    uint32_t threads;
     char state; // 0 if there is no such process
 };
 

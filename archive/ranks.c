@@ -61,7 +61,9 @@ static bool is_running(const struct reef_found_process *found, const char *our_b
 {
     if (found->boot_id && our_boot_id[0] && strcmp(found->boot_id, our_boot_id) == 0) {
         struct reef_process_facts facts = reef_process_facts(found->process.pid);
-        return facts.state != 0 && facts.state != 'Z' && facts.start == found->kernel_start;
+        // The state is the main thread's, which may have left before the others.
+        bool is_dead = facts.state == 0 || (facts.state == 'Z' && facts.threads <= 1);
+        return !is_dead && facts.start == found->kernel_start;
     }
     uint64_t now = (uint64_t)g_get_real_time() * 1000;
     uint64_t seen = found->process.status.realtime_ns;
@@ -105,12 +107,14 @@ static void claim_ranks(struct reef_loader *loader, GPtrArray *all)
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     uint64_t rivals = 0;
     g_ptr_array_sort(all, by_claim);
+    // Until somebody gets through MPI_Init, the rank that all wait for may be one that has not called it.
+    bool has_world = all->len > 0 && claim_strength(all->pdata[0]) == 4;
     for (guint i = 0; i < all->len; i++) {
         struct reef_found_process *found = all->pdata[i];
         bool in_world = found->mpi_rank < found->mpi_size;
         uint32_t rank = in_world ? found->mpi_rank : found->launcher_rank;
         // The script around a rank that left no trace must not stand in for it.
-        bool may_claim = !trace->uses_mpi || claim_strength(found) >= 3 || found->uses_gpu;
+        bool may_claim = !has_world || claim_strength(found) >= 3 || found->uses_gpu;
         if (may_claim && rank < trace->ranks && g_hash_table_add(taken, GUINT_TO_POINTER(rank)))
             found->process.rank = rank;
         else

@@ -1,5 +1,6 @@
 #include "tracer/core/buffers.h"
 
+#include "archive/identity.h"
 #include "tracer/core/claim.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/output.h"
@@ -9,8 +10,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -56,13 +59,20 @@ static void *map_part(struct reef_output *output, uint64_t offset, size_t size)
     return start == MAP_FAILED ? NULL : start + lead;
 }
 
-static struct reef_output *create_on_node(const char *stem)
+static struct reef_output *create_on_node(void)
 {
     const char *folder = reef_settings.buffer_folder;
+    char name[HOST_NAME_MAX + 64] = "";
     char path[PATH_MAX];
-    if (reef_make_folders(folder) && reef_join_path(path, folder, strrchr(stem, '/') + 1) &&
-        reef_output_create(&buffers.on_node, path, REEF_LIVE_SUFFIX))
-        return &buffers.on_node;
+    // The name stays the same across exec, so that the next program clears away this one's file.
+    gethostname(name, HOST_NAME_MAX);
+    snprintf(name + strlen(name), sizeof name - strlen(name), "-%d-%" PRIx64 REEF_LIVE_SUFFIX, getpid(),
+             reef_process_facts((uint32_t)getpid()).start);
+    if (reef_make_folders(folder) && reef_join_path(path, folder, name)) {
+        unlink(path);
+        if (reef_output_create(&buffers.on_node, path, ""))
+            return &buffers.on_node;
+    }
     reef_warn_once("%s: cannot hold the buffers: %s; they stay in memory", folder, strerror(errno));
     return NULL;
 }
@@ -72,7 +82,7 @@ void reef_buffers_open(const char *stem)
     buffers = (struct buffers){0};
     bool created = reef_output_create(&buffers.in_trace, stem, REEF_LIVE_SUFFIX);
     if (reef_settings.buffer_folder)
-        buffers.mapped = create_on_node(stem);
+        buffers.mapped = create_on_node();
     else if (created && is_local(&buffers.in_trace))
         buffers.mapped = &buffers.in_trace;
 
@@ -151,6 +161,13 @@ void reef_buffers_mirror(void)
     }
     errno = saved_errno;
     buffers.is_mirroring = false;
+}
+
+void reef_buffers_leave_node(void)
+{
+    reef_buffers_mirror();
+    if (buffers.on_node.path[0])
+        unlink(buffers.on_node.path);
 }
 
 void reef_buffers_close(bool delete_files)

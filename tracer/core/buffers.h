@@ -21,6 +21,9 @@ bool reef_buffers_add(struct reef_buffer *buffer);
 void reef_buffers_store_status(const struct reef_status *status);
 void reef_buffers_mirror(void);
 
+// Mirrors for the last time, and deletes the file on the node. Safe in a signal handler too.
+void reef_buffers_leave_node(void);
+
 // The blocks stay usable either way, for threads that are still running.
 void reef_buffers_close(bool delete_files);
 

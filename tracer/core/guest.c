@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -98,4 +99,13 @@ void *reef_next_symbol(void *_Atomic *slot, const char *name)
     if (!*slot)
         *slot = dlsym(RTLD_NEXT, name);
     return *slot;
+}
+
+// Not exported: it only takes the collector's own calls to the C library's version. Bash has one of its own,
+// and a call to that before main() hides the whole environment from getenv.
+int setenv(const char *name, const char *value, int replace)
+{
+    static void *_Atomic next;
+    return ((int (*)(const char *, const char *, int))reef_next_symbol(&next, "setenv"))(name, value,
+                                                                                         replace);
 }

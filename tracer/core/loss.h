@@ -7,6 +7,8 @@
 // Name, kind in the report, effects, and a text that follows the count.
 #define REEF_LOSSES(X)                                                                                       \
     X(NAME_CUT, "name_cut", 0, "names were cut at 1 MiB")                                                    \
+    X(DEFINITION_DROPPED, "definitions_dropped", REEF_LOSS_SPOILS | REEF_LOSS_HOLES,                         \
+      "definitions of communicators, threads or the like found no room on the disk or within --max-size")    \
     X(BUFFER_IN_MEMORY, "buffer_in_memory", 0,                                                               \
       "threads had no room in the live file, so a kill would lose their last events")                        \
     X(THREAD_UNTRACED, "thread_untraced", REEF_LOSS_SPOILS, "threads are not traced, for lack of memory")    \

@@ -51,7 +51,7 @@ static void finish(int status, void *unused)
     // On a full disk the live file, whose room was reserved, is all that can tell of the end.
     bool recorded = reef_status_record();
     if (!recorded)
-        reef_buffers_mirror();
+        reef_buffers_leave_node();
     reef_buffers_close(recorded);
     reef_store_close();
     state = UNTRACED;
@@ -63,7 +63,7 @@ void reef_process_ends_abruptly(enum reef_stage ending, int code)
     if (!is_traced_here())
         return;
     reef_status_end(ending, code);
-    reef_buffers_mirror();
+    reef_buffers_leave_node();
 }
 
 static void forget_parent(void)

@@ -83,6 +83,31 @@ static bool write_at(struct reef_output *output, uint64_t offset, uint64_t file_
     return false;
 }
 
+// These are few, and nothing else makes sense without them. The other kinds can grow without end.
+static bool is_vital(enum reef_definition_type type)
+{
+    return type == REEF_DEFINE_PROCESS || type == REEF_DEFINE_STATUS || type == REEF_DEFINE_RANK ||
+           type == REEF_DEFINE_LOSS || type == REEF_DEFINE_REGION;
+}
+
+static bool make_room_for_definition(enum reef_definition_type type, size_t size)
+{
+    uint64_t limit = reef_settings.max_size;
+    uint64_t wanted = size + (is_vital(type) ? 0 : limit / 32);
+    if (!reef_settings.keep_last)
+        return fits_beside_events(wanted);
+    // A flight recorder gives up events for definitions, but never all of them.
+    if (!is_vital(type) && store.definitions_size + size > limit / 3)
+        return false;
+    if (!fits_beside_events(wanted) && store.events_size > room_for_events()) {
+        reef_status_reach(REEF_STAGE_RECYCLED);
+        truncate_to(&store.events, store.events_size = room_for_events());
+        if (store.events_position > store.events_size)
+            store.events_position = store.events_size;
+    }
+    return fits_beside_events(wanted);
+}
+
 bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t number_count,
                  const char *const *texts, size_t text_count)
 {
@@ -92,10 +117,11 @@ bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t
     uint8_t *frame = store.is_open ? malloc(reef_definition_bound(&definition)) : NULL;
     if (frame) {
         size_t size = reef_definition_frame(&definition, frame);
-        written = fits_beside_events(size) &&
+        written = make_room_for_definition(type, size) &&
                   write_at(&store.definitions, store.definitions_size, store.definitions_size, frame, size);
         store.definitions_size += written ? size : 0;
         free(frame);
+        reef_count_loss(REEF_LOSS_DEFINITION_DROPPED, !written && !is_vital(type));
     }
     reef_unlock();
     return written;

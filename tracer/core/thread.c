@@ -19,6 +19,7 @@ static REEF_THREAD_LOCAL bool is_untraceable;
 static pthread_key_t end_of_thread;
 static struct reef_thread *recorders;
 static _Atomic uint32_t locations;
+static atomic_int living_threads;
 static struct {
     uint32_t kernel_id;
     uint32_t location;
@@ -49,6 +50,13 @@ uint32_t reef_location_of_thread(uint32_t kernel_id)
     return location;
 }
 
+// A process whose main thread has left ends with its last thread, which must not be ours.
+void reef_threads_count(int change)
+{
+    if ((living_threads += change) == 0)
+        reef_background_stop();
+}
+
 static void define_end(const struct reef_thread *thread)
 {
     reef_define(REEF_DEFINE_THREAD_END,
@@ -67,10 +75,6 @@ static void end_thread(void *recorder)
         pthread_setspecific(end_of_thread, thread);
         return;
     }
-    // A process whose main thread has left ends with its last thread, which must not be ours.
-    if (thread->location == 0)
-        reef_background_stop();
-
     reef_lock();
     reef_store_block(NULL, thread->buffer.block, NULL, NULL);
     reef_block_retire(thread->buffer.block);
@@ -78,12 +82,14 @@ static void end_thread(void *recorder)
     thread->in_use = false;
     reef_self = NULL;
     reef_unlock();
+    reef_threads_count(-1);
 }
 
 void reef_threads_start(void)
 {
     recorders = NULL;
     locations = 0;
+    living_threads = 0;
     is_untraceable = false;
     memset(known_threads, 0, sizeof known_threads);
     pthread_key_create(&end_of_thread, end_thread);
@@ -120,6 +126,7 @@ struct reef_thread *reef_thread_attach_as(uint32_t location)
         define_thread(location, thread->kernel_id);
         reef_block_start(thread->buffer.block, location, REEF_SOURCE_INLINE, 0, reef_ticks(), NULL, 0);
         pthread_setspecific(end_of_thread, thread);
+        reef_threads_count(+1);
     } else {
         is_untraceable = true;
         reef_count_loss(REEF_LOSS_THREAD_UNTRACED, 1);

@@ -47,6 +47,9 @@ struct reef_thread *reef_thread_attach_as(uint32_t location);
 
 uint32_t reef_new_location(void);
 
+// Threads with a recorder count as alive by themselves. This is for those that are still starting.
+void reef_threads_count(int change);
+
 // The location of the thread with that kernel id; a new one if it is unknown or long gone.
 uint32_t reef_location_of_thread(uint32_t kernel_id);
 

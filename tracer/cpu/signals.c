@@ -34,6 +34,11 @@ static void note_and_die(int number)
 {
     reef_process_ends_abruptly(REEF_STAGE_SIGNALLED, number);
     ((sigaction_function *)next(SIGACTION))(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    // Returning first would not do: after sigsuspend or ppoll, the signal may be blocked again.
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
 }
 

@@ -41,6 +41,7 @@ static void *begin_thread(void *argument)
         struct reef_pen pen = write_thread_record(thread, REEF_THREAD_BEGIN, start.location);
         reef_pen_commit(&pen);
     }
+    reef_threads_count(-1);
     return start.routine(start.argument);
 }
 
@@ -70,8 +71,10 @@ REEF_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attribut
 
     struct reef_pen pen = write_thread_record(creator, REEF_THREAD_CREATE, start->location);
     reef_pen_offer(&pen);
+    reef_threads_count(+1);
     int result = create(handle, attributes, begin_thread, start);
     if (result != 0) {
+        reef_threads_count(-1);
         free(start);
         if (reef_block_fill(pen.block) == reef_pen_fill(&pen))
             reef_pen_rewind(pen.block, pen.block->committed);
