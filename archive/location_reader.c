@@ -170,8 +170,9 @@ static bool is_open(const struct reef_location_reader *reader, uint64_t region)
     return false;
 }
 
-// Remembers how to end a collective operation, in case its own end never comes.
-static void begin_collective(struct reef_location_reader *reader, const struct reef_event *event)
+// Remembers how to end a collective operation, in case its own end never comes. False if nothing can end it,
+// because the definition of its communicator or window is lost.
+static bool begin_collective(struct reef_location_reader *reader, const struct reef_event *event)
 {
     uint64_t operation = reef_event_attribute(event, REEF_ATTRIBUTE_OPERATION, OTF2_COLLECTIVE_OP_BARRIER);
     uint64_t comm = reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
@@ -185,7 +186,11 @@ static void begin_collective(struct reef_location_reader *reader, const struct r
         uint64_t fields[REEF_MAX_FIELDS] = {operation, OTF2_RMA_SYNC_LEVEL_NONE, window, REEF_NONE};
         memcpy(reader->collective, fields, sizeof fields);
         reader->collective_end = REEF_RMA_COLLECTIVE_END;
+    } else if (reef_event_attribute(event, REEF_ATTRIBUTE_OPERATION, REEF_NONE) != REEF_NONE) {
+        reader->merge.damage->undefined++;
+        return false;
     }
+    return true;
 }
 
 // Copies name the thread that asked for them by its local id. OTF2 wants its place among the locations.
@@ -242,7 +247,8 @@ static struct reef_event *take(struct reef_location_reader *reader, struct reef_
         return take_leave(reader, frame);
     case REEF_MPI_COLLECTIVE_BEGIN:
     case REEF_RMA_COLLECTIVE_BEGIN:
-        begin_collective(reader, event);
+        if (!begin_collective(reader, event))
+            return NULL;
         reader->in_collective = true;
         break;
     case REEF_MPI_COLLECTIVE_END:

@@ -80,6 +80,18 @@ static void define_comm(struct reef_otf2_writer *writer, uint32_t id, uint32_t g
         REEF_DEFINE(writer, Comm, id, name, group, comm->parent, flags);
 }
 
+// Readers expect MPI_COMM_WORLD even of a job that never got through MPI_Init. REEF_NONE if it is there.
+static uint32_t group_of_missing_world(struct groups *groups)
+{
+    const struct reef_trace *trace = groups->writer->trace;
+    for (guint id = 0; id < trace->comms->len; id++)
+        if (reef_comm_at(trace, id)->kind == REEF_COMM_WORLD)
+            return REEF_NONE;
+    for (uint32_t rank = 0; rank < trace->ranks; rank++)
+        add_member(groups, rank);
+    return define_group(groups, "", OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI);
+}
+
 void reef_otf2_define_communicators(struct reef_otf2_writer *writer)
 {
     const struct reef_trace *trace = writer->trace;
@@ -96,8 +108,12 @@ void reef_otf2_define_communicators(struct reef_otf2_writer *writer)
     g_autofree uint32_t *comm_groups = g_new(uint32_t, trace->comms->len + 1);
     for (guint id = 0; id < trace->comms->len; id++)
         comm_groups[id] = group_of_comm(&groups, reef_comm_at(trace, id), thread_positions);
+    uint32_t world_group = trace->uses_mpi ? group_of_missing_world(&groups) : REEF_NONE;
     for (guint id = 0; id < trace->comms->len; id++)
         define_comm(writer, id, comm_groups[id]);
+    if (world_group != REEF_NONE)
+        REEF_DEFINE(writer, Comm, trace->comms->len, reef_otf2_string(writer, "MPI_COMM_WORLD"), world_group,
+                    OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     for (guint id = 0; id < trace->windows->len; id++) {
         uint32_t comm = reef_window_at(trace, id)->comm;
         bool for_copies = reef_comm_at(trace, comm)->kind == REEF_COMM_GPU;

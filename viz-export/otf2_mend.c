@@ -50,7 +50,8 @@ struct begun {
     struct reef_key key;
     uint64_t exported_id;
     uint8_t type;
-    bool is_open; // a one-sided operation stays known, for its remote completion
+    bool is_open;     // a one-sided operation stays known, for its remote completion
+    bool id_is_taken; // by an earlier operation whose end is missing, and which so stays open for good
 };
 
 struct reef_mender {
@@ -84,9 +85,11 @@ static void begin(struct reef_mender *mender, uint32_t location, struct reef_eve
 {
     const struct rule *rule = &rules[event->type];
     struct begun *begun = reef_keyed_ensure(mender->begun, key_of(event), sizeof *begun);
-    if (begun->is_open && (rule->resource == REQUEST || rule->resource == TRANSFER))
+    bool id_is_taken =
+        begun->id_is_taken || (begun->is_open && (rule->resource == REQUEST || rule->resource == TRANSFER));
+    if (id_is_taken)
         event->field[rule->id] = mender->fresh_ids++;
-    *begun = (struct begun){begun->key, event->field[rule->id], event->type, true};
+    *begun = (struct begun){begun->key, event->field[rule->id], event->type, true, id_is_taken};
     mender->sink(mender->context, location, event);
 }
 
@@ -123,10 +126,21 @@ static struct begun *beginning_of(const struct reef_mender *mender, const struct
     return fits ? begun : NULL;
 }
 
+// MPI's records must lie within an MPI call, which a region that has lost its definition is not.
+static bool lacks_its_call(const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    if (reader->depth == 0 || reader->stack[reader->depth - 1].region != reader->trace->lost_region)
+        return false;
+    bool is_of_thread = event->type >= REEF_THREAD_CREATE && event->type <= REEF_THREAD_END;
+    return event->type >= REEF_MPI_SEND && !is_of_thread && !reader->location->is_gpu;
+}
+
 void reef_mender_pass(struct reef_mender *mender, const struct reef_location_reader *reader,
                       struct reef_event *event)
 {
     const struct rule *rule = &rules[event->type];
+    if (lacks_its_call(reader, event))
+        return;
     if (rule->resource == UNTRACKED || reader->location->is_gpu) {
         mender->sink(mender->context, reader->id, event);
         return;
@@ -145,7 +159,7 @@ void reef_mender_pass(struct reef_mender *mender, const struct reef_location_rea
     if (begun) {
         event->field[rule->id] = begun->exported_id;
         begun->is_open &= rule->action != ENDS;
-        if (!begun->is_open && rule->resource != ACCESS)
+        if (!begun->is_open && !begun->id_is_taken && rule->resource != ACCESS)
             g_hash_table_remove(mender->begun, begun);
     }
     mender->sink(mender->context, reader->id, event);
