@@ -115,7 +115,7 @@ static void print_awaited(FILE *out, const struct reef_table *awaited)
     g_autoptr(GPtrArray) groups =
         group_rows(awaited, (const char *const[]){"last_region", NULL}, "last_ns", true);
     if (groups->len > 0)
-        fputs("Waited for, and not waiting in MPI:\n", out);
+        fputs("Ranks that the others wait for, and that do not wait in MPI themselves:\n", out);
     for (guint i = 0; i < MIN(groups->len, MOST_LINES); i++) {
         const struct group *group = groups->pdata[i];
         g_autoptr(GString) line = words_for_group(group);

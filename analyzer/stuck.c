@@ -1,6 +1,6 @@
 #include "analyzer/stuck.h"
 
-#include "analyzer/wait_graph.h"
+#include "analyzer/wait_reasons.h"
 #include "analyzer/words.h"
 #include "archive/keyed.h"
 
@@ -9,49 +9,12 @@
 // A running job's ranks are seen at slightly different moments, so short waits could seem a deadlock.
 #define SHORTEST_LIVE_WAIT_NS 200000000ULL
 
-// Many ranks wait for one collective, or for anybody on one communicator. A shared node keeps the edges few.
-struct gathering {
-    struct reef_key key;
-    uint32_t node;
-    uint32_t first_absent;
-    char *text;
-};
-
-struct wait {
-    uint32_t location;
-    uint32_t node;
-    uint32_t peer;
-    uint64_t since_ns;
-    bool for_itself;
-    unsigned reasons;
-    char *text; // the first reason
-};
-
-// The graph's first nodes are the processes with a rank.
-struct inquiry {
-    const struct reef_trace *trace;
-    const struct reef_last_calls *calls;
-    const struct reef_message_matcher *messages;
-    const struct reef_collective_matcher *collectives;
-    struct reef_wait_graph *graph;
-    GHashTable *gatherings;
-    GArray *waits;
-    bool *is_awaited; // by process
-    bool *is_stuck;
-};
-
-static void free_gathering(void *gathering)
-{
-    g_free(((struct gathering *)gathering)->text);
-    g_free(gathering);
-}
-
 static void clear_wait(void *wait)
 {
-    g_free(((struct wait *)wait)->text);
+    g_free(((struct reef_wait *)wait)->text);
 }
 
-static bool is_stuck(const struct inquiry *inquiry, uint32_t location)
+static bool is_stuck(const struct reef_inquiry *inquiry, uint32_t location)
 {
     const struct reef_last_call *call = &inquiry->calls->by_location[location];
     const struct reef_process *process =
@@ -64,140 +27,7 @@ static bool is_stuck(const struct inquiry *inquiry, uint32_t location)
            (call->is_polling && was_stopped && process->end_ns - call->left_ns < POLL_PATIENCE_NS);
 }
 
-// A rank that left no trace might yet do anything.
-static void link_to_rank(struct inquiry *inquiry, uint32_t node, uint32_t rank, bool by_name)
-{
-    const struct reef_process *process =
-        rank == REEF_NONE ? NULL : reef_process_of_rank(inquiry->trace, rank);
-    uint32_t index = process ? (uint32_t)(process - reef_process_at(inquiry->trace, 0)) : REEF_NONE;
-    reef_wait_graph_link(inquiry->graph, node,
-                         process ? index : reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ALL));
-    if (process)
-        inquiry->is_awaited[index] |= by_name;
-}
-
-static void add_reason(struct wait *wait, uint32_t peer, char *text)
-{
-    if (wait->reasons++ == 0) {
-        wait->peer = peer;
-        wait->text = text;
-    } else {
-        g_free(text);
-    }
-}
-
-static int by_number(const void *left, const void *right)
-{
-    return (*(const uint32_t *)left > *(const uint32_t *)right) -
-           (*(const uint32_t *)left < *(const uint32_t *)right);
-}
-
-static GArray *members_of(const struct reef_comm *comm)
-{
-    GArray *ranks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    const struct reef_group *sides[] = {comm->group, comm->remote};
-    for (size_t side = 0; side < G_N_ELEMENTS(sides) && sides[side]; side++)
-        for (uint32_t i = 0; i < sides[side]->size; i++)
-            g_array_append_vals(ranks, &(uint32_t){reef_group_member(sides[side], i)}, 1);
-    g_array_sort(ranks, by_number);
-    return ranks;
-}
-
-static void find_absent(struct inquiry *inquiry, struct gathering *gathering,
-                        const struct reef_participation *collective)
-{
-    g_autoptr(GArray) members = members_of(reef_comm_at(inquiry->trace, collective->comm));
-    g_autoptr(GArray) absent = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    gathering->node = reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ALL);
-    for (guint i = 0; i < members->len; i++) {
-        uint32_t rank = g_array_index(members, uint32_t, i);
-        if (!reef_has_joined(inquiry->collectives, collective, rank)) {
-            g_array_append_val(absent, rank);
-            link_to_rank(inquiry, gathering->node, rank, true);
-        }
-    }
-    g_autofree char *label = reef_comm_label(inquiry->trace, collective->comm);
-    g_autofree char *ranks = reef_words_for_ranks(absent);
-    gathering->first_absent = absent->len ? g_array_index(absent, uint32_t, 0) : REEF_NONE;
-    if (absent->len == 0)
-        gathering->text = g_strdup_printf("all members of %s entered this collective", label);
-    else if (reef_process_of_rank(inquiry->trace, gathering->first_absent))
-        gathering->text = g_strdup_printf("%s never entered this collective on %s", ranks, label);
-    else
-        gathering->text = g_strdup_printf("%s may not have entered this collective on %s", ranks, label);
-}
-
-static void wait_for_collective(struct inquiry *inquiry, struct wait *wait,
-                                const struct reef_participation *collective)
-{
-    // Where the trace has holes the ordinals mean nothing, and all who are in one kind of call are together.
-    bool can_count = reef_collective_matcher_unmatched(inquiry->collectives) != REEF_NULL;
-    struct reef_key key = REEF_KEY(collective->comm, collective->window, collective->operation,
-                                   can_count ? (uint32_t)collective->ordinal : 0);
-    struct gathering *gathering = reef_keyed_ensure(inquiry->gatherings, key, sizeof *gathering);
-    if (!gathering->text)
-        find_absent(inquiry, gathering, collective);
-    reef_wait_graph_link(inquiry->graph, wait->node, gathering->node);
-    add_reason(wait, gathering->first_absent, g_strdup(gathering->text));
-}
-
-static uint32_t anybody_on(struct inquiry *inquiry, uint32_t comm)
-{
-    struct gathering *gathering =
-        reef_keyed_ensure(inquiry->gatherings, REEF_KEY(comm, 0, REEF_NONE), sizeof *gathering);
-    if (gathering->node == 0) {
-        g_autoptr(GArray) members = members_of(reef_comm_at(inquiry->trace, comm));
-        gathering->node = reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ANY);
-        for (guint i = 0; i < members->len; i++)
-            link_to_rank(inquiry, gathering->node, g_array_index(members, uint32_t, i), false);
-    }
-    return gathering->node;
-}
-
-static void wait_for_message(struct inquiry *inquiry, struct wait *wait, struct reef_route route, bool sends)
-{
-    uint32_t peer = sends ? route.to : route.from;
-    g_autofree char *label = reef_comm_label(inquiry->trace, route.comm);
-    g_autofree char *tag =
-        route.tag == REEF_NONE ? g_strdup("any tag") : g_strdup_printf("tag %u", route.tag);
-    g_autofree char *whom = peer == REEF_NONE ? g_strdup("any rank") : g_strdup_printf("rank %u", peer);
-    if (peer == REEF_NONE)
-        reef_wait_graph_link(inquiry->graph, wait->node, anybody_on(inquiry, route.comm));
-    else
-        link_to_rank(inquiry, wait->node, peer, true);
-    wait->for_itself |= route.from == route.to;
-    add_reason(wait, peer,
-               g_strdup_printf(sends ? "waiting for %s to receive (%s on %s)"
-                                     : "waiting for a message from %s (%s on %s)",
-                               whom, tag, label));
-}
-
-// Goes through the call's receives and collectives, or its sends.
-static void add_reasons(struct inquiry *inquiry, struct wait *wait, bool of_sends)
-{
-    const struct reef_last_call *call = &inquiry->calls->by_location[wait->location];
-    uint32_t process = reef_location_at(inquiry->trace, wait->location)->process;
-    const struct reef_participation *collective =
-        reef_blocking_collective(inquiry->collectives, wait->location);
-    if (!of_sends && collective)
-        wait_for_collective(inquiry, wait, collective);
-    if (!of_sends && call->probes)
-        wait_for_message(inquiry, wait, call->probe, false);
-    if (of_sends && call->sends && !reef_partner_is_ready(inquiry->messages, call->send, true))
-        wait_for_message(inquiry, wait, call->send, true);
-    for (guint i = 0; call->requests && i < call->requests->len; i++) {
-        uint64_t id = g_array_index(call->requests, uint64_t, i);
-        struct reef_route route;
-        bool sends;
-        if (!of_sends && (collective = reef_requested_collective(inquiry->collectives, process, id)))
-            wait_for_collective(inquiry, wait, collective);
-        else if (reef_open_request(inquiry->messages, process, id, &route, &sends) && sends == of_sends &&
-                 !reef_partner_is_ready(inquiry->messages, route, sends))
-            wait_for_message(inquiry, wait, route, sends);
-    }
-}
-
-static void add_wait(struct inquiry *inquiry, uint32_t location)
+static void add_wait(struct reef_inquiry *inquiry, uint32_t location)
 {
     const struct reef_last_call *call = &inquiry->calls->by_location[location];
     uint32_t index = reef_location_at(inquiry->trace, location)->process;
@@ -205,16 +35,14 @@ static void add_wait(struct inquiry *inquiry, uint32_t location)
     const char *name = reef_region_at(inquiry->trace, call->region)->name;
     bool takes_any =
         !call->never_returned || strcmp(name, "MPI_Waitany") == 0 || strcmp(name, "MPI_Waitsome") == 0;
-    struct wait wait = {
+    struct reef_wait wait = {
         .location = location,
         .node = reef_wait_graph_add(inquiry->graph, takes_any ? REEF_NEEDS_ANY : REEF_NEEDS_ALL),
         .peer = REEF_NONE,
+        .takes_any = takes_any,
         .since_ns = call->never_returned ? call->entered_ns : call->polling_ns,
     };
-    // A small send finishes without its receiver, so sends are to blame only if nothing else is.
-    add_reasons(inquiry, &wait, false);
-    if (wait.reasons == 0)
-        add_reasons(inquiry, &wait, true);
+    reef_find_reasons(inquiry, &wait);
 
     bool is_fleeting =
         process->ending == REEF_STILL_RUNNING && process->end_ns - wait.since_ns < SHORTEST_LIVE_WAIT_NS;
@@ -225,7 +53,7 @@ static void add_wait(struct inquiry *inquiry, uint32_t location)
 }
 
 // A rank can go on if any of its stuck threads can. Without any, it can unless it has ended by itself.
-static void build_graph(struct inquiry *inquiry)
+static void build_graph(struct reef_inquiry *inquiry)
 {
     const struct reef_trace *trace = inquiry->trace;
     for (uint32_t i = 0; i < trace->locations->len; i++)
@@ -240,7 +68,7 @@ static void build_graph(struct inquiry *inquiry)
 }
 
 // Numbers the deadlocks from 1. A wait for anybody loops back to its own rank, which alone is no deadlock.
-static uint64_t *number_cycles(const struct inquiry *inquiry)
+static uint64_t *number_cycles(const struct reef_inquiry *inquiry)
 {
     struct cycle {
         struct reef_key key;
@@ -255,7 +83,7 @@ static uint64_t *number_cycles(const struct inquiry *inquiry)
     uint64_t *numbers = g_new(uint64_t, inquiry->waits->len + 1);
     uint64_t count = 0;
     for (guint i = 0; i < inquiry->waits->len; i++) {
-        const struct wait *wait = &g_array_index(inquiry->waits, struct wait, i);
+        const struct reef_wait *wait = &g_array_index(inquiry->waits, struct reef_wait, i);
         struct cycle *cycle = components[wait->node] == REEF_NONE
                                   ? NULL
                                   : reef_keyed_find(cycles, REEF_KEY(components[wait->node]));
@@ -266,7 +94,15 @@ static uint64_t *number_cycles(const struct inquiry *inquiry)
     return numbers;
 }
 
-static void report_waits(const struct inquiry *inquiry, struct reef_report *report)
+static char *words_for_wait(const struct reef_wait *wait)
+{
+    if (wait->reasons <= 1)
+        return g_strdup(wait->text ? wait->text : "no rank is known to hold it up");
+    g_autofree char *others = reef_words_for_things(wait->reasons - 1, "other request");
+    return g_strdup_printf("%s, %s for %s", wait->text, wait->takes_any ? "or" : "and", others);
+}
+
+static void report_waits(const struct reef_inquiry *inquiry, struct reef_report *report)
 {
     static const struct reef_column columns[] = {
         {"rank", REEF_COLUMN_NUMBER, "rank"},      {"region", REEF_COLUMN_WORD, "call"},
@@ -279,13 +115,11 @@ static void report_waits(const struct inquiry *inquiry, struct reef_report *repo
     struct reef_table *table = reef_report_add(report, "stuck", columns, G_N_ELEMENTS(columns));
     g_autofree uint64_t *cycles = number_cycles(inquiry);
     for (guint i = 0; i < inquiry->waits->len; i++) {
-        const struct wait *wait = &g_array_index(inquiry->waits, struct wait, i);
+        const struct reef_wait *wait = &g_array_index(inquiry->waits, struct reef_wait, i);
         const struct reef_last_call *call = &inquiry->calls->by_location[wait->location];
         const struct reef_process *process =
             reef_process_at(trace, reef_location_at(trace, wait->location)->process);
-        g_autofree char *text = wait->reasons > 1
-                                    ? g_strdup_printf("%s, and %u more", wait->text, wait->reasons - 1)
-                                    : g_strdup(wait->text ? wait->text : "no rank is known to hold it up");
+        g_autofree char *text = words_for_wait(wait);
         REEF_ADD_ROW(table, REEF_N(process->rank), REEF_T(reef_region_at(trace, call->region)->name),
                      REEF_RANK_CELL(wait->peer), REEF_N(wait->since_ns), REEF_N(cycles[i]),
                      REEF_N(process->end_ns - wait->since_ns), REEF_N(!call->never_returned),
@@ -293,7 +127,7 @@ static void report_waits(const struct inquiry *inquiry, struct reef_report *repo
     }
 }
 
-static void report_awaited(const struct inquiry *inquiry, struct reef_report *report)
+static void report_awaited(const struct reef_inquiry *inquiry, struct reef_report *report)
 {
     static const struct reef_column columns[] = {
         {"rank", REEF_COLUMN_NUMBER, "rank"},
@@ -323,13 +157,13 @@ void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_ca
                        const struct reef_message_matcher *messages,
                        const struct reef_collective_matcher *collectives, struct reef_report *report)
 {
-    g_autoptr(GHashTable) gatherings = reef_keyed_new(free_gathering);
-    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
+    g_autoptr(GHashTable) gatherings = reef_gatherings_new();
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct reef_wait));
     g_autofree bool *awaited = g_new0(bool, trace->processes->len);
     g_autofree bool *stuck = g_new0(bool, trace->processes->len);
     g_array_set_clear_func(waits, clear_wait);
-    struct inquiry inquiry = {trace,      calls, messages, collectives, reef_wait_graph_new(),
-                              gatherings, waits, awaited,  stuck};
+    struct reef_inquiry inquiry = {trace,      calls, messages, collectives, reef_wait_graph_new(),
+                                   gatherings, waits, awaited,  stuck};
     build_graph(&inquiry);
     report_waits(&inquiry, report);
     report_awaited(&inquiry, report);
