@@ -133,7 +133,8 @@ enum reef_loss_effect {
     X(BYTES, UINT64, "Bytes", "Bytes that a memset wrote")                                           \
     X(PROCESS_ID, UINT64, "ProcessId", "The operating system's process id")                          \
     X(CALLS, UINT64, "Calls", "Unsuccessful polls that this one region stands for")                  \
-    X(INSIDE, UINT64, "Time inside", "Nanoseconds spent inside those polls")
+    X(INSIDE, UINT64, "Time inside", "Nanoseconds spent inside those polls")                         \
+    X(OFFSET, UINT64, "Offset", "Explicit offset of a file transfer, in items of the file's view")
 
 enum reef_attribute_id {
 #define X(id, type, name, description) REEF_ATTRIBUTE_##id,

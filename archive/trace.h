@@ -22,7 +22,8 @@ struct reef_region {
 
 struct reef_comm {
     enum reef_comm_kind kind;
-    const char *name; // empty unless MPI or the program named it
+    const char *name;  // empty unless MPI or the program named it
+    uint32_t named_by; // the rank that gave the name
     uint32_t parent;
     const struct reef_group *group;  // world ranks; only REEF_COMM_WORLD and REEF_COMM_MADE have one
     const struct reef_group *remote; // an intercommunicator's other side

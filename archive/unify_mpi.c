@@ -89,13 +89,17 @@ static uint32_t intern_comm(struct reef_unifier *unifier, const struct reef_defi
     return id;
 }
 
-// The lowest rank that names a communicator has its way.
+// The lowest rank that names a communicator has its way, with the last name that it gives. Readers know
+// the predefined ones by their names.
 static void name_comm(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     uint32_t id = mapped(unifier, REEF_REF_COMM, reef_number(definition, 0));
     struct reef_comm *comm = id == REEF_NONE ? NULL : reef_comm_at(unifier->loader->trace, id);
-    if (comm && comm->name[0] == 0)
+    uint32_t rank = unifier->found->process.rank;
+    if (comm && comm->kind == REEF_COMM_MADE && (comm->name[0] == 0 || comm->named_by == rank)) {
         comm->name = reef_loader_text(unifier->loader, reef_text(definition, 0));
+        comm->named_by = rank;
+    }
 }
 
 static uint32_t intern_window_or_file(struct reef_unifier *unifier, const struct reef_definition *definition,

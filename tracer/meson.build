@@ -5,7 +5,8 @@ tracer_sources = files(
   'core/ticks.c', 'core/window.c',
   'cpu/signals.c', 'cpu/threads.c',
   'cuda/injection.c',
-  'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/polls.c', 'mpi/requests.c', 'mpi/unrecorded.c')
+  'mpi/abandon.c', 'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/polls.c', 'mpi/requests.c',
+  'mpi/unrecorded.c')
 if cupti_folder != ''
   tracer_args += '-DREEF_CUPTI_FOLDER="@0@"'.format(cupti_folder)
   tracer_sources += files('cuda/activity.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/names.c', 'cuda/operation.c',
@@ -18,7 +19,7 @@ foreach name, library : {'OPENMPI': openmpi_dep, 'MPICH': mpich_dep}
     tracer_args += '-DREEF_WITH_' + name
     flavours += static_library('reef-' + name.to_lower(), 'mpi/abi/wrappers.c',
       dependencies: [archive_writer_dep, library.partial_dependency(compile_args: true, includes: true)],
-      c_args: '-g1', # full debugging information for so many wrappers takes long to make
+      c_args: ['-fexceptions', '-g1'], # full debugging information for so many wrappers takes long to make
       gnu_symbol_visibility: 'hidden',
       pic: true)
   endif

@@ -1,12 +1,12 @@
 // The requests that are open, by handle.
 //
 // Handles are not unique: Open MPI gives one shared handle to everything that finishes at once. So a
-// request is also known by the variable that its handle was stored in, and failing that by its age.
+// request is also known by the variable that its handle was stored in, and failing that by its thread
+// and its age.
 #ifndef REEF_MPI_REQUESTS_H
 #define REEF_MPI_REQUESTS_H
 
-#include "archive/write_records.h"
-#include "tracer/core/guest.h"
+#include "tracer/core/thread.h"
 
 #include <sched.h>
 
@@ -29,6 +29,7 @@ enum reef_request_part {
 struct reef_request {
     uint64_t handle;
     const void *variable;
+    const struct reef_thread *owner; // the thread that began it; NULL unless the table is shared
     struct reef_request *next;
     uint32_t id;
     uint8_t parts;
@@ -90,8 +91,10 @@ REEF_INLINE struct reef_request *reef_request_new(void)
     }
     if (request) {
         // Small ids, reused, compress well. But another thread could date an id's new use before its last.
-        if (REEF_UNLIKELY(reef_requests.is_shared))
+        if (REEF_UNLIKELY(reef_requests.is_shared)) {
             request->id = reef_requests.next_shared_id++ % REEF_SECOND_ID;
+            request->owner = reef_self;
+        }
         request->parts = 0;
         request->is_active = true;
         request->is_persistent = request->is_cancelling = request->has_planned_size = false;
@@ -133,6 +136,11 @@ REEF_INLINE void reef_request_link(struct reef_request *request, uint64_t handle
 
 enum reef_request_lookup { REEF_REQUEST_PEEK, REEF_REQUEST_TAKE_UNLESS_PERSISTENT, REEF_REQUEST_TAKE };
 
+REEF_INLINE bool reef_request_is_own(const struct reef_request *request)
+{
+    return !request->owner || request->owner == reef_self;
+}
+
 // Taking a request unlinks it.
 REEF_INLINE struct reef_request *reef_request_find(uint64_t handle, const void *variable,
                                                    enum reef_request_lookup how)
@@ -146,11 +154,11 @@ REEF_INLINE struct reef_request *reef_request_find(uint64_t handle, const void *
     for (struct reef_request *before = NULL, *each = bucket->oldest; each; before = each, each = each->next) {
         if (each->handle != handle)
             continue;
-        if (!found || each->variable == variable) {
+        if (!found || each->variable == variable || (reef_request_is_own(each) && namesakes == 0)) {
             found = each;
             before_found = before;
         }
-        if (each->variable == variable || ++namesakes == MOST_NAMESAKES)
+        if (each->variable == variable || (reef_request_is_own(each) && ++namesakes == MOST_NAMESAKES))
             break;
     }
     if (found && how != REEF_REQUEST_PEEK && (how == REEF_REQUEST_TAKE || !found->is_persistent)) {

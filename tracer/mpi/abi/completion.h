@@ -111,18 +111,19 @@ REEF_INLINE void complete(struct reef_call *call, const MPI_Request *handles, in
     if ((unsigned)index >= (unsigned)call->length || copies[index] == MPI_REQUEST_NULL)
         return;
     bool worked = took_effect(error);
-    // After an error, only a cleared handle shows that a request is over.
-    if (!worked && handles[index] != MPI_REQUEST_NULL)
+    // After an error, only a cleared handle shows that a request is over. Even a persistent one may be gone.
+    bool is_gone = error != MPI_SUCCESS && handles[index] == MPI_REQUEST_NULL;
+    if (!worked && !is_gone)
         return;
     struct reef_request *request =
         reef_request_find(HANDLE(copies[index]), &handles[index],
-                          worked ? REEF_REQUEST_TAKE_UNLESS_PERSISTENT : REEF_REQUEST_TAKE);
+                          is_gone ? REEF_REQUEST_TAKE : REEF_REQUEST_TAKE_UNLESS_PERSISTENT);
     if (!request)
         return;
     if (request->is_active)
         write_completion(call, request, status, worked);
     request->is_active = false;
-    if (!request->is_persistent || !worked)
+    if (!request->is_persistent || is_gone)
         reef_request_release(request);
 }
 

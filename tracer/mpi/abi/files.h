@@ -12,6 +12,7 @@ enum {
     IO_TOGETHER = OTF2_IO_OPERATION_FLAG_COLLECTIVE,
     IO_LATER = OTF2_IO_OPERATION_FLAG_NON_BLOCKING,
     SPLIT_TRANSFER_ID = REEF_FIRST_BLOCKING_ID - 1, // a file has at most one split transfer at a time
+    AT_POINTER = -1,                                // in place of an offset
 };
 
 REEF_INLINE void file_opened(struct reef_call *call, MPI_Comm handle, const char *path, int mode,
@@ -77,12 +78,15 @@ REEF_INLINE uint32_t transfer_id(const struct reef_call *call, unsigned flags)
 }
 
 REEF_INLINE void transfer_begin(struct reef_call *call, MPI_File file, OTF2_IoOperationMode mode,
-                                unsigned flags, MPI_Count count, MPI_Datatype type)
+                                unsigned flags, MPI_Offset offset, MPI_Count count, MPI_Datatype type)
 {
     uint32_t id = reef_mpi_file_find(HANDLE(file));
-    if (id != REEF_NONE)
-        REEF_WRITE(&call->pen, REEF_IO_OPERATION_BEGIN, id, mode, flags, bytes_of(call, count, type),
-                   transfer_id(call, flags));
+    if (id == REEF_NONE)
+        return;
+    if (offset != AT_POINTER)
+        reef_pen_one_attribute(&call->pen, REEF_ATTRIBUTE_OFFSET, (uint64_t)offset);
+    REEF_WRITE(&call->pen, REEF_IO_OPERATION_BEGIN, id, mode, flags, bytes_of(call, count, type),
+               transfer_id(call, flags));
 }
 
 REEF_INLINE void transfer_issued(struct reef_call *call, MPI_File file)

@@ -130,7 +130,17 @@ REEF_INLINE void message_matched(struct reef_call *call, MPI_Comm comm, const MP
 REEF_INLINE void matched_receive_begin(struct reef_call *call, const MPI_Message *message)
 {
     call->request = message ? reef_request_find(HANDLE(*message), message, REEF_REQUEST_TAKE) : NULL;
+    call->handle = call->request ? HANDLE(*message) : 0;
     planned_request(call);
+}
+
+// A receive that is refused leaves its message matched, for the program to try again.
+REEF_INLINE void keep_unreceived(struct reef_call *call, const MPI_Message *message)
+{
+    if (!call->succeeded && call->handle && call->handle == HANDLE(*message)) {
+        reef_request_link(call->request, call->handle, message);
+        call->request = NULL;
+    }
 }
 
 REEF_INLINE void matched_receive_end(struct reef_call *call, const MPI_Status *status)

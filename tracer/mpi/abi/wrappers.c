@@ -15,6 +15,7 @@
 #define SPEED_FOR_FILE_IO
 #define SPEED_FOR_FILE_IO_METADATA
 
+#include "tracer/mpi/abandon.h"
 #include "tracer/mpi/abi/completion.h"
 #include "tracer/mpi/abi/files.h"
 #include "tracer/mpi/abi/lifetime.h"
@@ -37,24 +38,36 @@
 #define WITHOUT_LARGE_COUNTS
 #endif
 
+// An error handler may throw through a wrapper. The references are weak, so that we load no unwinder into a
+// program that has none, or that will load its own.
+__asm__(".weak __gcc_personality_v0\n.weak _Unwind_Resume");
+
+static inline void close_if_interrupted(struct reef_call **call)
+{
+    if (*call)
+        reef_call_abandon((*call)->is_open ? (*call)->pen.block : NULL, (*call)->request);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists and statements
-#define EACH(name, role, is_poll, parameters, before, after)                            \
-    CHECK_PARAMETERS(name, parameters)                                                  \
-    SPEED_FOR_##role static int wrap_##name(REEF_MAP(DECLARE, parameters),              \
-                                            int (*real)(REEF_MAP(DECLARE, parameters))) \
-    {                                                                                   \
-        struct reef_call state;                                                         \
-        struct reef_call *call = &state;                                                \
-        if (!reef_call_begin(call, REEF_CALL_##name, is_poll))                          \
-            return real parameters;                                                     \
-        before;                                                                         \
-        reef_call_hand_over(call);                                                      \
-        int result = real parameters;                                                   \
-        call->returned_ticks = reef_ticks();                                            \
-        reef_call_resume(call, result, took_effect(result));                            \
-        after;                                                                          \
-        reef_call_end(call);                                                            \
-        return result;                                                                  \
+#define EACH(name, role, is_poll, parameters, before, after)                                \
+    CHECK_PARAMETERS(name, parameters)                                                      \
+    SPEED_FOR_##role static int wrap_##name(REEF_MAP(DECLARE, parameters),                  \
+                                            int (*real)(REEF_MAP(DECLARE, parameters)))     \
+    {                                                                                       \
+        struct reef_call state;                                                             \
+        struct reef_call *call = &state;                                                    \
+        if (!reef_call_begin(call, REEF_CALL_##name, is_poll))                              \
+            return real parameters;                                                         \
+        before;                                                                             \
+        reef_call_hand_over(call);                                                          \
+        __attribute__((cleanup(close_if_interrupted))) struct reef_call *in_library = call; \
+        int result = real parameters;                                                       \
+        in_library = NULL;                                                                  \
+        call->returned_ticks = reef_ticks();                                                \
+        reef_call_resume(call, result, took_effect(result));                                \
+        after;                                                                              \
+        reef_call_end(call);                                                                \
+        return result;                                                                      \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #include "tracer/mpi/each_call.def"
