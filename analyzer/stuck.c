@@ -27,6 +27,16 @@ static bool is_stuck(const struct reef_inquiry *inquiry, uint32_t location)
            (call->is_polling && was_stopped && process->end_ns - call->left_ns < POLL_PATIENCE_NS);
 }
 
+// When a thread of the process that is neither stuck nor gone last left MPI.
+static uint64_t last_work_ns(const struct reef_inquiry *inquiry, const struct reef_process *process)
+{
+    uint64_t latest = 0;
+    for (uint32_t i = process->first_location; i < process->first_location + process->location_count; i++)
+        if (!is_stuck(inquiry, i) && !reef_location_at(inquiry->trace, i)->has_ended)
+            latest = MAX(latest, inquiry->calls->by_location[i].left_ns);
+    return latest;
+}
+
 static void add_wait(struct reef_inquiry *inquiry, uint32_t location)
 {
     const struct reef_last_call *call = &inquiry->calls->by_location[location];
@@ -46,7 +56,8 @@ static void add_wait(struct reef_inquiry *inquiry, uint32_t location)
 
     bool is_fleeting =
         process->ending == REEF_STILL_RUNNING && process->end_ns - wait.since_ns < SHORTEST_LIVE_WAIT_NS;
-    bool may_go_on = wait.reasons == 0 || is_fleeting;
+    // A thread that waits for orders beside one that works does not hold up its rank.
+    bool may_go_on = wait.reasons == 0 || is_fleeting || last_work_ns(inquiry, process) > wait.since_ns;
     reef_wait_graph_link(inquiry->graph, index,
                          may_go_on ? reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ALL) : wait.node);
     g_array_append_val(inquiry->waits, wait);

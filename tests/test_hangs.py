@@ -35,6 +35,8 @@ HANGS = {
                                ["rank 1 never entered this collective"]),
     "early_finalize": (2, {0: (RECV, 1, 1), 1: ("MPI_Finalize", 0, 1)}, ["Deadlock"]),
     "wrong_tag": (2, {0: (RECV, 1, 1), 1: (RECV, 0, 1)}, ["tag 42"]),
+    "testall_against_ibarrier": (3, {1: ("MPI_Wait", 2, 1), 2: ("MPI_Testall", 1, 1)},
+                                 ["rank 2 never entered this collective"]),
     "main_thread_gone": (2, {0: (RECV, 1, 1), 1: (RECV, 0, 1)}, ["Deadlock"]),
 }
 
@@ -68,6 +70,24 @@ def test_hang_shows_with_buffers_on_node(folder, tmp_path, scenario):
         job.await_line("ready")
         assert waits(job.await_hang(ranks)) == expected
         assert waits(job.signal_ranks(signal.SIGTERM)) == expected
+
+
+def test_slow_polling_stays_a_hang(folder):
+    """A run of polls is cut every few seconds, and the next one begins with a single call."""
+    with running(folder, 2, program("hangs"), "polling_cycle", 500) as job:
+        job.await_line("ready")
+        job.await_hang(2)
+        job.await_trace(lambda trace: len(trace["stuck"]) < 2 or trace.calls()["MPI_Test"] > 18)
+        trace = job.signal_ranks(signal.SIGKILL)
+    assert trace.calls()["MPI_Test"] > 18
+    assert [row["waited_ns"] > 8e9 for row in trace["stuck"]] == [True, True]
+
+
+def test_waiting_thread_beside_a_working_one_is_no_deadlock(folder):
+    with running(folder, 2, program("hangs"), "listeners") as job:
+        job.await_line("ready")
+        trace = job.await_hang(2)
+    assert [row["cycle"] for row in trace["stuck"] if row["region"] == RECV] == [None, None]
 
 
 def test_rank_that_never_starts_mpi(folder):

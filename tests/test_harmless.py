@@ -69,8 +69,9 @@ def test_singleton_with_its_daemon(folder):
     assert_whole(compare(folder, habits(), env=program_environment()), 1, 2 * ROUNDS)
 
 
-def test_daemon_gets_its_low_descriptors(folder):
-    trace = compare(folder, [program("plain"), "close_everything"])
+@pytest.mark.parametrize("scenario", ["close_everything", "small_stack"])
+def test_habit_without_mpi(folder, scenario):
+    trace = compare(folder, [program("plain"), scenario])
     assert trace.job.returncode == 0
     assert len(trace["threads"]) == 2
 

@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     };
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    join_world();
+    join_world(MPI_THREAD_SINGLE);
     pass_round(scenario_number());
     if (!scenario->play) {
         MPI_Finalize();

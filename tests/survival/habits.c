@@ -188,7 +188,7 @@ int main(int argc, char **argv)
     int errno_at_start = errno;
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, MOST_DESCRIPTORS});
-    join_world();
+    join_world(MPI_THREAD_SERIALIZED);
     say("errno at the start %d, first sum %ld", errno_at_start, pass_round(scenario_number()));
     scenario->play();
     finish(NULL);

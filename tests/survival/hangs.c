@@ -140,6 +140,37 @@ static void main_thread_gone(void)
     pthread_exit(NULL);
 }
 
+static void testall_against_ibarrier(void)
+{
+    MPI_Comm pair;
+    MPI_Comm_split(MPI_COMM_WORLD, rank > 0, -rank, &pair);
+    MPI_Request request;
+    if (rank == 0)
+        sleep_forever();
+    if (rank == 1) {
+        MPI_Ibarrier(pair, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Irecv(&item, 1, MPI_INT, 1, TAG, pair, &request);
+    for (int done = 0; !done;)
+        MPI_Testall(1, &request, &done, MPI_STATUSES_IGNORE);
+}
+
+static void *listen_for_anybody(void *unused)
+{
+    receive_from(MPI_ANY_SOURCE);
+    return unused;
+}
+
+// No hang: each rank has a thread that waits for orders, and a main thread that works.
+static void listeners(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, listen_for_anybody, NULL);
+    for (;; nap(50))
+        MPI_Barrier(MPI_COMM_SELF);
+}
+
 static void healthy(void)
 {
     for (;;) {
@@ -171,11 +202,13 @@ int main(int argc, char **argv)
         {"early_finalize", early_finalize},
         {"wrong_tag", wrong_tag},
         {"main_thread_gone", main_thread_gone},
+        {"testall_against_ibarrier", testall_against_ibarrier},
+        {"listeners", listeners},
         {"healthy", healthy},
         {NULL, NULL},
     };
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
-    join_world();
+    join_world(scenario->play == listeners ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED);
     pass_round(10);
     say("ready");
     scenario->play();

@@ -143,7 +143,7 @@ int main(int argc, char **argv)
         {NULL, NULL},
     };
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
-    join_world();
+    join_world(MPI_THREAD_SINGLE);
     scenario->play();
     return MPI_Finalize();
 }

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,11 +80,23 @@ static void start_crowd(void)
         pthread_join(threads[i], NULL);
 }
 
+// Whatever we do at a thread's start and end must fit on the smallest stack.
+static void start_small_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+    if (pthread_create(&thread, &attributes, do_nothing, NULL) != 0 || pthread_join(thread, NULL) != 0)
+        exit(1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"use_resources", use_resources},
         {"close_everything", close_everything},
+        {"small_stack", start_small_thread},
         {"crowd", start_crowd},
         {NULL, NULL},
     };

@@ -7,10 +7,10 @@
 static int rank;
 static int size;
 
-static inline void join_world(void)
+static inline void join_world(int threading)
 {
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(NULL, NULL, threading, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 }

@@ -11,7 +11,7 @@ static uint8_t *write_patchable(struct reef_pen *pen, uint8_t *list, enum reef_a
 static void write_leave(struct reef_poll_run *run, struct reef_poll_kind *kind, struct reef_pen *pen)
 {
     bool is_innermost = kind == &run->kinds[run->kind_count - 1];
-    if (run->kind_count > 1 || kind->calls > 1 || run->has_probe) {
+    if (run->kind_count > 1 || kind->calls > 1 || run->has_probe || run->request_count > 0) {
         uint8_t *list = reef_pen_attributes(pen);
         kind->calls_field = write_patchable(pen, list, REEF_ATTRIBUTE_CALLS, kind->calls);
         kind->inside_field = write_patchable(pen, list, REEF_ATTRIBUTE_INSIDE, kind->inside_ticks);
