@@ -19,6 +19,6 @@ void reef_print_verdict(FILE *out, const struct reef_report *report);
 void reef_print_hang(FILE *out, const struct reef_report *report);
 
 // Aligned, in human units. `rows` lists the rows to print, as guint; NULL means all.
-void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows);
+void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread);
 
 #endif

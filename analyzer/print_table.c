@@ -30,13 +30,18 @@ static char *words_for(const struct reef_column *column, union reef_cell cell)
 }
 
 // The columns to show, the long texts last so that they push nothing off the screen.
-static size_t choose_columns(const struct reef_table *table, size_t *shown)
+static size_t choose_columns(const struct reef_table *table, bool with_spread, size_t *shown)
 {
     size_t count = 0;
-    for (int is_long = 0; is_long <= 1; is_long++)
-        for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].heading && (table->columns[i].type >= REEF_COLUMN_NAME) == is_long)
+    for (int is_long = 0; is_long <= 1; is_long++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            const struct reef_column *column = &table->columns[i];
+            bool is_wanted = column->heading &&
+                             (with_spread || !g_regex_match_simple("^(least|mean|most)", column->key, 0, 0));
+            if (is_wanted && (column->type >= REEF_COLUMN_NAME) == is_long)
                 shown[count++] = i;
+        }
+    }
     return count;
 }
 
@@ -49,11 +54,11 @@ static char *words_at(const struct reef_table *table, const GArray *rows, size_t
     return words_for(&table->columns[column], reef_table_row(table, row)[column]);
 }
 
-void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows)
+void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread)
 {
     g_autofree size_t *shown = g_new(size_t, table->column_count);
     g_autofree size_t *widths = g_new0(size_t, table->column_count);
-    size_t count = choose_columns(table, shown);
+    size_t count = choose_columns(table, with_spread, shown);
     size_t lines = 1 + (rows ? rows->len : reef_table_rows(table));
     for (size_t line = 0; line < lines; line++) {
         for (size_t i = 0; i < count; i++) {

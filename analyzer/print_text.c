@@ -16,7 +16,10 @@ static const struct section {
 static void print_heading(FILE *out, const struct reef_table *run)
 {
     enum { LONGEST_COMMAND = 60 };
-    g_autofree char *command = reef_printable(reef_table_get(run, 0, "command").text);
+    const char *line = reef_table_get(run, 0, "command").text;
+    // The program without its folder.
+    const char *slash = g_strrstr_len(line, (gssize)strcspn(line, " "), "/");
+    g_autofree char *command = reef_printable(slash ? slash + 1 : line);
     g_autofree char *brief = reef_shorten_name(command, LONGEST_COMMAND);
     g_autofree char *ranks = reef_words_for_things(reef_table_get(run, 0, "ranks").number, "rank");
     g_autofree char *hosts = reef_words_for_things(reef_table_get(run, 0, "hosts").number, "host");
@@ -47,7 +50,7 @@ static void print_cost(FILE *out, const struct reef_report *report)
 }
 
 // Turns the table `ranks` on its side, so that it stays five lines long in a job of any size.
-static void print_ranks(FILE *out, const struct reef_table *ranks)
+static void print_ranks(FILE *out, const struct reef_table *ranks, bool with_spread)
 {
     static const struct reef_column columns[] = {
         {"what", REEF_COLUMN_WORD, ""},
@@ -79,7 +82,7 @@ static void print_ranks(FILE *out, const struct reef_table *ranks)
                      REEF_T(mean), REEF_T(most), REEF_N(spread.most_rank));
     }
     fputs("\nRanks\n", out);
-    reef_print_table(out, table, NULL);
+    reef_print_table(out, table, NULL, with_spread);
     reef_report_free(scratch);
 }
 
@@ -94,7 +97,8 @@ static bool belongs_in_summary(const struct reef_table *table, size_t row)
     return !g_str_has_prefix(name, "MPI_Init") && strcmp(name, "MPI_Finalize") != 0;
 }
 
-static void print_section(FILE *out, const struct reef_table *table, const struct section *section)
+static void print_section(FILE *out, const struct reef_table *table, const struct section *section,
+                          bool with_spread)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(guint));
     size_t count = 0;
@@ -107,25 +111,26 @@ static void print_section(FILE *out, const struct reef_table *table, const struc
     if (count > rows->len)
         fprintf(out, " (the largest %u of %zu; all with --table %s)", rows->len, count, table->name);
     fputc('\n', out);
-    reef_print_table(out, table, rows);
+    reef_print_table(out, table, rows, with_spread);
 }
 
 void reef_print_text(FILE *out, const struct reef_report *report, const char *const *names)
 {
+    bool with_spread = reef_table_get(reef_report_find(report, "run"), 0, "ranks").number > 1;
     if (!names || g_strv_contains(names, "stuck"))
         reef_print_hang(out, report);
     print_heading(out, reef_report_find(report, "run"));
     reef_print_verdict(out, report);
     if (!names) {
-        print_ranks(out, reef_report_find(report, "ranks"));
+        print_ranks(out, reef_report_find(report, "ranks"), with_spread);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-            print_section(out, reef_report_find(report, sections[i].table), &sections[i]);
+            print_section(out, reef_report_find(report, sections[i].table), &sections[i], with_spread);
         print_cost(out, report);
     }
     for (; names && *names; names++) {
         const struct reef_table *table = reef_report_find(report, *names);
         fprintf(out, reef_table_rows(table) ? "\n%s\n" : "\n%s: none\n", table->name);
         if (reef_table_rows(table) > 0)
-            reef_print_table(out, table, NULL);
+            reef_print_table(out, table, NULL, with_spread);
     }
 }

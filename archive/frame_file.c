@@ -52,20 +52,28 @@ static bool header_at(struct reef_frame_file *file, uint64_t offset)
     return reef_frame_parse_header(file->window + skipped, file->window_size - skipped, &file->header);
 }
 
+static bool whole_frame_at(struct reef_frame_file *file, uint64_t offset)
+{
+    return header_at(file, offset) &&
+           offset + file->header.header_size + file->header.stored_size <= file->size;
+}
+
 bool reef_frame_file_next(struct reef_frame_file *file)
 {
-    for (uint64_t offset = file->next; offset < file->size; offset++) {
-        if (!header_at(file, offset))
-            continue;
-        uint64_t end = offset + file->header.header_size + file->header.stored_size;
-        if (end > file->size)
-            continue;
-        file->damaged_spans += offset != file->next;
-        file->offset = offset;
-        file->next = end;
-        return true;
+    uint64_t offset = file->next;
+    if (offset < file->size && !whole_frame_at(file, offset)) {
+        // The frame before may have been cut short, so that the next one starts inside what it claims.
+        offset = file->next > 0 ? file->offset + 1 : 1;
+        while (offset < file->size && !whole_frame_at(file, offset))
+            offset++;
+        file->ends_cut = offset == file->size;
+        file->damaged_spans += offset > file->next && !file->ends_cut;
     }
-    file->ends_cut |= file->next < file->size;
-    file->next = file->size;
-    return false;
+    if (offset >= file->size) {
+        file->next = file->size;
+        return false;
+    }
+    file->offset = offset;
+    file->next = offset + file->header.header_size + file->header.stored_size;
+    return true;
 }

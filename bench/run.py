@@ -44,7 +44,8 @@ def mpi_call(rounds: int) -> bool:
     base = min(times.pop("untraced"))
     print(f"  untraced   {base:6.1f} ns a call; two clock reads take {min(clock_reads):.1f} ns")
     for name, each in times.items():
-        print(f"  {name:10} {min(each) - base:+6.1f} ns, {(min(each) - base) / min(clock_reads):.2f} times two clock reads")
+        added = min(each) - base
+        print(f"  {name:10} {added:+6.1f} ns, {added / min(clock_reads):.2f} times two clock reads")
     return verdict(min(times["reeftrace"]) - base <= 3.5 * min(clock_reads), "at most 3.5 times two clock reads")
 
 

@@ -1,0 +1,149 @@
+// The analyzer's small algorithms, against slow and plain ways to the same answers.
+#include "analyzer/histogram.h"
+#include "analyzer/shorten.h"
+#include "analyzer/wait_graph.h"
+#include "analyzer/words.h"
+#include "archive/demangle.h"
+#include "archive/format.h"
+
+static GRand *dice;
+
+static int by_value(const void *left, const void *right)
+{
+    return (*(const uint64_t *)left > *(const uint64_t *)right) -
+           (*(const uint64_t *)left < *(const uint64_t *)right);
+}
+
+static void quantiles_are_within_one_percent(void)
+{
+    for (int round = 0; round < 300; round++) {
+        uint64_t values[500];
+        size_t count = (size_t)g_rand_int_range(dice, 1, G_N_ELEMENTS(values));
+        struct reef_histogram parts[2] = {0};
+        for (size_t i = 0; i < count; i++) {
+            values[i] = ((uint64_t)g_rand_int(dice) << 32 | g_rand_int(dice)) >>
+                        g_rand_int_range(dice, round % 64, 64);
+            reef_histogram_add(&parts[g_rand_boolean(dice)], values[i]);
+        }
+        reef_histogram_merge(&parts[0], &parts[1]);
+        qsort(values, count, sizeof *values, by_value);
+        g_assert_cmpuint(parts[0].least, ==, values[0]);
+        g_assert_cmpuint(parts[0].most, ==, values[count - 1]);
+        for (unsigned percent = 1; percent <= 99; percent += 49) {
+            uint64_t exact = values[(count * percent + 99) / 100 - 1];
+            uint64_t found = reef_histogram_quantile(&parts[0], percent);
+            g_assert_cmpuint(MAX(exact, found) - MIN(exact, found), <=, exact / 100);
+        }
+        reef_histogram_clear(&parts[0]);
+        reef_histogram_clear(&parts[1]);
+    }
+}
+
+enum { NODES = 10 };
+
+// Leaves in `waits` who reaches whom through nodes that can never go on.
+static void close_over_blocked(const bool *needs_any, bool waits[NODES][NODES])
+{
+    bool is_free[NODES] = {false};
+    for (int turn = 0; turn < NODES * NODES; turn++) {
+        int node = turn % NODES;
+        bool any = false;
+        bool all = true;
+        for (int other = 0; other < NODES; other++) {
+            any |= waits[node][other] && is_free[other];
+            all &= !waits[node][other] || is_free[other];
+        }
+        is_free[node] = needs_any[node] ? any : all;
+    }
+    for (int pair = 0; pair < NODES * NODES; pair++)
+        waits[pair / NODES][pair % NODES] &= !is_free[pair / NODES] && !is_free[pair % NODES];
+    for (int via = 0; via < NODES; via++)
+        for (int pair = 0; pair < NODES * NODES; pair++)
+            waits[pair / NODES][pair % NODES] |= waits[pair / NODES][via] && waits[via][pair % NODES];
+}
+
+static void deadlocks_equal_the_transitive_closure(void)
+{
+    int deadlocked_pairs = 0;
+    for (int round = 0; round < 3000; round++) {
+        struct reef_wait_graph *graph = reef_wait_graph_new();
+        bool needs_any[NODES];
+        bool waits[NODES][NODES] = {{false}};
+        for (int node = 0; node < NODES; node++)
+            reef_wait_graph_add(graph,
+                                (needs_any[node] = g_rand_boolean(dice)) ? REEF_NEEDS_ANY : REEF_NEEDS_ALL);
+        for (int edge = 0; edge < round % 25; edge++) {
+            uint32_t from = g_rand_int(dice) % NODES;
+            uint32_t to = (from + 1 + g_rand_int(dice) % (NODES - 1)) % NODES;
+            waits[from][to] = true;
+            reef_wait_graph_link(graph, from, to);
+        }
+        g_autofree uint32_t *cycles = reef_wait_graph_cycles(graph);
+        close_over_blocked(needs_any, waits);
+        for (int pair = 0; pair < NODES * NODES; pair++) {
+            int a = pair / NODES;
+            int b = pair % NODES;
+            g_assert_cmpint(cycles[a] != REEF_NONE && cycles[a] == cycles[b], ==, waits[a][b] && waits[b][a]);
+            deadlocked_pairs += waits[a][b] && waits[b][a];
+        }
+        reef_wait_graph_free(graph);
+    }
+    g_assert_cmpint(deadlocked_pairs, >, 1000);
+}
+
+static void assert_words(char *words, const char *expected)
+{
+    g_assert_cmpstr(words, ==, expected);
+    g_free(words);
+}
+
+static void amounts_have_three_digits(void)
+{
+    assert_words(reef_words_for_time(999), "999 ns");
+    assert_words(reef_words_for_time(9996), "10.0 us");
+    assert_words(reef_words_for_time(999600), "1.00 ms");
+    assert_words(reef_words_for_time(1500000000000), "25.0 min");
+    assert_words(reef_words_for_time(9000000000000), "2.5 h");
+    assert_words(reef_words_for_bytes(123456789), "123 MB");
+    assert_words(reef_words_for_count(1234567), "1,234,567");
+}
+
+static void names_lose_what_tells_least(void)
+{
+    const char *name = "void at::native::vectorized_elementwise_kernel<4, at::native::(anonymous namespace)::"
+                       "FillFunctor<float>, std::array<char*, 1ul> >(int, at::native::FillFunctor<float>)";
+    assert_words(reef_shorten_name(name, 200), name);
+    assert_words(reef_shorten_name(name, 95),
+                 "at::native::vectorized_elementwise_kernel<4, FillFunctor<float>, array<char*, 1ul> >(...)");
+    assert_words(reef_shorten_name(name, 80),
+                 "at::native::vectorized_elementwise_kernel<4, FillFunctor<...>, array<...> >(...)");
+    assert_words(reef_shorten_name("äöüäöüäöüäöüäöüäöüäöü", 12), "äöüäöü...äöü");
+}
+
+static void long_symbols_demangle_and_bombs_do_not(void)
+{
+    g_autofree char *word = g_strnfill(12000, 'k');
+    g_autofree char *symbol = g_strdup_printf("_Z12000%si", word);
+    g_autofree char *name = g_strconcat(word, "(int)", NULL);
+    assert_words(reef_demangle(symbol), name);
+
+    // Each parameter is a pair of the one before, so the name doubles 34 times.
+    g_autoptr(GString) bomb = g_string_new("_Z1f1pIiiE");
+    for (int i = 0; i < 34; i++) {
+        char digit = (char)(i < 10 ? '0' + i : 'A' + i - 10);
+        g_string_append_printf(bomb, "S_IS%c_S%c_E", digit, digit);
+    }
+    assert_words(reef_demangle(bomb->str), bomb->str);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    dice = g_rand_new_with_seed(4711);
+    g_test_add_func("/quantiles", quantiles_are_within_one_percent);
+    g_test_add_func("/deadlocks", deadlocks_equal_the_transitive_closure);
+    g_test_add_func("/amounts", amounts_have_three_digits);
+    g_test_add_func("/names", names_lose_what_tells_least);
+    g_test_add_func("/symbols", long_symbols_demangle_and_bombs_do_not);
+    return g_test_run();
+}

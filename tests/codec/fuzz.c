@@ -1,0 +1,149 @@
+// libFuzzer's target for every decoder; scripts/fuzz runs it.
+//
+// Checksums would stop random bytes at the door, so the input is a list of pieces, and most are put into
+// sound frames of a small sound trace. Others go into the files raw, or to the parsers of text.
+#include "analyzer/analyze.h"
+#include "analyzer/print.h"
+#include "analyzer/shorten.h"
+#include "analyzer/words.h"
+#include "archive/demangle.h"
+#include "archive/live.h"
+#include "common/quantity.h"
+#include "trace_writer.h"
+#include "viz-export/otf2_export.h"
+
+#include <otf2/OTF2_Definitions.h>
+
+enum { PROCESSES = 3, MOST_EXPORTED_RANKS = 64 };
+enum piece { EVENTS, DEFINITIONS, ODD_EVENTS, LIVE_BLOCK, RAW_EVENTS, RAW_DEFINITIONS, TEXT, PIECES };
+
+struct process {
+    struct process_writer files;
+    FILE *live;
+    uint32_t frames;
+};
+
+static void introduce(struct process_writer *files, uint32_t rank)
+{
+    define(files, REEF_DEFINE_PROCESS, REEF_NUMBERS(rank, 1, 0, rank, PROCESSES),
+           REEF_TEXTS("host", "boot", "fuzz"));
+    define_status(files, (struct reef_status){.ticks = 1, .monotonic_ns = 1, .realtime_ns = 1});
+    define(files, REEF_DEFINE_RANK, REEF_NUMBERS(rank, PROCESSES), REEF_NO_TEXTS);
+    define(files, REEF_DEFINE_REGION, REEF_NUMBERS(0, 1, OTF2_PARADIGM_MPI),
+           REEF_TEXTS("MPI_Wait", REEF_FILE_MPI));
+    define(files, REEF_DEFINE_REGION, REEF_NUMBERS(1, 1, OTF2_PARADIGM_CUDA),
+           REEF_TEXTS("_Z1kv", REEF_FILE_KERNEL));
+    define(files, REEF_DEFINE_STRING, REEF_NUMBERS(0), REEF_TEXTS("device"));
+    define(files, REEF_DEFINE_GROUP, REEF_NUMBERS(0, 0, 1, PROCESSES), REEF_NO_TEXTS);
+    for (uint32_t kind = REEF_COMM_WORLD; kind <= REEF_COMM_GPU; kind++) {
+        define(files, REEF_DEFINE_COMM, REEF_NUMBERS(kind, kind, 0, 0, 0, REEF_NONE), REEF_NO_TEXTS);
+        define(files, REEF_DEFINE_WINDOW, REEF_NUMBERS(kind, kind, 1), REEF_NO_TEXTS);
+    }
+    define(files, REEF_DEFINE_FILE, REEF_NUMBERS(0, 0, 2), REEF_TEXTS("file"));
+    define(files, REEF_DEFINE_GPU_LANE, REEF_NUMBERS(1, 0, 1, 7, 0), REEF_NO_TEXTS);
+}
+
+static void write_frame(FILE *file, struct reef_frame_header header, const uint8_t *payload, size_t size)
+{
+    uint8_t frame[sizeof header + UINT8_MAX];
+    header.header_size = header.kind == REEF_FRAME_DEFINITIONS ? REEF_SHORT_HEADER_SIZE : sizeof header;
+    header.stored_size = (uint32_t)size;
+    header.expanded_size = header.flags ? header.expanded_size : (uint32_t)size;
+    memcpy(frame + header.header_size, payload, size);
+    reef_frame_finish(&header, frame);
+    fwrite(frame, 1, header.header_size + size, file);
+}
+
+static void parse_text(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_strndup((const char *)data, size);
+    g_autofree char *name = reef_demangle(text);
+    g_autofree char *printable = reef_printable(name);
+    g_autofree char *brief = reef_shorten_name(printable, 20);
+    g_assert_true(g_utf8_validate(brief, -1, NULL) && g_utf8_strlen(brief, -1) <= 20);
+    reef_parse_size(text, &(uint64_t){0});
+    reef_parse_time(text, &(uint64_t){0});
+    reef_parse_ranks(text, 1, &(bool){false});
+}
+
+static void write_piece(struct process *process, enum piece piece, uint8_t flavour, const uint8_t *data,
+                        size_t size)
+{
+    static struct reef_block block;
+    struct reef_frame_header header = {.kind = REEF_FRAME_EVENTS,
+                                       .base_ticks = 1 + process->frames * 64,
+                                       .last_ticks = 1000000000,
+                                       .location = flavour & 1,
+                                       .sequence = process->frames + (flavour >> 1 & 1),
+                                       .source = flavour >> 2 & 1,
+                                       .stamps = flavour >> 3,
+                                       .planes = 1};
+    size_t taken = MIN(size, sizeof header);
+    if (piece == ODD_EVENTS) {
+        memcpy(&header, data, taken);
+        write_frame(process->files.events, header, data + taken, size - taken);
+    } else if (piece == EVENTS) {
+        write_frame(process->files.events, header, data, size);
+        process->frames++;
+    } else if (piece == DEFINITIONS) {
+        write_frame(process->files.definitions, (struct reef_frame_header){.kind = REEF_FRAME_DEFINITIONS},
+                    data, size);
+    } else if (piece == LIVE_BLOCK && ftell(process->live) == 0) {
+        memset(&block, 0, sizeof block);
+        memcpy(&block, data, size);
+        fseek(process->live, REEF_LIVE_PAGE_SIZE, SEEK_SET);
+        fwrite(&block, sizeof block, 1, process->live);
+    } else if (piece == TEXT) {
+        parse_text(data, size);
+    } else {
+        fwrite(data, 1, size, piece == RAW_EVENTS ? process->files.events : process->files.definitions);
+    }
+}
+
+static void write_trace(const char *folder, struct reef_bytes input)
+{
+    struct process processes[PROCESSES];
+    for (uint32_t i = 0; i < PROCESSES; i++) {
+        processes[i] =
+            (struct process){open_process(folder, i), open_process_file(folder, i, REEF_LIVE_SUFFIX), 0};
+        if (i + 1 < PROCESSES || reef_read_fixed(&input, 1) % 4 != 0)
+            introduce(&processes[i].files, i);
+    }
+    while (reef_bytes_left(&input) > 0) {
+        uint64_t choice = reef_read_fixed(&input, 1);
+        uint8_t flavour = (uint8_t)reef_read_fixed(&input, 1);
+        size_t size = reef_read_fixed(&input, 1);
+        size = MIN(size, reef_bytes_left(&input));
+        write_piece(&processes[choice / PIECES % PROCESSES], choice % PIECES, flavour, input.at, size);
+        input.at += size;
+    }
+    for (uint32_t i = 0; i < PROCESSES; i++) {
+        close_process(&processes[i].files);
+        fclose(processes[i].live);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *nowhere;
+    if (!nowhere) {
+        nowhere = fopen("/dev/null", "w");
+        write_anchor("trace");
+    }
+    write_trace("trace", (struct reef_bytes){data, data + size, false});
+    struct reef_trace *trace = reef_trace_open("trace", NULL);
+    if (!trace)
+        return 0;
+    struct reef_report *report = reef_analyze(trace, 1);
+    reef_print_text(nowhere, report, NULL);
+    reef_print_json(nowhere, report, NULL);
+    reef_print_csv(nowhere, reef_report_find(report, "regions"));
+    reef_report_free(report);
+    // An export has two files for every rank that the trace claims.
+    struct reef_export export = {.folder = "plain", .force = true, .threads = 1};
+    if (trace->ranks <= MOST_EXPORTED_RANKS && size % 4 == 0)
+        reef_export_otf2(trace, &export, NULL);
+    g_clear_pointer(&export.losses, g_array_unref);
+    reef_trace_free(trace);
+    return 0;
+}
