@@ -4,6 +4,9 @@
 
 #define FLAVOUR reef_mpi_mpich
 
+// The status of MPI_Isendrecv is left unset.
+#define NAMES_SENDER_OF_EXCHANGE false
+
 static bool adopt(void)
 {
     return reef_mpi_find_function("MPIR_Dup_fn") && find_queries();

@@ -4,6 +4,8 @@
 
 #define FLAVOUR reef_mpi_openmpi
 
+#define NAMES_SENDER_OF_EXCHANGE true
+
 #define VARIABLES(X)                                                                             \
     X(ompi_message_no_proc)                                                                      \
     X(ompi_mpi_comm_null) X(ompi_mpi_comm_self) X(ompi_mpi_comm_world) X(ompi_mpi_datatype_null) \

@@ -94,6 +94,11 @@ REEF_INLINE void plan_receive(struct reef_call *call, int source, int tag, MPI_C
 REEF_INLINE void plan_sized_receive(struct reef_call *call, MPI_Count count, MPI_Datatype type, int source,
                                     int tag, MPI_Comm comm)
 {
+    bool has_wildcard = source == MPI_ANY_SOURCE || (tag == MPI_ANY_TAG && source != MPI_PROC_NULL);
+    if (has_wildcard && !NAMES_SENDER_OF_EXCHANGE) {
+        reef_count_loss(REEF_LOSS_MESSAGES_UNCOUNTED, 1);
+        return;
+    }
     plan_receive(call, source, tag, comm);
     if (call->request && (call->request->parts & REEF_REQUEST_RECEIVES)) {
         call->request->has_planned_size = true;
