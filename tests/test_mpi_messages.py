@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from mpi.jobs import RECEIVES, SENDS, scenario, untraced_account
-from mpi.libraries import LIBRARIES, RANKS, WITH_LARGE_COUNTS, WITH_MPI_4
+from mpi.jobs import RECEIVES, SENDS, Job, scenario, untraced_account
+from mpi.libraries import LIBRARIES, RANKS, WITH_LARGE_COUNTS, WITH_MPI_4, scenario_program
 
 each_library = pytest.mark.parametrize("library", LIBRARIES)
 
@@ -110,3 +110,11 @@ def test_failing_calls_count_as_calls_and_move_nothing(library):
     assert {row["name"] for row in job.trace["collectives"]} == {"MPI_Init", "MPI_Finalize"}
     with_error = [each.call for each in job.records("LEAVE") if each.attribute("Error code")]
     assert Counter(with_error) == Counter(name for name, *_ in job.noted("failure"))
+
+
+@each_library
+def test_an_abort_from_an_error_handler_is_seen(library):
+    job = Job(library, scenario_program(library), "aborting_handler", status=None)
+    assert [row["text"] for row in job.trace["losses"] if row["rank"] == 1] == [
+        "called MPI_Abort with error code 42"]
+    assert job.exported["regions"]["MPI_Abort"] == 1

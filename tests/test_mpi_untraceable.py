@@ -3,7 +3,7 @@
 import pytest
 
 from harness import built, trace
-from mpi.jobs import scenario
+from mpi.jobs import Job, scenario
 from mpi.libraries import LIBRARIES, RANKS, scenario_program
 
 
@@ -19,6 +19,15 @@ def test_a_program_that_starts_with_a_session(library):
     assert job.trace.calls() == job.exported["regions"] == job.noted_calls()
     assert job.trace.messages() == {}
     assert job.trace["run"]["ranks"] == RANKS
+
+
+def test_messages_through_a_port_count_and_those_to_a_spawned_child_are_a_loss():
+    job = Job("openmpi", built("tests/mpi/joining"), OMPI_MCA_btl="self,vader,tcp",
+              OMPI_MCA_btl_tcp_if_include="lo")
+    assert job.trace.job.stdout == "4\n"
+    assert kinds_of_loss(job.trace) == {"foreign_communicator"}
+    assert job.trace["run"]["unmatched_messages"] == job.trace["run"]["unmatched_collectives"] == 0
+    job.assert_messages([(0, 1, 0, 4), (1, 0, 0, 4)])
 
 
 def test_an_mpi_without_wrappers_runs_untraced(folder):

@@ -207,12 +207,13 @@ void neighbours(void)
 
     // Rank 0 is in the middle.
     CALL(Graph_create, MPI_COMM_WORLD, RANKS, (int[]){2, 3, 4}, (int[]){1, 2, 0, 0}, false, &comm);
-    among_neighbours(comm, "star", rank == 0 ? 2 : 1, rank == 0 ? (int[]){1, 2} : (int[]){0});
+    among_neighbours(comm, "star", rank == 0 ? 2 : 1, (int[]){rank == 0 ? 1 : 0, 2});
 
     // Each rank sends to all higher ones.
     const int all[] = {0, 1, 2};
     const int weights[] = {1, 1, 1};
-    CALL(Dist_graph_create_adjacent, MPI_COMM_WORLD, rank, all, weights, RANKS - 1 - rank, all + rank + 1,
+    int lower = rank < RANKS ? rank : 0;
+    CALL(Dist_graph_create_adjacent, MPI_COMM_WORLD, lower, all, weights, RANKS - 1 - lower, all + lower + 1,
          weights, MPI_INFO_NULL, false, &comm);
-    among_neighbours(comm, "uphill", rank, all);
+    among_neighbours(comm, "uphill", lower, all);
 }

@@ -165,3 +165,20 @@ void failures(void)
     truncations();
     MPI_Errhandler_free(&counting);
 }
+
+static void abort_job(MPI_Comm *comm, int *error, ...)
+{
+    (void)error;
+    MPI_Abort(*comm, 42);
+}
+
+void aborting_handler(void)
+{
+    MPI_Errhandler aborting;
+    MPI_Comm_create_errhandler(abort_job, &aborting);
+    MPI_Comm_set_errhandler(WORLD, aborting);
+    CALL(Barrier, WORLD);
+    if (rank == 1)
+        CALL(Send, out, 1, MPI_INT, NO_SUCH_RANK, 0, WORLD);
+    CALL(Barrier, WORLD);
+}

@@ -18,9 +18,9 @@ def read_account(folder):
 
 
 class Job:
-    def __init__(self, library, *command, **variables):
+    def __init__(self, library, *command, status=0, **variables):
         self.folder = new_folder()
-        self.trace = trace(self.folder / "trace", *command, launcher=launcher(library),
+        self.trace = trace(self.folder / "trace", *command, launcher=launcher(library), status=status,
                            env=job_environment(**variables), cwd=self.folder)
 
     @cached_property

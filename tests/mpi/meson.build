@@ -15,4 +15,8 @@ foreach name, variant : {
   endif
 endforeach
 
+if openmpi_dep.found()
+  executable('joining', 'joining.c', dependencies: openmpi_dep)
+endif
+
 executable('other-mpi-user', 'other_mpi_user.c', link_with: shared_library('other-mpi', 'other_mpi.c'))

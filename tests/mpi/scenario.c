@@ -83,6 +83,7 @@ static void (*scenario_named(const char *name))(void)
     OFFER(neighbours);
     OFFER(communicators);
     OFFER(failures);
+    OFFER(aborting_handler);
     OFFER(one_sided);
     OFFER(files);
     OFFER(threads);

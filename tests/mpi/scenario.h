@@ -52,6 +52,7 @@ void collectives(void);
 void neighbours(void);
 void communicators(void);
 void failures(void);
+void aborting_handler(void);
 void one_sided(void);
 void files(void);
 void threads(void);

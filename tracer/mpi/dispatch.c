@@ -160,6 +160,12 @@ void reef_mpi_process_ends(void)
     }
 }
 
+// An error handler that aborts does so inside another call, and that is how the job ends.
+static inline bool is_inner(enum reef_mpi_call call, bool profiling)
+{
+    return reef_in_mpi && (profiling || call != REEF_CALL_Abort);
+}
+
 #define WORD(name) uintptr_t name
 #define EXPORT(symbol, call, profiling, parameters)                                                        \
     REEF_EXPORT int symbol(REEF_MAP(WORD, parameters))                                                     \
@@ -167,7 +173,7 @@ void reef_mpi_process_ends(void)
         const struct route *route = &routes[call][profiling];                                              \
         if (__builtin_expect(!route->wrapper, 0))                                                          \
             resolve(call, profiling);                                                                      \
-        void *target = reef_in_mpi ? route->next : route->wrapper;                                         \
+        void *target = is_inner(call, profiling) ? route->next : route->wrapper;                           \
         return ((int (*)(REEF_MAP(WORD, parameters), void *))target)(REEF_UNWRAP parameters, route->next); \
     }
 #define EACH(name, role, is_poll, parameters, ...)          \
