@@ -46,8 +46,8 @@ void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss);
 // Finds the trace that `path` means, and returns its processes' paths in order.
 GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);
 
-// Reads a process's identity, clock readings and frame headers, and adds it to `found`.
-bool reef_survey_process(struct reef_loader *loader, const char *path, GPtrArray *found, GError **error);
+// Reads a process's identity, clock readings and frame headers, and adds it to `all`.
+bool reef_survey_process(struct reef_loader *loader, const char *path, GPtrArray *all, GError **error);
 struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id);
 void reef_found_process_free(struct reef_found_process *found);
 void reef_process_clear(struct reef_process *process);
@@ -56,7 +56,7 @@ void reef_process_clear(struct reef_process *process);
 bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error);
 
 // Sets ranks and endings, and sorts by rank.
-void reef_assign_ranks(struct reef_loader *loader, GPtrArray *found);
+void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all);
 
 // Moves a process, its locations and its definitions into the trace.
 bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error);

@@ -33,7 +33,7 @@ static void print_report(FILE *out, const struct reef_report *report, const char
 {
     if (strcmp(format, "json") == 0) {
         reef_print_json(out, report, tables);
-    } else if (strcmp(format, "csv") == 0) {
+    } else if (strcmp(format, "csv") == 0 && tables) {
         // CSV has no room for the losses.
         if (reef_table_rows(reef_report_find(report, "losses")) > 0)
             reef_print_verdict(stderr, report);

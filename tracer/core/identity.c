@@ -100,7 +100,7 @@ bool reef_identity_place(char stem[PATH_MAX])
     gethostname(host, sizeof host - 1);
     char plain_host[sizeof host];
     for (size_t i = 0; i < sizeof host; i++)
-        plain_host[i] = host[i] == 0 || isalnum((unsigned char)host[i]) ? host[i] : (char)'-';
+        plain_host[i] = (char)(host[i] == 0 || isalnum((unsigned char)host[i]) ? host[i] : '-');
 
     char name[128];
     char subfolder[PATH_MAX];

@@ -53,7 +53,7 @@ uint32_t reef_location_of_thread(uint32_t kernel_id)
 // A process whose main thread has left ends with its last thread, which must not be ours.
 void reef_threads_count(int change)
 {
-    if ((living_threads += change) == 0)
+    if (atomic_fetch_add(&living_threads, change) + change == 0)
         reef_background_stop();
 }
 

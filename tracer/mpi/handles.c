@@ -170,7 +170,8 @@ uint32_t reef_mpi_file_add(uint64_t handle, struct reef_mpi_comm *comm, const ch
     static uint32_t defined;
     reef_lock();
     uint32_t id = defined++;
-    reef_define(REEF_DEFINE_FILE, REEF_NUMBERS(id, comm->id, comm->creations++), REEF_TEXTS(path));
+    uint64_t ordinal = comm->creations++;
+    reef_define(REEF_DEFINE_FILE, REEF_NUMBERS(id, comm->id, ordinal), REEF_TEXTS(path));
     struct numbered *file = reef_map_ensure(&files, handle, sizeof *file);
     if (file)
         file->number = id;
