@@ -188,6 +188,15 @@ static void print_unmatched(FILE *out, uint64_t count, const char *what)
         fprintf(out, "  %s (%s)\n", what, number);
 }
 
+static uint64_t count_of_loss(const struct reef_table *losses, const char *kind)
+{
+    uint64_t count = 0;
+    for (size_t row = 0; row < reef_table_rows(losses); row++)
+        if (strcmp(reef_table_get(losses, row, "kind").text, kind) == 0)
+            count += reef_table_get(losses, row, "count").number;
+    return count;
+}
+
 void reef_print_verdict(FILE *out, const struct reef_report *report)
 {
     const struct reef_table *run = reef_report_find(report, "run");
@@ -201,6 +210,7 @@ void reef_print_verdict(FILE *out, const struct reef_report *report)
     else
         fputs(has_remarks ? "The trace is complete, but note:\n" : "The trace is complete.\n", out);
     print_losses(out, losses);
-    print_unmatched(out, messages, "sends and receives have no partner");
+    if (messages != count_of_loss(losses, "unpaired"))
+        print_unmatched(out, messages, "sends and receives have no partner");
     print_unmatched(out, collectives, "collectives were not entered alike by all members");
 }

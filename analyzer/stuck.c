@@ -6,8 +6,9 @@
 
 // A polling loop is still going if it polled this shortly before the process's last sign of life.
 #define POLL_PATIENCE_NS 2000000000ULL
-// A running job's ranks are seen at slightly different moments, so short waits could seem a deadlock.
-#define SHORTEST_LIVE_WAIT_NS 200000000ULL
+// Short waits could seem a deadlock in a running job, whose ranks are seen at slightly different moments,
+// and in a trace with holes, which cannot tell whether a message is already on its way.
+#define SHORTEST_TELLING_WAIT_NS 200000000ULL
 
 static void clear_wait(void *wait)
 {
@@ -54,8 +55,8 @@ static void add_wait(struct reef_inquiry *inquiry, uint32_t location)
     };
     reef_find_reasons(inquiry, &wait);
 
-    bool is_fleeting =
-        process->ending == REEF_STILL_RUNNING && process->end_ns - wait.since_ns < SHORTEST_LIVE_WAIT_NS;
+    bool is_fleeting = (process->ending == REEF_STILL_RUNNING || inquiry->has_holes) &&
+                       process->end_ns - wait.since_ns < SHORTEST_TELLING_WAIT_NS;
     // A thread that waits for orders beside one that works does not hold up its rank.
     bool may_go_on = wait.reasons == 0 || is_fleeting || last_work_ns(inquiry, process) > wait.since_ns;
     reef_wait_graph_link(inquiry->graph, index,
@@ -70,6 +71,8 @@ static void build_graph(struct reef_inquiry *inquiry)
     for (uint32_t i = 0; i < trace->locations->len; i++)
         inquiry->is_stuck[reef_location_at(trace, i)->process] |= is_stuck(inquiry, i);
     for (uint32_t i = 0; i < trace->ranked_processes; i++) {
+        inquiry->has_holes |=
+            reef_process_at(trace, i)->loss_effects & (REEF_LOSS_HOLES | REEF_LOSS_UNPAIRED);
         bool is_free = !inquiry->is_stuck[i] && reef_process_at(trace, i)->ending >= REEF_ENDED_BY_SIGNAL;
         reef_wait_graph_add(inquiry->graph, is_free ? REEF_NEEDS_ALL : REEF_NEEDS_ANY);
     }
@@ -174,7 +177,7 @@ void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_ca
     g_autofree bool *stuck = g_new0(bool, trace->processes->len);
     g_array_set_clear_func(waits, clear_wait);
     struct reef_inquiry inquiry = {trace,      calls, messages, collectives, reef_wait_graph_new(),
-                                   gatherings, waits, awaited,  stuck};
+                                   gatherings, waits, awaited,  stuck,       false};
     build_graph(&inquiry);
     report_waits(&inquiry, report);
     report_awaited(&inquiry, report);

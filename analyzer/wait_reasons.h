@@ -28,6 +28,7 @@ struct reef_inquiry {
     GArray *waits;
     bool *is_awaited; // by process
     bool *is_stuck;
+    bool has_holes;
 };
 
 GHashTable *reef_gatherings_new(void);

@@ -3,6 +3,7 @@
 #include "archive/load.h"
 
 #define DAMAGED_FRAMES "frames of events are cut, damaged or missing"
+#define OVERWRITTEN_FRAMES "older frames made room for newer ones, as --keep last asks"
 
 static void add(struct reef_loader *loader, const struct reef_process *process, const char *kind,
                 uint64_t count, const char *text, bool spoils)
@@ -74,8 +75,7 @@ static void report_missing_frames(struct reef_loader *loader, struct reef_found_
     uint64_t missing = MAX(vanished, unwritten ? 0 : found->missing_frames);
     bool recycled = status->stages & REEF_STAGE_RECYCLED;
     if (recycled)
-        add(loader, process, "overwritten", missing,
-            "older frames made room for newer ones, as --keep last asks", true);
+        add(loader, process, "overwritten", missing, OVERWRITTEN_FRAMES, true);
     else
         add(loader, process, "damaged_frames", MAX(missing, found->damaged_spans), DAMAGED_FRAMES, true);
 
@@ -121,10 +121,14 @@ GArray *reef_all_losses(const struct reef_trace *trace, const struct reef_damage
     GArray *losses = g_array_new(FALSE, FALSE, sizeof(struct reef_loss));
     g_array_append_vals(losses, trace->losses->data, trace->losses->len);
     for (guint i = 0; i < trace->processes->len; i++) {
-        uint32_t rank = reef_process_at(trace, i)->rank;
+        const struct reef_process *process = reef_process_at(trace, i);
+        uint32_t rank = process->rank;
         bool is_rank = rank != REEF_NONE;
+        // A flight recorder that is still running takes frames away from under the reader.
+        bool recycles = process->ending == REEF_STILL_RUNNING && process->status.stages & REEF_STAGE_RECYCLED;
         const struct reef_loss found[] = {
-            {rank, "damaged_frames", damage[i].frames, DAMAGED_FRAMES, is_rank},
+            {rank, recycles ? "overwritten" : "damaged_frames", damage[i].frames,
+             recycles ? OVERWRITTEN_FRAMES : DAMAGED_FRAMES, is_rank},
             {rank, "unknown_records", damage[i].unknown, "records of a later version were stepped over",
              false},
             {rank, "undefined_records", damage[i].undefined,

@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from harness import open_mpi
-from survival.jobs import alone, endings, kinds_of_loss, program, running
+from survival.jobs import alone, endings, kinds_of_loss, library, program, running
 
 LIMIT = 256000
 ROUNDS = 200000  # several times the limit
@@ -104,6 +104,26 @@ def test_collective_hang_past_the_limit(folder, keep):
         trace = job.signal_ranks(signal.SIGKILL)
     assert waits(trace) == [(0, "MPI_Barrier", 1, 1), (1, "MPI_Recv", 0, 1)]
     trace.export()
+
+
+@pytest.mark.parametrize("keep", ["first", "last"])
+def test_busy_job_killed_past_the_limit_is_no_deadlock(folder, keep):
+    env = alone(LD_PRELOAD=library("mpi_tool"), FATAL_CALL=2 * ROUNDS)
+    trace = harness.trace(folder, program("long_runs"), "phases", 2 * ROUNDS, env=env, status=-signal.SIGKILL,
+                          options=["--max-size", LIMIT, "--keep", keep])
+    assert waits(trace) == [(0, "MPI_Sendrecv", 0, None)]
+    assert trace.text().count("sends and receives") == 1
+    trace.export()
+
+
+def test_running_flight_recorder_is_not_damaged(folder):
+    options = ["--max-size", LIMIT, "--keep", "last"]
+    with running(folder, 1, program("long_runs"), "phases", 10**9, options=options) as job:
+        job.await_trace(lambda trace: "overwritten" in kinds_of_loss(trace))
+        for _ in range(10):
+            assert kinds_of_loss(harness.Trace(folder)) <= {"running", "overwritten", "unpaired"}
+            assert sizes_by_process(folder)[0] <= LIMIT
+        harness.Trace(folder).export()
 
 
 def test_delay_not_yet_over(folder):

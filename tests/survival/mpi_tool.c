@@ -1,6 +1,8 @@
-// Somebody else's preloaded MPI tool.
+// Somebody else's preloaded MPI tool. With FATAL_CALL=N, the process is killed in its Nth MPI_Sendrecv.
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static long calls;
 
@@ -8,7 +10,10 @@ int MPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int 
                  void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
                  MPI_Status *status)
 {
+    const char *fatal_call = getenv("FATAL_CALL");
     calls++;
+    if (fatal_call && calls == strtol(fatal_call, NULL, 10))
+        raise(SIGKILL);
     return PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype, source,
                          recvtag, comm, status);
 }
