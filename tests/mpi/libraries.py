@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import built, installed, open_mpi, program_environment, run
+from harness import SANITIZED, built, installed, open_mpi, program_environment, run
 
 PROGRAMS = Path(__file__).parent
 RANKS = 3
@@ -51,7 +51,9 @@ def compile_program(library, wrapper, *arguments):
     program = new_folder() / "program"
     # conda-forge's wrappers would look for conda-forge's compilers.
     compilers = program_environment(OMPI_CC="cc", OMPI_CXX="c++", OMPI_FC="gfortran")
-    run(tool(library, wrapper), *arguments, "-o", program, env=compilers, cwd=PROGRAMS)
+    # A sanitized tracer needs its runtime to be loaded before the MPI library.
+    options = ["-fsanitize=address"] if SANITIZED else []
+    run(tool(library, wrapper), *options, *arguments, "-o", program, env=compilers, cwd=PROGRAMS)
     return program
 
 
