@@ -21,7 +21,7 @@ void reef_block_start(struct reef_block *block, uint32_t location, enum reef_sou
     struct reef_pen pen = reef_pen_at(block, 0);
     for (uint32_t i = depth - block->stated; i < depth; i++) {
         reef_pen_byte(&pen, REEF_ENTER);
-        reef_pen_32(&pen, open[i]);
+        reef_pen_number(&pen, open[i]);
     }
     reef_pen_commit(&pen);
     atomic_fetch_add_explicit(&block->generation, 1, memory_order_release);

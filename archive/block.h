@@ -141,14 +141,9 @@ REEF_INLINE void reef_pen_byte(struct reef_pen *pen, unsigned value)
     *pen->record++ = (uint8_t)value;
 }
 
-REEF_INLINE void reef_pen_32(struct reef_pen *pen, uint32_t value)
+REEF_INLINE void reef_pen_number(struct reef_pen *pen, uint64_t value)
 {
-    pen->record = reef_pack32(pen->record, value);
-}
-
-REEF_INLINE void reef_pen_64(struct reef_pen *pen, uint64_t value)
-{
-    pen->record = reef_pack64(pen->record, value);
+    pen->record = reef_pack_quickly(pen->record, value);
 }
 
 // Writes a record of one field and no length.
@@ -156,7 +151,7 @@ REEF_INLINE void reef_pen_short_record(struct reef_pen *pen, enum reef_record ty
 {
     pen->counts += (uint64_t)1 << 32;
     reef_pen_byte(pen, type);
-    reef_pen_32(pen, value);
+    reef_pen_number(pen, value);
 }
 
 // Begins a record with a length, of under 255 bytes. Pass the result to reef_pen_end.
@@ -196,14 +191,12 @@ REEF_INLINE void reef_pen_attribute(struct reef_pen *pen, uint8_t *list, enum re
 {
     OTF2_Type type = reef_attribute_type(id);
     list[1]++;
-    reef_pen_32(pen, id);
+    reef_pen_number(pen, id);
     reef_pen_byte(pen, type);
     if (type == OTF2_TYPE_UINT8)
         reef_pen_byte(pen, (uint8_t)value);
-    else if (type == OTF2_TYPE_UINT64)
-        reef_pen_64(pen, value);
     else
-        reef_pen_32(pen, (uint32_t)value);
+        reef_pen_number(pen, value);
 }
 
 REEF_INLINE void reef_pen_one_attribute(struct reef_pen *pen, enum reef_attribute_id id, uint64_t value)

@@ -5,35 +5,52 @@
 enum { PLANES = sizeof(uint32_t), WORTH_COMPRESSING = 64 };
 
 // Splits the time differences into byte planes. Returns how many planes are not all zero.
-static unsigned split_planes(const struct reef_block *block, size_t stamps, uint8_t *restrict planes,
-                             uint64_t *span)
+static unsigned split_planes(const struct reef_block *block, size_t stamps,
+                             struct reef_compressor *compressor, uint64_t *span)
 {
-    // Plain loops in one direction, which the compiler turns into vector code.
-    const uint32_t *restrict differences = &block->words[REEF_BLOCK_DATA / 4 - stamps];
+    // In two steps, each simple enough for the compiler to turn into vector code.
+    const uint32_t *restrict backwards = &block->words[REEF_BLOCK_DATA / 4 - stamps];
+    uint32_t *restrict differences = compressor->differences;
     uint32_t all_bits = 0;
     uint64_t sum = 0;
     for (size_t i = 0; i < stamps; i++) {
+        differences[i] = backwards[stamps - 1 - i];
         all_bits |= differences[i];
         sum += differences[i];
     }
     *span = sum;
     unsigned count = all_bits ? PLANES - (unsigned)__builtin_clz(all_bits) / 8 : 0;
-    for (unsigned plane = 0; plane < count; plane++, planes += stamps)
+    for (unsigned plane = 0; plane < count; plane++) {
+        uint8_t *restrict bytes = compressor->planes + plane * stamps;
         for (size_t i = 0; i < stamps; i++)
-            planes[i] = (uint8_t)(differences[stamps - 1 - i] >> 8 * plane);
+            bytes[i] = (uint8_t)(differences[i] >> 8 * plane);
+    }
     return count;
 }
 
-static ZSTD_CCtx *create_context(int level, int hash_log)
+// Either only looks for matches, or skips them and leaves all to the Huffman coder. Doing both takes
+// twice as long on frames this small, for next to no gain.
+static ZSTD_CCtx *create_context(bool for_noise)
 {
+    enum { HUFFMAN_ON = 1, HUFFMAN_OFF = 2 };
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (context) {
-        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, hash_log);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, for_noise ? -4096 : 3);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, for_noise ? 6 : 12);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, 12);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, for_noise ? 7 : 5);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, for_noise ? HUFFMAN_ON : HUFFMAN_OFF);
     }
     return context;
+}
+
+// Huffman coding spends at least a bit on each byte, so a plane of nearly all zeros is better matched.
+static bool is_noise(const uint8_t *plane, size_t size)
+{
+    uint16_t others = 0;
+    for (size_t i = 0; i < size; i++)
+        others += plane[i] != 0;
+    return others > size / 16;
 }
 
 static bool append_compressed(struct reef_compressor *compressor, struct reef_frame_header *header,
@@ -51,20 +68,20 @@ static bool append_compressed(struct reef_compressor *compressor, struct reef_fr
 static bool compress_columns(struct reef_compressor *compressor, struct reef_frame_header *header,
                              const uint8_t *records, size_t record_bytes)
 {
-    if (!compressor->records)
-        compressor->records = create_context(1, 11);
-    // Times are noise to a match finder, so have it skip them, and leave the work to the Huffman coder.
-    if (!compressor->times)
-        compressor->times = create_context(-4096, 6);
-    if (!compressor->records || !compressor->times ||
-        !append_compressed(compressor, header, compressor->records, records, record_bytes))
+    if (!compressor->for_repeats)
+        compressor->for_repeats = create_context(false);
+    if (!compressor->for_noise)
+        compressor->for_noise = create_context(true);
+    if (!compressor->for_repeats || !compressor->for_noise ||
+        !append_compressed(compressor, header, compressor->for_repeats, records, record_bytes))
         return false;
 
-    // Each plane has statistics of its own. The high ones are mostly zeros, which matches do shrink.
-    for (size_t plane = 0; plane < header->planes; plane++) {
-        ZSTD_CCtx *context = plane == 0 ? compressor->times : compressor->records;
-        if (!append_compressed(compressor, header, context, compressor->planes + plane * header->stamps,
-                               header->stamps))
+    // Each plane has statistics of its own.
+    for (size_t i = 0; i < header->planes; i++) {
+        const uint8_t *plane = compressor->planes + i * header->stamps;
+        ZSTD_CCtx *context =
+            is_noise(plane, header->stamps) ? compressor->for_noise : compressor->for_repeats;
+        if (!append_compressed(compressor, header, context, plane, header->stamps))
             return false;
     }
     return header->stored_size < header->expanded_size;
@@ -76,7 +93,7 @@ size_t reef_compress_block(struct reef_compressor *compressor, const struct reef
     size_t record_bytes = reef_fill_bytes(fill);
     size_t stamps = reef_fill_stamps(fill);
     uint64_t span;
-    unsigned planes = split_planes(block, stamps, compressor->planes, &span);
+    unsigned planes = split_planes(block, stamps, compressor, &span);
     struct reef_frame_header header = {
         .kind = REEF_FRAME_EVENTS,
         .header_size = sizeof header,
@@ -108,7 +125,7 @@ size_t reef_compress_block(struct reef_compressor *compressor, const struct reef
 
 void reef_compressor_release(struct reef_compressor *compressor)
 {
-    ZSTD_freeCCtx(compressor->records);
-    ZSTD_freeCCtx(compressor->times);
-    compressor->records = compressor->times = NULL;
+    ZSTD_freeCCtx(compressor->for_repeats);
+    ZSTD_freeCCtx(compressor->for_noise);
+    compressor->for_repeats = compressor->for_noise = NULL;
 }

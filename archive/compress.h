@@ -6,8 +6,9 @@
 
 // Start from all zeros. Serves one thread at a time.
 struct reef_compressor {
-    ZSTD_CCtx *records;
-    ZSTD_CCtx *times;
+    ZSTD_CCtx *for_repeats;
+    ZSTD_CCtx *for_noise;
+    uint32_t differences[REEF_BLOCK_DATA / 4];
     uint8_t planes[REEF_BLOCK_DATA];
     uint8_t frame[sizeof(struct reef_frame_header) + REEF_MAX_STORED_EVENTS];
 };

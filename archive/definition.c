@@ -18,11 +18,11 @@ size_t reef_definition_bound(const struct reef_definition *definition)
 size_t reef_definition_frame(const struct reef_definition *definition, uint8_t *frame)
 {
     uint8_t *payload = frame + REEF_SHORT_HEADER_SIZE;
-    uint8_t *out = reef_pack32(payload, definition->type);
-    out = reef_pack64(out, definition->number_count);
-    out = reef_pack64(out, definition->text_count);
+    uint8_t *out = reef_pack(payload, definition->type);
+    out = reef_pack(out, definition->number_count);
+    out = reef_pack(out, definition->text_count);
     for (size_t i = 0; i < definition->number_count; i++)
-        out = reef_pack64(out, definition->numbers[i]);
+        out = reef_pack(out, definition->numbers[i]);
     for (size_t i = 0; i < definition->text_count; i++) {
         out = mempcpy(out, definition->texts[i], strnlen(definition->texts[i], REEF_MAX_NAME));
         *out++ = 0;

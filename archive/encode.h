@@ -14,24 +14,23 @@
 
 enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };
 
-// These may store a whole word whatever its value: keep REEF_PACKED_MAX bytes free.
-REEF_INLINE uint8_t *reef_pack64(uint8_t *out, uint64_t value)
+// Stores a whole word whatever its value: keep REEF_PACKED_MAX bytes free.
+REEF_INLINE uint8_t *reef_pack(uint8_t *out, uint64_t value)
 {
-    // Most values are small, and counting leading zeros is slow on some processors.
-    if (!REEF_UNLIKELY(value > UINT8_MAX)) {
-        unsigned size = value != 0;
-        memcpy(out, &(uint16_t){(uint16_t)(value << 8 | size)}, sizeof(uint16_t));
-        return out + 1 + size;
-    }
-    unsigned size = (unsigned)(71 - __builtin_clzll(value)) >> 3;
+    unsigned size = value ? (unsigned)(71 - __builtin_clzll(value)) >> 3 : 0;
     out[0] = (uint8_t)size;
     memcpy(out + 1, &value, sizeof value);
     return out + 1 + size;
 }
 
-REEF_INLINE uint8_t *reef_pack32(uint8_t *out, uint32_t value)
+// For the event path, where most values are small. Spends a byte on zero, which any OTF2 reader accepts.
+REEF_INLINE uint8_t *reef_pack_quickly(uint8_t *out, uint64_t value)
 {
-    return reef_pack64(out, value);
+    if (REEF_UNLIKELY(value > UINT8_MAX))
+        return reef_pack(out, value);
+    out[0] = 1;
+    out[1] = (uint8_t)value;
+    return out + 2;
 }
 
 // A span of untrusted bytes. Reading past its end sets `failed` and gives zeros.

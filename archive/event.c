@@ -159,10 +159,10 @@ REEF_INLINE uint8_t *write_field(uint8_t *out, char field, uint64_t value)
     case 't':
         return mempcpy(out, &value, 8);
     case 's':
-        return reef_pack64(out, value);
+        return reef_pack(out, value);
     default:
         if (value != (field == 'q' ? UINT64_MAX : UINT32_MAX))
-            return reef_pack64(out, value);
+            return reef_pack(out, value);
         *out = REEF_PACKED_UNDEFINED;
         return out + 1;
     }
@@ -187,10 +187,10 @@ uint8_t *reef_event_encode(const struct reef_event *event, uint8_t *out)
     if (event->attribute_count > 0) {
         *out = REEF_ATTRIBUTE_LIST;
         uint8_t *list = out + 2;
-        out = reef_pack32(list, event->attribute_count);
+        out = reef_pack(list, event->attribute_count);
         for (unsigned i = 0; i < event->attribute_count; i++) {
             const struct reef_attribute *attribute = &event->attributes[i];
-            out = reef_pack32(out, attribute->id);
+            out = reef_pack(out, attribute->id);
             *out++ = attribute->type;
             out = write_field(out, field_of_type(attribute->type), attribute->value);
         }

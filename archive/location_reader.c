@@ -49,7 +49,7 @@ static struct reef_event *begin_program(struct reef_location_reader *reader)
     event->field[1] = command->len - 1;
     uint8_t *out = reader->arguments = g_malloc((size_t)command->len * REEF_PACKED_MAX);
     for (guint i = 1; i < command->len; i++)
-        out = reef_pack32(out, g_array_index(command, uint32_t, i));
+        out = reef_pack(out, g_array_index(command, uint32_t, i));
     event->tail = reader->arguments;
     event->tail_size = (uint32_t)(out - reader->arguments);
     event->attributes[event->attribute_count++] =

@@ -3,7 +3,7 @@ archive_writer = static_library('reef-writer',
   'block.c', 'compress.c', 'definition.c', 'frame.c', 'identity.c', 'live.c', 'records.c',
   include_directories: root,
   dependencies: [otf2_headers, xxhash_headers, zstd_headers],
-  c_args: '-ftree-vectorize',
+  override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
   gnu_symbol_visibility: 'hidden',
   pic: true)
 archive_writer_dep = declare_dependency(link_with: archive_writer, include_directories: root,

@@ -17,7 +17,7 @@ struct reef_pen reef_write_fields(struct reef_pen pen, enum reef_record type, co
         else if (layout[i] == 't')
             pen.record = mempcpy(pen.record, &fields[i], sizeof *fields);
         else
-            reef_pen_64(&pen, fields[i]);
+            reef_pen_number(&pen, fields[i]);
     }
     reef_pen_end(&pen, start);
     return pen;

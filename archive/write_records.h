@@ -23,12 +23,12 @@ REEF_INLINE void reef_write_message(struct reef_pen *pen, enum reef_record type,
                                     struct reef_envelope envelope, uint64_t bytes, uint32_t request)
 {
     uint8_t *fields = reef_pen_begin(pen, type);
-    reef_pen_32(pen, envelope.peer);
-    reef_pen_32(pen, envelope.comm);
-    reef_pen_32(pen, envelope.tag);
-    reef_pen_64(pen, bytes);
+    reef_pen_number(pen, envelope.peer);
+    reef_pen_number(pen, envelope.comm);
+    reef_pen_number(pen, envelope.tag);
+    reef_pen_number(pen, bytes);
     if (type == REEF_MPI_ISEND || type == REEF_MPI_IRECV)
-        reef_pen_32(pen, request);
+        reef_pen_number(pen, request);
     reef_pen_end(pen, fields);
 }
 
@@ -60,12 +60,12 @@ REEF_INLINE void reef_write_collective(struct reef_pen *pen, enum reef_record ty
 {
     uint8_t *fields = reef_pen_begin(pen, type);
     reef_pen_byte(pen, collective->operation);
-    reef_pen_32(pen, collective->comm);
-    reef_pen_32(pen, collective->root);
-    reef_pen_64(pen, collective->sent);
-    reef_pen_64(pen, collective->received);
+    reef_pen_number(pen, collective->comm);
+    reef_pen_number(pen, collective->root);
+    reef_pen_number(pen, collective->sent);
+    reef_pen_number(pen, collective->received);
     if (type == REEF_COLLECTIVE_COMPLETE)
-        reef_pen_32(pen, request);
+        reef_pen_number(pen, request);
     reef_pen_end(pen, fields);
 }
 

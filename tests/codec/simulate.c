@@ -130,13 +130,13 @@ static void allreduce(uint32_t comm, uint64_t size, uint64_t from_ns, uint64_t u
 static void write_later_records(void)
 {
     uint8_t *fields = reef_pen_begin(&self.pen, (enum reef_record)200);
-    reef_pen_64(&self.pen, UINT64_MAX / 3);
+    reef_pen_number(&self.pen, UINT64_MAX / 3);
     reef_pen_end(&self.pen, fields);
     uint8_t *list = reef_pen_attributes(&self.pen);
     list[1]++;
-    reef_pen_32(&self.pen, 1000);
+    reef_pen_number(&self.pen, 1000);
     reef_pen_byte(&self.pen, OTF2_TYPE_UINT32);
-    reef_pen_32(&self.pen, 7);
+    reef_pen_number(&self.pen, 7);
     reef_pen_end(&self.pen, list);
 }
 
