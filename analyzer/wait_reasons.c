@@ -50,13 +50,30 @@ static int by_number(const void *left, const void *right)
            (*(const uint32_t *)left < *(const uint32_t *)right);
 }
 
-static GArray *members_of(const struct reef_comm *comm)
+// Where most members left no trace, one stands for all of those, so the work follows the trace's size.
+static void add_members(const struct reef_trace *trace, const struct reef_group *group, GArray *ranks)
+{
+    enum { ALWAYS_LISTED = 4096 };
+    bool lists_all = group->size <= ALWAYS_LISTED + 2ULL * trace->ranked_processes;
+    for (uint32_t i = 0; i < group->size; i++) {
+        uint32_t rank = reef_group_member(group, i);
+        bool stands_in = !lists_all && !reef_process_of_rank(trace, rank);
+        if (lists_all || stands_in)
+            g_array_append_val(ranks, rank);
+        if (stands_in)
+            break;
+    }
+    for (uint32_t i = 0; !lists_all && i < trace->ranked_processes; i++)
+        if (reef_group_position(group, reef_process_at(trace, i)->rank) != REEF_NONE)
+            g_array_append_val(ranks, reef_process_at(trace, i)->rank);
+}
+
+static GArray *members_of(const struct reef_trace *trace, uint32_t comm)
 {
     GArray *ranks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    const struct reef_group *sides[] = {comm->group, comm->remote};
+    const struct reef_group *sides[] = {reef_comm_at(trace, comm)->group, reef_comm_at(trace, comm)->remote};
     for (size_t side = 0; side < G_N_ELEMENTS(sides) && sides[side]; side++)
-        for (uint32_t i = 0; i < sides[side]->size; i++)
-            g_array_append_vals(ranks, &(uint32_t){reef_group_member(sides[side], i)}, 1);
+        add_members(trace, sides[side], ranks);
     g_array_sort(ranks, by_number);
     return ranks;
 }
@@ -64,7 +81,7 @@ static GArray *members_of(const struct reef_comm *comm)
 static void find_absent(struct reef_inquiry *inquiry, struct gathering *gathering,
                         const struct reef_participation *collective)
 {
-    g_autoptr(GArray) members = members_of(reef_comm_at(inquiry->trace, collective->comm));
+    g_autoptr(GArray) members = members_of(inquiry->trace, collective->comm);
     g_autoptr(GArray) absent = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     gathering->node = reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ALL);
     for (guint i = 0; i < members->len; i++) {
@@ -130,7 +147,7 @@ static uint32_t anybody_on(struct reef_inquiry *inquiry, uint32_t comm)
     struct gathering *gathering =
         reef_keyed_ensure(inquiry->gatherings, REEF_KEY(comm, 0, REEF_NONE), sizeof *gathering);
     if (gathering->node == 0) {
-        g_autoptr(GArray) members = members_of(reef_comm_at(inquiry->trace, comm));
+        g_autoptr(GArray) members = members_of(inquiry->trace, comm);
         gathering->node = reef_wait_graph_add(inquiry->graph, REEF_NEEDS_ANY);
         for (guint i = 0; i < members->len; i++)
             link_to_rank(inquiry, gathering->node, g_array_index(members, uint32_t, i), false);

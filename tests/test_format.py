@@ -162,6 +162,15 @@ def test_missing_ranks_are_named_and_exported_empty(folder):
     assert partial.export()["locations"] == 32
 
 
+def test_huge_claims_are_refused_at_once(tmp_path):
+    for ranks, command, reason in ((1 << 25, ["analyze"], "past the limit"), (1 << 24, ["export", "-o", "x"], "limit")):
+        run(built("tests/codec/simulate"), tmp_path / str(ranks), ranks, 1, "alone")
+        assert reason in reeftrace(*command, str(ranks), status=2, cwd=tmp_path).stderr
+    huge = Trace(tmp_path / str(1 << 24))
+    assert huge.losses()[None, "missing_ranks"] == (1 << 24) - 1
+    assert [(row["rank"], row["region"], row["peer"]) for row in huge["stuck"]] == [(0, "MPI_Allreduce", 1)]
+
+
 def test_recorded_gpu_trace_of_format_1_opens_whole(tmp_path):
     """What the program counted in that run is kept beside the trace."""
     recorded = Trace(shutil.copytree(SOURCE / "examples/jacobi-gpu-trace", tmp_path / "trace"))

@@ -9,6 +9,9 @@
 
 #include <stdatomic.h>
 
+// Else a few bytes that claim a huge job could fill a file system.
+enum { MOST_MISSING_RANKS = 1 << 18 };
+
 struct writing {
     struct reef_otf2_layout *layout;
     const char *folder; // of the locations' files
@@ -123,6 +126,10 @@ static bool write_archive(const struct reef_trace *trace, const char *staging, s
 
 bool reef_export_otf2(const struct reef_trace *trace, struct reef_export *export, GError **error)
 {
+    if (trace->ranks - trace->ranked_processes > MOST_MISSING_RANKS)
+        return reef_fail(error,
+                         "%s: %u ranks left no trace, and each would need two empty files; the limit is %d",
+                         trace->path, trace->ranks - trace->ranked_processes, MOST_MISSING_RANKS);
     g_autofree char *staging = reef_staging_begin(export->folder, export->force, error);
     if (!staging)
         return false;

@@ -1,10 +1,11 @@
-// Writes the trace of a made-up job: simulate FOLDER RANKS STEPS [later]
+// Writes the trace of a made-up job: simulate FOLDER RANKS STEPS [later|alone]
 //
 // Eight ranks share a node. Each node's counter has its own origin and rate, and every other node's real
 // time is stepped by 100 s in mid-run. Each rank numbers its regions and communicators in its own way.
 // In every step of 1 ms, rank r sends r + 1 bytes to the next rank, which has them 100 us later, and then
 // spends 200 us in an MPI_Allreduce of its row of 32 ranks and 100 us in one of its column.
-// `later` adds records, fields and definitions that only a later version could know.
+// `later` adds records, fields and definitions that only a later version could know. `alone` writes rank 0
+// only.
 #include "trace_writer.h"
 
 #include <glib.h>
@@ -115,13 +116,19 @@ static void leave(uint32_t region)
     reef_pen_short_record(&self.pen, REEF_LEAVE, own_id(region, REGIONS));
 }
 
-static void allreduce(uint32_t comm, uint64_t size, uint64_t from_ns, uint64_t until_ns)
+static struct reef_collective begin_allreduce(uint32_t comm, uint64_t size, uint64_t from_ns)
 {
     struct reef_collective collective = {OTF2_COLLECTIVE_OP_ALLREDUCE, own_id(comm, COMMS), REEF_NONE,
                                          8 * size, 8 * size};
     enter(ALLREDUCE, from_ns);
     reef_write_pending_collective(&self.pen, &collective);
     reef_pen_end(&self.pen, reef_pen_begin(&self.pen, REEF_MPI_COLLECTIVE_BEGIN));
+    return collective;
+}
+
+static void allreduce(uint32_t comm, uint64_t size, uint64_t from_ns, uint64_t until_ns)
+{
+    struct reef_collective collective = begin_allreduce(comm, size, from_ns);
     come_back(ALLREDUCE, until_ns);
     reef_write_collective(&self.pen, REEF_MPI_COLLECTIVE_END, &collective, 0);
     leave(ALLREDUCE);
@@ -164,22 +171,26 @@ int main(int argc, char **argv)
 {
     ranks = argc > 3 ? (uint32_t)strtoul(argv[2], NULL, 10) : 0;
     if (ranks == 0 || ranks % ROW != 0) {
-        fputs("usage: simulate FOLDER RANKS STEPS [later], with a multiple of 32 ranks\n", stderr);
+        fputs("usage: simulate FOLDER RANKS STEPS [later|alone], with a multiple of 32 ranks\n", stderr);
         return 2;
     }
     steps = strtoull(argv[3], NULL, 10);
-    is_later = argc > 4;
+    is_later = argc > 4 && strcmp(argv[4], "later") == 0;
+    uint32_t written = argc > 4 && strcmp(argv[4], "alone") == 0 ? 1 : ranks;
     write_anchor(argv[1]);
-    for (self.rank = 0; self.rank < ranks; self.rank++) {
+    for (self.rank = 0; self.rank < written; self.rank++) {
         self.files = open_process(argv[1], self.rank);
         self.frames = 0;
         introduce();
         start_block(START_NS, 0, 0);
         for (uint64_t i = 0; i < steps; i++)
             step(START_NS + i * STEP_NS);
+        if (written < ranks)
+            begin_allreduce(WORLD, ranks, START_NS + steps * STEP_NS);
         seal();
         note_status(START_NS + steps * STEP_NS,
-                    REEF_STAGE_MPI_STARTED | REEF_STAGE_MPI_FINALIZED | REEF_STAGE_EXITED);
+                    written < ranks ? REEF_STAGE_MPI_STARTED
+                                    : REEF_STAGE_MPI_STARTED | REEF_STAGE_MPI_FINALIZED | REEF_STAGE_EXITED);
         close_process(&self.files);
     }
     return 0;
