@@ -10,14 +10,25 @@ static bool fits(const GString *name, size_t limit)
     return (size_t)g_utf8_strlen(name->str, -1) <= limit;
 }
 
-static void drop_noise(GString *name)
+static void drop_all(GString *name, const char *piece)
 {
-    static const char anonymous[] = "(anonymous namespace)::";
-    if (g_str_has_prefix(name->str, "void "))
-        g_string_erase(name, 0, strlen("void "));
-    g_auto(GStrv) pieces = g_strsplit(name->str, anonymous, -1);
+    g_auto(GStrv) pieces = g_strsplit(name->str, piece, -1);
     g_autofree char *joined = g_strjoinv("", pieces);
     g_string_assign(name, joined);
+}
+
+static void drop_noise(GString *name)
+{
+    if (g_str_has_prefix(name->str, "void "))
+        g_string_erase(name, 0, strlen("void "));
+    drop_all(name, "(anonymous namespace)::");
+}
+
+static void drop_ellipses(GString *name)
+{
+    drop_all(name, "<" ELLIPSIS "> ");
+    drop_all(name, "<" ELLIPSIS ">");
+    drop_all(name, "(" ELLIPSIS ")");
 }
 
 static void drop_parameters(GString *name)
@@ -33,14 +44,14 @@ static void drop_parameters(GString *name)
     }
 }
 
-static void drop_inner_namespaces(GString *name)
+static void drop_namespaces(GString *name, int from_depth)
 {
     size_t kept = 0;
     int depth = 0;
     for (size_t at = 0; at < name->len; at++) {
         size_t word = kept;
         depth += (name->str[at] == '<') - (name->str[at] == '>');
-        if (depth > 0 && g_str_has_prefix(name->str + at, "::"))
+        if (depth >= from_depth && g_str_has_prefix(name->str + at, "::"))
             while (word > 0 && (g_ascii_isalnum(name->str[word - 1]) || name->str[word - 1] == '_'))
                 word--;
         if (word < kept) {
@@ -51,6 +62,11 @@ static void drop_inner_namespaces(GString *name)
         }
     }
     g_string_truncate(name, kept);
+}
+
+static void drop_inner_namespaces(GString *name)
+{
+    drop_namespaces(name, 1);
 }
 
 // Keeps template arguments down to that depth.
@@ -88,5 +104,9 @@ char *reef_shorten_name(const char *name, size_t limit)
         g_autoptr(GString) collapsed = collapse_below(shorter, depth);
         g_string_assign(shorter, collapsed->str);
     }
+    if (!fits(shorter, limit))
+        drop_namespaces(shorter, 0);
+    if (!fits(shorter, limit))
+        drop_ellipses(shorter);
     return fits(shorter, limit) ? g_strdup(shorter->str) : cut_middle(shorter, limit);
 }

@@ -5,7 +5,7 @@
 
 // Fits a C++ name, in valid UTF-8, into `limit` characters. What tells least goes first: the return
 // type, the parameters, namespaces inside template arguments, then those arguments from the innermost
-// outwards. Free the result with g_free.
+// outwards, then the name's own namespaces. Free the result with g_free.
 char *reef_shorten_name(const char *name, size_t limit);
 
 #endif

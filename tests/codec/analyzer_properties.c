@@ -117,6 +117,9 @@ static void names_lose_what_tells_least(void)
                  "at::native::vectorized_elementwise_kernel<4, FillFunctor<float>, array<char*, 1ul> >(...)");
     assert_words(reef_shorten_name(name, 80),
                  "at::native::vectorized_elementwise_kernel<4, FillFunctor<...>, array<...> >(...)");
+    assert_words(reef_shorten_name(name, 70),
+                 "vectorized_elementwise_kernel<4, FillFunctor<...>, array<...> >(...)");
+    assert_words(reef_shorten_name(name, 60), "vectorized_elementwise_kernel<4, FillFunctor, array>");
     assert_words(reef_shorten_name("äöüäöüäöüäöüäöüäöüäöü", 12), "äöüäöü...äöü");
 }
 
