@@ -3,6 +3,7 @@
 #include "archive/compress.h"
 
 enum { PLANES = sizeof(uint32_t), WORTH_COMPRESSING = 64 };
+enum { HUFFMAN_ON = 1, HUFFMAN_OFF = 2 };
 
 // Splits the time differences into byte planes. Returns how many planes are not all zero.
 static unsigned split_planes(const struct reef_block *block, size_t stamps,
@@ -32,14 +33,13 @@ static unsigned split_planes(const struct reef_block *block, size_t stamps,
 // twice as long on frames this small, for next to no gain.
 static ZSTD_CCtx *create_context(bool for_noise)
 {
-    enum { HUFFMAN_ON = 1, HUFFMAN_OFF = 2 };
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (context) {
-        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, for_noise ? -4096 : 3);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, -4096);
         ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, for_noise ? 6 : 12);
         ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, 12);
         ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, for_noise ? 7 : 5);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, for_noise ? HUFFMAN_ON : HUFFMAN_OFF);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, HUFFMAN_OFF);
     }
     return context;
 }
@@ -72,8 +72,15 @@ static bool compress_columns(struct reef_compressor *compressor, struct reef_fra
         compressor->for_repeats = create_context(false);
     if (!compressor->for_noise)
         compressor->for_noise = create_context(true);
-    if (!compressor->for_repeats || !compressor->for_noise ||
-        !append_compressed(compressor, header, compressor->for_repeats, records, record_bytes))
+    if (!compressor->for_repeats || !compressor->for_noise)
+        return false;
+
+    // Where events come so fast that compressing them shows in the run time, size gives way to speed.
+    bool in_a_hurry = header->last_ticks - header->base_ticks < header->stamps * compressor->hurry_ticks;
+    ZSTD_CCtx_setParameter(compressor->for_repeats, ZSTD_c_compressionLevel, in_a_hurry ? -1 : 3);
+    ZSTD_CCtx_setParameter(compressor->for_noise, ZSTD_c_literalCompressionMode,
+                           in_a_hurry ? HUFFMAN_OFF : HUFFMAN_ON);
+    if (!append_compressed(compressor, header, compressor->for_repeats, records, record_bytes))
         return false;
 
     // Each plane has statistics of its own.

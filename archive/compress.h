@@ -6,6 +6,7 @@
 
 // Start from all zeros. Serves one thread at a time.
 struct reef_compressor {
+    uint64_t hurry_ticks; // a block whose timestamps average closer than this is compressed lightly
     ZSTD_CCtx *for_repeats;
     ZSTD_CCtx *for_noise;
     uint32_t differences[REEF_BLOCK_DATA / 4];

@@ -38,14 +38,17 @@ def mpi_call(rounds: int) -> bool:
     """CPU time added to an MPI call, compression and writing included"""
     times = defaultdict(list)
     clock_reads = []
-    for run in take_turns(untraced() | reeftrace() | eztrace(), [built("mpi-calls"), "1000000"], rounds, mpirun(1)):
+    # Many short runs, so that each contender meets a quiet moment on a shared machine.
+    for run in take_turns(untraced() | reeftrace() | eztrace(), [built("mpi-calls"), "300000"], 6 * rounds, mpirun(1)):
         times[run.contender].append(run.figure("call_ns"))
         clock_reads.append(run.figure("clock_ns"))
-    base = min(times.pop("untraced"))
+    plain = times.pop("untraced")
+    base = min(plain)
     print(f"  untraced   {base:6.1f} ns a call; two clock reads take {min(clock_reads):.1f} ns")
     for name, each in times.items():
         added = min(each) - base
-        print(f"  {name:10} {added:+6.1f} ns, {added / min(clock_reads):.2f} times two clock reads")
+        print(f"  {name:10} {added:+6.1f} ns, {added / min(clock_reads):.2f} times two clock reads; "
+              f"between the medians {statistics.median(each) - statistics.median(plain):+.1f} ns")
     return verdict(min(times["reeftrace"]) - base <= 3.5 * min(clock_reads), "at most 3.5 times two clock reads")
 
 
@@ -67,12 +70,12 @@ def memory(rounds: int) -> bool:
 
 def launch(rounds: int) -> bool:
     """Time for each launch of an empty kernel"""
-    launches = 300_000
+    launches = 150_000
     if subprocess.run([built("launch"), "1"], capture_output=True).returncode != 0 or not nsys():
         raise Unavailable("it needs a GPU and nsys")
     times = defaultdict(list)
     sizes = {}
-    for run in take_turns(untraced() | reeftrace() | nsys(), [built("launch"), str(launches)], rounds):
+    for run in take_turns(untraced() | reeftrace() | nsys(), [built("launch"), str(launches)], 2 * rounds):
         times[run.contender].append(run.figure("launch_ns"))
         sizes[run.contender] = size_of(run.folder / "trace") / launches
         if run.contender == "reeftrace":
@@ -84,12 +87,17 @@ def launch(rounds: int) -> bool:
 
 
 def print_slowdowns(times: dict[str, list[float]], what: str) -> float:
-    base = times["untraced"]
+    """A long run never meets only quiet moments, so each is compared with the untraced one of its round."""
+    base = times.pop("untraced")
+    print(f"  {what}: untraced best {min(base):.4f} s, median {statistics.median(base):.4f} s")
+    medians = {}
     for name, each in times.items():
-        paired = statistics.median(traced / plain for traced, plain in zip(each, base))
-        print(f"  {name:10} {what}: best {min(each):.4f} s ({min(each) / min(base) - 1:+.2%}), "
-              f"median of the rounds {paired - 1:+.2%}")
-    return min(times["reeftrace"]) / min(base) - 1
+        slowdowns = sorted(traced / plain - 1 for traced, plain in zip(each, base))
+        medians[name] = statistics.median(slowdowns)
+        outside = max(0, int((len(base) - 1.96 * len(base) ** 0.5) / 2) - 1)
+        print(f"    {name:10} median {medians[name]:+.2%} (95% within {slowdowns[outside]:+.2%} to "
+              f"{slowdowns[-1 - outside]:+.2%}), best against best {min(each) / min(base) - 1:+.2%}")
+    return medians["reeftrace"]
 
 
 def plain_size(run: Run) -> int:
@@ -105,7 +113,7 @@ def lammps(rounds: int) -> bool:
     jobs = defaultdict(list)
     sizes = {}
     command = ["lmp", "-log", "none", "-in", str(MELT)]
-    for run in take_turns(untraced() | reeftrace() | eztrace(), command, 4 * rounds, mpirun(2)):
+    for run in take_turns(untraced() | reeftrace() | eztrace(), command, 10 * rounds, mpirun(2)):
         loops[run.contender].append(run.figure("Loop time of"))
         jobs[run.contender].append(run.seconds)
         sizes[run.contender] = size_of(run.folder / "trace")

@@ -205,6 +205,7 @@ static void frames_keep_everything_and_notice_any_flip(void)
         g_autoptr(GArray) ticks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         fill_block(&block, ticks, round % 33,
                    round % 2 ? REEF_BLOCK_MARGIN : REEF_BLOCK_DATA - random_bits(14));
+        compressor.hurry_ticks = round % 5 ? 0 : UINT32_MAX;
         size_t size = reef_compress_block(&compressor, &block);
         struct reef_frame_header header;
         g_assert_true(reef_frame_parse_header(compressor.frame, size, &header));

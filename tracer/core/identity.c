@@ -130,6 +130,6 @@ void reef_identity_define(void)
     uint32_t pid = (uint32_t)getpid();
     reef_define(REEF_DEFINE_PROCESS,
                 REEF_NUMBERS(pid, reef_process_facts(pid).start, reef_clock_source, launch.rank, launch.size,
-                             reef_time_clock_reads()),
+                             reef_clock_reads_ticks),
                 texts, count);
 }

@@ -11,6 +11,8 @@
 
 // CUPTI names a thread up to a second after it has ended.
 enum { REMEMBERED_THREADS = 8192 };
+// With timestamps this few clock reads apart, compressing them well would take several percent of the time.
+enum { HURRY_CLOCK_READS = 16 };
 
 REEF_THREAD_LOCAL struct reef_thread *reef_self;
 REEF_THREAD_LOCAL bool reef_on_own_business;
@@ -108,6 +110,7 @@ static struct reef_thread *find_recorder(void)
         munmap(thread, sizeof *thread);
         return NULL;
     }
+    thread->compressor.hurry_ticks = reef_clock_reads_ticks * HURRY_CLOCK_READS / REEF_TIMED_CLOCK_READS;
     thread->next = recorders;
     return recorders = thread;
 }

@@ -7,6 +7,7 @@
 #endif
 
 enum reef_clock_source reef_clock_source;
+uint64_t reef_clock_reads_ticks;
 
 static bool counter_is_trusty(void)
 {
@@ -28,19 +29,7 @@ static bool counter_is_trusty(void)
 #endif
 }
 
-void reef_choose_clock(void)
-{
-    reef_clock_source = counter_is_trusty() ? REEF_CLOCK_CPU_COUNTER : REEF_CLOCK_MONOTONIC;
-}
-
-uint64_t reef_nanoseconds(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t reef_time_clock_reads(void)
+static uint64_t time_clock_reads(void)
 {
     uint64_t least = UINT64_MAX;
     for (int attempt = 0; attempt < 3; attempt++) {
@@ -51,6 +40,19 @@ uint64_t reef_time_clock_reads(void)
         least = last - first < least ? last - first : least;
     }
     return least;
+}
+
+void reef_choose_clock(void)
+{
+    reef_clock_source = counter_is_trusty() ? REEF_CLOCK_CPU_COUNTER : REEF_CLOCK_MONOTONIC;
+    reef_clock_reads_ticks = time_clock_reads();
+}
+
+uint64_t reef_nanoseconds(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 void reef_read_clocks(struct reef_status *status)

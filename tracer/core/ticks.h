@@ -14,8 +14,8 @@ void reef_choose_clock(void);
 // Fills in the status's three clock fields, read as nearly at once as can be.
 void reef_read_clocks(struct reef_status *status);
 
-// The ticks that REEF_TIMED_CLOCK_READS reads take, from which reports work out what recording cost.
-uint64_t reef_time_clock_reads(void);
+// The ticks that REEF_TIMED_CLOCK_READS reads take: the yardstick for what recording costs.
+extern uint64_t reef_clock_reads_ticks __attribute__((visibility("hidden")));
 
 uint64_t reef_nanoseconds(clockid_t clock);
 

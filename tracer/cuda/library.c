@@ -39,8 +39,8 @@ bool reef_cupti_load(void)
         return false;
     }
     const char *missing = NULL;
-#define X(name) missing = (reef_cupti.name = dlsym(library, "cupti" #name)) ? missing : "cupti" #name;
-    REEF_CUPTI_FUNCTIONS(X)
+#define X(name) missing = (reef_cupti.name = dlsym(library, "cupti" #name)) ? missing : "cupti" #name
+    REEF_CUPTI_FUNCTIONS(X);
 #undef X
     uint32_t version = 0;
     if (reef_cupti.GetVersion)

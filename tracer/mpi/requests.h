@@ -35,8 +35,8 @@ struct reef_request {
     uint8_t parts;
     bool is_persistent;
     bool is_active;
-    bool is_cancelling : 1;
-    bool has_planned_size : 1; // its status does not tell what was received
+    bool is_cancelling;
+    bool has_planned_size; // its status does not tell what was received
     union {
         struct {
             struct reef_envelope destination;
@@ -75,7 +75,8 @@ REEF_INLINE void reef_requests_lock(void)
 
 REEF_INLINE void reef_requests_unlock(void)
 {
-    atomic_flag_clear_explicit(&reef_requests.busy, memory_order_release);
+    if (REEF_UNLIKELY(reef_requests.is_shared))
+        atomic_flag_clear_explicit(&reef_requests.busy, memory_order_release);
 }
 
 // NULL if too many are open.

@@ -9,24 +9,39 @@
 
 #define HANDLE(handle) ((uint64_t)(uintptr_t)(handle))
 
-#define QUERIES(X)                                                                                        \
-    X(Cartdim_get)                                                                                        \
-    X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_remote_size) X(Comm_size) X(Comm_test_inter)   \
-        X(Dist_graph_neighbors_count) X(Error_class) X(File_get_position) X(File_get_position_shared)     \
-            X(Graph_neighbors_count) X(Group_free) X(Group_size) X(Group_translate_ranks) X(Query_thread) \
-                X(Request_get_status) X(Topo_test) X(Type_get_envelope) X(Type_size_x)
+#define QUERIES(X)                 \
+    X(Cartdim_get);                \
+    X(Comm_group);                 \
+    X(Comm_rank);                  \
+    X(Comm_remote_group);          \
+    X(Comm_remote_size);           \
+    X(Comm_size);                  \
+    X(Comm_test_inter);            \
+    X(Dist_graph_neighbors_count); \
+    X(Error_class);                \
+    X(File_get_position);          \
+    X(File_get_position_shared);   \
+    X(Graph_neighbors_count);      \
+    X(Group_free);                 \
+    X(Group_size);                 \
+    X(Group_translate_ranks);      \
+    X(Query_thread);               \
+    X(Request_get_status);         \
+    X(Topo_test);                  \
+    X(Type_get_envelope);          \
+    X(Type_size_x)
 
 static struct {
-#define X(name) __typeof__(&PMPI_##name) name; // NOLINT(bugprone-macro-parentheses)
-    QUERIES(X)
+#define X(name) __typeof__(&PMPI_##name) name // NOLINT(bugprone-macro-parentheses)
+    QUERIES(X);
 #undef X
 } mpi;
 
 static bool find_queries(void)
 {
     bool found = true;
-#define X(name) found &= (mpi.name = reef_mpi_find_function("PMPI_" #name)) != NULL;
-    QUERIES(X)
+#define X(name) found &= (mpi.name = reef_mpi_find_function("PMPI_" #name)) != NULL
+    QUERIES(X);
 #undef X
     return found;
 }

@@ -6,14 +6,19 @@
 
 #define NAMES_SENDER_OF_EXCHANGE true
 
-#define VARIABLES(X)                                                                             \
-    X(ompi_message_no_proc)                                                                      \
-    X(ompi_mpi_comm_null) X(ompi_mpi_comm_self) X(ompi_mpi_comm_world) X(ompi_mpi_datatype_null) \
-        X(ompi_mpi_op_no_op) X(ompi_request_empty) X(ompi_request_null)
+#define VARIABLES(X)           \
+    X(ompi_message_no_proc);   \
+    X(ompi_mpi_comm_null);     \
+    X(ompi_mpi_comm_self);     \
+    X(ompi_mpi_comm_world);    \
+    X(ompi_mpi_datatype_null); \
+    X(ompi_mpi_op_no_op);      \
+    X(ompi_request_empty);     \
+    X(ompi_request_null)
 
 static struct {
-#define X(name) void *name; // NOLINT(bugprone-macro-parentheses)
-    VARIABLES(X)
+#define X(name) void *name // NOLINT(bugprone-macro-parentheses)
+    VARIABLES(X);
 #undef X
 } predefined;
 
@@ -24,8 +29,8 @@ static struct {
 static bool adopt(void)
 {
     bool found = true;
-#define X(name) found &= (predefined.name = reef_mpi_find_variable(#name)) != NULL;
-    VARIABLES(X)
+#define X(name) found &= (predefined.name = reef_mpi_find_variable(#name)) != NULL
+    VARIABLES(X);
 #undef X
     return found && find_queries();
 }
