@@ -48,5 +48,5 @@ endif
 summary({
   'Open MPI': openmpi_dep.found(),
   'MPICH': mpich_dep.found(),
-  'CUDA': cupti_folder != '' ? cupti_folder : 'missing: no cupti.h; set -Dtoolkit=DIR to trace GPUs',
+  'CUDA': cupti_folder != '' ? cupti_folder : 'missing: no CUPTI of CUDA 12 or later; set -Dtoolkit=DIR to trace GPUs',
 }, section: 'Traces', bool_yn: true)

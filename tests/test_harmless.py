@@ -96,6 +96,13 @@ def test_disk_fills_up(folder, space):
         trace.export()
 
 
+def test_quota_is_reached(folder):
+    env = alone(LD_PRELOAD=library("faulty_disk"), FAULTY_FOLDER=folder, DISK_SPACE=100000, BY_QUOTA=1)
+    trace = compare(folder, habits(rounds=5 * ROUNDS), env=env, warnings=1)
+    assert "quota exceeded" in trace.job.stderr
+    assert_says_what_is_missing(trace)
+
+
 def test_real_disk_fills_up(folder, tmp_path):
     """Only a real one raises SIGBUS for a mapped page that it has no room for."""
     small = tmp_path / "small"

@@ -30,6 +30,12 @@ def test_messages_through_a_port_count_and_those_to_a_spawned_child_are_a_loss()
     job.assert_messages([(0, 1, 0, 4), (1, 0, 0, 4)])
 
 
+def test_calls_from_a_callback_are_counted_as_a_loss():
+    job = Job("openmpi", built("tests/mpi/callback"))
+    assert job.trace.losses() == {(rank, "calls_in_callbacks"): 3 for rank in range(RANKS)}
+    assert job.trace.calls() == {"MPI_Init": RANKS, "MPI_Finalize": RANKS}
+
+
 def test_an_mpi_without_wrappers_runs_untraced(folder):
     traced = trace(folder, built("tests/mpi/other-mpi-user"))
     assert traced.job.stdout == f"1 2 3 4 5 6 7 8 {2 ** 40}\n11 12 13\n"

@@ -10,14 +10,12 @@ cuda_includes = []
 cuda_library_folders = []
 cupti_folder = ''
 if cuda_home != '' and not get_option('cuda').disabled()
-  has_cupti_header = false
   machine = host_machine.cpu_family()
   foreach part : ['', 'extras/CUPTI', 'targets' / machine + '-linux', 'targets/sbsa-linux']
     include = cuda_home / part / 'include'
     if fs.is_dir(include) and include != '/usr/include'
       cuda_includes += ['-isystem' + include]
     endif
-    has_cupti_header = has_cupti_header or fs.exists(include / 'cupti.h')
     foreach name : ['lib64', 'lib', 'lib' / machine + '-linux-gnu']
       folder = cuda_home / part / name
       if fs.is_dir(folder)
@@ -28,7 +26,8 @@ if cuda_home != '' and not get_option('cuda').disabled()
       endif
     endforeach
   endforeach
-  if not has_cupti_header
+  if not cc.compiles('#include <cupti.h>\n_Static_assert(CUDA_VERSION >= 12000, "");', args: cuda_includes,
+      name: 'cupti.h of CUDA 12 or later')
     cupti_folder = ''
   endif
 endif
@@ -36,9 +35,14 @@ endif
 if cupti_folder == '' and get_option('cuda').enabled()
   error('CUPTI was not found: name the CUDA toolkit with -Dtoolkit=DIR')
 elif cupti_folder == ''
-  message('The CUDA toolkit (cupti.h, libcupti.so) is missing or turned off: GPU work will not be traced')
+  message('CUPTI of CUDA 12 or later (cupti.h, libcupti.so) is missing or turned off: GPU work will not be traced')
 endif
 cupti_headers = declare_dependency(compile_args: cuda_includes)
+
+# CUDA examples are of no use without CUPTI, and an older toolkit could not compile them.
+if cupti_folder == ''
+  nvcc = find_program('', required: false)
+endif
 
 if nvcc.found()
   nvcc_compile = generator(nvcc,

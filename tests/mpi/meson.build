@@ -17,6 +17,7 @@ endforeach
 
 if openmpi_dep.found()
   executable('joining', 'joining.c', dependencies: openmpi_dep)
+  executable('callback', 'callback.c', dependencies: openmpi_dep)
 endif
 
 executable('other-mpi-user', 'other_mpi_user.c', link_with: shared_library('other-mpi', 'other_mpi.c'))

@@ -1,5 +1,6 @@
 // Preloaded, it spoils the writes to the folder FAULTY_FOLDER.
 //   DISK_SPACE=N   the disk is full once this process has written or reserved N bytes
+//   BY_QUOTA=1     what it runs into then is a quota
 //   KILL_AT=N      SIGKILL comes halfway through the Nth write or deletion after FINALIZED has been set
 #include <dlfcn.h>
 #include <errno.h>
@@ -34,6 +35,11 @@ static bool is_time_to_die(void)
     return fatal_step && getenv("FINALIZED") && ++steps == strtol(fatal_step, NULL, 10);
 }
 
+static int no_room(void)
+{
+    return getenv("BY_QUOTA") ? EDQUOT : ENOSPC;
+}
+
 // Returns how much of it there is room for.
 static size_t take_space(size_t wanted)
 {
@@ -57,7 +63,7 @@ ssize_t pwrite64(int descriptor, const void *data, size_t size, off64_t offset)
     size_t room = take_space(size);
     if (room > 0)
         return next(descriptor, data, room, offset);
-    errno = ENOSPC;
+    errno = no_room();
     return -1;
 }
 
@@ -65,7 +71,7 @@ int posix_fallocate64(int descriptor, off64_t offset, off64_t size)
 {
     int (*next)(int, off64_t, off64_t) = dlsym(RTLD_NEXT, "posix_fallocate64");
     if (is_faulty(descriptor) && take_space((size_t)size) < (size_t)size)
-        return ENOSPC;
+        return no_room();
     return next(descriptor, offset, size);
 }
 

@@ -19,6 +19,8 @@
     X(FAILED_CALL_KEPT, "failed_call_kept", REEF_LOSS_HOLES, "calls failed, but what they began is counted") \
     X(FOREIGN_COMM, "foreign_communicator", 0,                                                               \
       "calls lack their messages: their communicators come from a session or reach outside MPI_COMM_WORLD")  \
+    X(CALLS_IN_CALLBACKS, "calls_in_callbacks", 0,                                                           \
+      "MPI calls are left out, because they were made from within another")                                  \
     X(REQUEST_UNTRACKED, "request_untracked", REEF_LOSS_SPOILS | REEF_LOSS_HOLES | REEF_LOSS_UNPAIRED,       \
       "operations are missing, because too many requests were open at once")                                 \
     X(RECEIVE_FREED, "receive_freed", REEF_LOSS_UNPAIRED,                                                    \

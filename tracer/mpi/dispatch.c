@@ -160,10 +160,28 @@ void reef_mpi_process_ends(void)
     }
 }
 
-// An error handler that aborts does so inside another call, and that is how the job ends.
-static inline bool is_inner(enum reef_mpi_call call, bool profiling)
+// MPI's own parts call each other by the public names too. Any other caller is a callback of the program's.
+static __attribute__((noinline, cold)) void count_inner_call(const void *caller)
 {
-    return reef_in_mpi && (profiling || call != REEF_CALL_Abort);
+    static REEF_THREAD_LOCAL const void *last_caller;
+    static REEF_THREAD_LOCAL bool is_programs;
+    if (caller != last_caller) {
+        Dl_info object;
+        const char *name = dladdr(caller, &object) ? basename(object.dli_fname) : "";
+        is_programs = strncmp(name, "libmpi", strlen("libmpi")) != 0 && !strstr(name, "mca_");
+        last_caller = caller;
+    }
+    reef_count_loss(REEF_LOSS_CALLS_IN_CALLBACKS, is_programs);
+}
+
+static inline bool is_inner(enum reef_mpi_call call, bool profiling, const void *caller)
+{
+    // An error handler that aborts does so inside another call, and that is how the job ends.
+    if (__builtin_expect(!reef_in_mpi, 1) || (!profiling && call == REEF_CALL_Abort))
+        return false;
+    if (!profiling)
+        count_inner_call(caller);
+    return true;
 }
 
 #define WORD(name) uintptr_t name
@@ -173,7 +191,8 @@ static inline bool is_inner(enum reef_mpi_call call, bool profiling)
         const struct route *route = &routes[call][profiling];                                              \
         if (__builtin_expect(!route->wrapper, 0))                                                          \
             resolve(call, profiling);                                                                      \
-        void *target = is_inner(call, profiling) ? route->next : route->wrapper;                           \
+        void *target =                                                                                     \
+            is_inner(call, profiling, __builtin_return_address(0)) ? route->next : route->wrapper;         \
         return ((int (*)(REEF_MAP(WORD, parameters), void *))target)(REEF_UNWRAP parameters, route->next); \
     }
 #define EACH(name, role, is_poll, parameters, ...)          \
