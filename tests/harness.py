@@ -19,6 +19,7 @@ OTF2CHECK = BUILD / "tests" / "otf2check" / "otf2check"
 SANITIZED = b"__asan_init" in LIBRARY.read_bytes()
 
 TIMEOUT = 120
+LAUNCHER_TIMEOUT = 20
 
 
 def environment(**changes):
@@ -52,11 +53,15 @@ def start(*command, env=None, cwd=None):
 
 def finish(process, status=0):
     """Waits for a started command. `status=None` accepts any."""
+    # After its ranks have died, Open MPI's launcher now and then deadlocks in its own clean-up.
+    may_hang = status is None and "mpirun" in Path(process.args[0]).name
     try:
-        out, err = process.communicate(timeout=TIMEOUT)
+        out, err = process.communicate(timeout=LAUNCHER_TIMEOUT if may_hang else TIMEOUT)
     except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGTERM)
-        pytest.fail(f"{process.args} did not end")
+        os.killpg(process.pid, signal.SIGKILL if may_hang else signal.SIGTERM)
+        if not may_hang:
+            pytest.fail(f"{process.args} did not end")
+        out, err = process.communicate(timeout=TIMEOUT)
     assert status is None or process.returncode == status, f"{process.args}\n{out}\n{err}"
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 

@@ -223,6 +223,11 @@ struct reef_otf2_archive *reef_otf2_archive_open(const struct reef_otf2_layout *
     return NULL;
 }
 
+void reef_otf2_archive_abandon(struct reef_otf2_archive *archive)
+{
+    finish(archive, NULL);
+}
+
 bool reef_otf2_archive_close(struct reef_otf2_archive *archive, GError **error)
 {
     struct reef_otf2_writer *writer = &archive->writer;

@@ -34,4 +34,7 @@ struct reef_otf2_archive *reef_otf2_archive_open(const struct reef_otf2_layout *
 // Writes the definitions and the anchor, and frees the archive.
 bool reef_otf2_archive_close(struct reef_otf2_archive *archive, GError **error);
 
+// Only frees it.
+void reef_otf2_archive_abandon(struct reef_otf2_archive *archive);
+
 #endif

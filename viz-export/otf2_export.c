@@ -118,10 +118,11 @@ static bool write_archive(const struct reef_trace *trace, const char *staging, s
     for (guint i = 0; i < trace->locations->len; i++)
         export->events += event_counts[i];
     layout.lacks_events = export->losses->len > 0;
-    bool closed = reef_otf2_archive_close(archive, writing.error ? NULL : error);
-    if (writing.error)
-        g_propagate_error(error, writing.error);
-    return closed && !writing.error;
+    if (!writing.error)
+        return reef_otf2_archive_close(archive, error);
+    reef_otf2_archive_abandon(archive);
+    g_propagate_error(error, writing.error);
+    return false;
 }
 
 bool reef_export_otf2(const struct reef_trace *trace, struct reef_export *export, GError **error)
