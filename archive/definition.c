@@ -37,7 +37,7 @@ size_t reef_definition_frame(const struct reef_definition *definition, uint8_t *
     };
     if (size >= WORTH_COMPRESSING) {
         size_t stored = ZSTD_compress(out, size, payload, size, 1);
-        if (!ZSTD_isError(stored)) {
+        if (!ZSTD_isError(stored) && size <= stored * REEF_MAX_DEFINITION_EXPANSION) {
             memcpy(payload, out, stored);
             header.flags = REEF_FRAME_COMPRESSED;
             header.stored_size = (uint32_t)stored;

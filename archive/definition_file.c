@@ -2,8 +2,7 @@
 
 #include "archive/frame_file.h"
 
-// A frame may expand to this many times its size, or to the longest name if that is more.
-enum { MOST_EXPANSION = 4096, MOST_TEXTS = 1 << 16 };
+enum { MOST_TEXTS = 1 << 16 };
 
 static bool visit_one(struct reef_bytes *bytes, reef_definition_visitor *visit, void *context)
 {
@@ -39,8 +38,6 @@ static bool visit_frame(struct reef_frame_file *file, ZSTD_DCtx *zstd, reef_defi
                         void *context)
 {
     const struct reef_frame_header *header = &file->header;
-    if (header->expanded_size > MAX((uint64_t)header->stored_size * MOST_EXPANSION, 2 * REEF_MAX_NAME))
-        return false;
     g_autofree uint8_t *payload = g_malloc(header->stored_size + 1ULL);
     g_autofree uint8_t *expanded = g_malloc(header->expanded_size + 1ULL);
     if (!reef_frame_file_read(file, file->offset + header->header_size, payload, header->stored_size) ||

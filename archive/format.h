@@ -23,6 +23,7 @@ enum {
     REEF_MAX_DEPTH = 1 << 16,
     REEF_MAX_NAME = 1 << 20,
     REEF_MAX_DEFINITION_FRAME = 64 << 20,
+    REEF_MAX_DEFINITION_EXPANSION = 64, // keeps a reader's memory in proportion to its input
     REEF_MAX_EVENT_FRAME = 32 << 10,
     REEF_MAX_STATED_REGIONS = 1024,
     REEF_TIMED_CLOCK_READS = 128,

@@ -229,6 +229,23 @@ static void frames_keep_everything_and_notice_any_flip(void)
     ZSTD_freeDCtx(zstd);
 }
 
+static void definitions_stay_in_proportion(void)
+{
+    g_autofree char *name = g_strnfill(REEF_MAX_NAME + 1, 'k');
+    struct reef_definition definition = {REEF_DEFINE_STRING, REEF_NUMBERS(0), REEF_TEXTS(name)};
+    g_autofree uint8_t *frame = g_malloc(reef_definition_bound(&definition));
+    size_t size = reef_definition_frame(&definition, frame);
+    struct reef_frame_header header;
+    g_assert_true(reef_frame_parse_header(frame, size, &header));
+    g_assert_cmpuint(header.expanded_size, >, REEF_MAX_NAME);
+
+    // The same name as a bomb of a few dozen bytes.
+    header.flags = REEF_FRAME_COMPRESSED;
+    header.stored_size = (uint32_t)ZSTD_compress(frame + header.header_size, size, name, REEF_MAX_NAME, 1);
+    reef_frame_finish(&header, frame);
+    g_assert_false(reef_frame_parse_header(frame, size, &header));
+}
+
 static void groups_keep_their_order(void)
 {
     enum { WORLD = 64 };
@@ -269,6 +286,7 @@ int main(int argc, char **argv)
         maps[kind] = (struct reef_id_map){same_ids, IDS};
     g_test_add_data_func("/events", argv[1], events_equal_libotf2s);
     g_test_add_func("/frames", frames_keep_everything_and_notice_any_flip);
+    g_test_add_func("/definitions", definitions_stay_in_proportion);
     g_test_add_func("/groups", groups_keep_their_order);
     return g_test_run();
 }
