@@ -90,11 +90,9 @@ static char *find_folder(const char *path, GError **error)
 
 static void add_process_of_file(GPtrArray *processes, const char *file)
 {
-    const char *suffix = strrchr(file, '.');
-    if (!suffix || (strcmp(suffix, REEF_DEFINITIONS_SUFFIX) != 0 && strcmp(suffix, REEF_EVENTS_SUFFIX) != 0 &&
-                    strcmp(suffix, REEF_LIVE_SUFFIX) != 0))
+    if (!reef_is_process_file(file))
         return;
-    g_autofree char *stem = g_strndup(file, (size_t)(suffix - file));
+    g_autofree char *stem = g_strndup(file, (size_t)(strrchr(file, '.') - file));
     if (processes->len == 0 || strcmp(processes->pdata[processes->len - 1], stem) != 0)
         g_ptr_array_add(processes, g_steal_pointer(&stem));
 }

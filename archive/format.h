@@ -2,7 +2,9 @@
 #ifndef REEF_FORMAT_H
 #define REEF_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian, and written by memcpy");
 
@@ -15,6 +17,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-end
 #define REEF_DEFINITIONS_SUFFIX ".defs"
 #define REEF_EVENTS_SUFFIX ".events"
 #define REEF_LIVE_SUFFIX ".live"
+
+static inline bool reef_is_process_file(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return suffix && (strcmp(suffix, REEF_DEFINITIONS_SUFFIX) == 0 ||
+                      strcmp(suffix, REEF_EVENTS_SUFFIX) == 0 || strcmp(suffix, REEF_LIVE_SUFFIX) == 0);
+}
 
 #define REEF_NONE UINT32_MAX
 
@@ -107,7 +116,6 @@ enum reef_loss_effect {
 // Source files of regions, by which Score-P's readers tell their kinds apart.
 #define REEF_FILE_MPI "MPI"
 #define REEF_FILE_CUDA_RUNTIME "CUDART"
-#define REEF_FILE_CUDA_DRIVER "CUDRV"
 #define REEF_FILE_KERNEL "CUDA_KERNEL"
 #define REEF_FILE_MEMSET "CUDA_MEMSET"
 

@@ -89,13 +89,6 @@ static bool is_occupied(const char *path)
     return entry != NULL;
 }
 
-static bool is_process_file(const char *name)
-{
-    const char *suffix = strrchr(name, '.');
-    return suffix && (strcmp(suffix, REEF_DEFINITIONS_SUFFIX) == 0 ||
-                      strcmp(suffix, REEF_EVENTS_SUFFIX) == 0 || strcmp(suffix, REEF_LIVE_SUFFIX) == 0);
-}
-
 // Links are not followed, so that nothing outside the trace can be deleted.
 static DIR *open_subfolder(int parent, const char *name)
 {
@@ -111,7 +104,7 @@ static void delete_processes(const char *path)
         if (!files)
             continue;
         for (const struct dirent *file; (file = readdir(files));)
-            if (is_process_file(file->d_name))
+            if (reef_is_process_file(file->d_name))
                 unlinkat(dirfd(files), file->d_name, 0);
         closedir(files);
         unlinkat(dirfd(processes), subfolder->d_name, AT_REMOVEDIR);
