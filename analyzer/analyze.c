@@ -5,8 +5,8 @@
 #include "archive/timeline.h"
 
 static const struct reef_summary *const summaries[] = {
-    &reef_ranks_summary,    &reef_regions_summary,     &reef_kernels_summary,
-    &reef_messages_summary, &reef_collectives_summary, &reef_flows_summary,
+    &reef_ranks_summary,       &reef_regions_summary, &reef_kernels_summary,  &reef_messages_summary,
+    &reef_collectives_summary, &reef_flows_summary,   &reef_counters_summary,
 };
 enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 
@@ -96,6 +96,7 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned thread
         summaries[i]->report(pass.total->states[i], &pass.findings);
     end_worker(&pass, pass.total);
     reef_report_threads(&pass.findings);
+    reef_report_stalls(&pass.findings);
     reef_report_run(&pass.findings);
     return pass.findings.report;
 }

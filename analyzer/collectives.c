@@ -107,9 +107,11 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_collectives_summary = {
-    (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE, 0},
-    create,
-    destroy,
-    see,
-    merge,
-    report};
+    .records =
+        (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};

@@ -213,12 +213,14 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_flows_summary = {
-    (const uint8_t[]){REEF_MPI_SEND, REEF_MPI_ISEND, REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST,
-                      REEF_COLLECTIVE_COMPLETE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC,
-                      REEF_RMA_COMPLETE_BLOCKING, REEF_RMA_COMPLETE_NON_BLOCKING, REEF_IO_OPERATION_BEGIN,
-                      REEF_IO_OPERATION_COMPLETE, 0},
-    create,
-    destroy,
-    see,
-    merge,
-    report};
+    .records =
+        (const uint8_t[]){REEF_MPI_SEND, REEF_MPI_ISEND, REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST,
+                          REEF_COLLECTIVE_COMPLETE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC,
+                          REEF_RMA_COMPLETE_BLOCKING, REEF_RMA_COMPLETE_NON_BLOCKING, REEF_IO_OPERATION_BEGIN,
+                          REEF_IO_OPERATION_COMPLETE, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};

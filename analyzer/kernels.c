@@ -68,7 +68,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
 {
     struct kernels *state = data;
     if (!reader->location->is_gpu ||
-        !reef_region_at(state->trace, event->field[REEF_REGION_FIELD])->is_kernel)
+        reef_region_at(state->trace, event->field[REEF_REGION_FIELD])->family != REEF_FAMILY_KERNEL)
         return;
     uint32_t region = state->namesakes[event->field[REEF_REGION_FIELD]];
     struct running *running =
@@ -144,4 +144,10 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_kernels_summary = {
-    (const uint8_t[]){REEF_ENTER, REEF_LEAVE, 0}, create, destroy, see, merge, report};
+    .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};

@@ -60,4 +60,10 @@ static void report(void *pairs, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_messages_summary = {
-    (const uint8_t[]){REEF_MPI_SEND, REEF_MPI_ISEND, 0}, create, destroy, see, merge, report};
+    .records = (const uint8_t[]){REEF_MPI_SEND, REEF_MPI_ISEND, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};

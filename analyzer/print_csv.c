@@ -22,10 +22,13 @@ static void print_text(FILE *out, const char *text)
 
 static void print_cell(FILE *out, const struct reef_column *column, union reef_cell cell)
 {
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (reef_column_is_text(column))
         print_text(out, cell.text);
     else if (column->type == REEF_COLUMN_FLAG)
         fputs(cell.number ? "true" : "false", out);
+    else if (cell.number != REEF_NULL && reef_column_is_real(column))
+        fputs(g_ascii_formatd(digits, sizeof digits, "%." G_STRINGIFY(REEF_REAL_DIGITS) "g", cell.real), out);
     else if (cell.number != REEF_NULL)
         fprintf(out, "%" PRIu64, cell.number);
 }

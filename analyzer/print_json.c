@@ -12,6 +12,8 @@ static json_t *value_of(const struct reef_column *column, union reef_cell cell)
     }
     if (cell.number == REEF_NULL)
         return json_null();
+    if (reef_column_is_real(column))
+        return json_real(cell.real);
     return column->type == REEF_COLUMN_FLAG ? json_boolean(cell.number)
                                             : json_integer((json_int_t)MIN(cell.number, INT64_MAX));
 }
@@ -23,7 +25,7 @@ static void print_row(FILE *out, const struct reef_table *table, size_t row)
     for (size_t i = 0; i < table->column_count; i++)
         json_object_set_new(object, table->columns[i].key,
                             value_of(&table->columns[i], reef_table_row(table, row)[i]));
-    json_dumpf(object, out, JSON_ENSURE_ASCII);
+    json_dumpf(object, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REEF_REAL_DIGITS));
     json_decref(object);
 }
 

@@ -22,6 +22,16 @@ static char *words_for(const struct reef_column *column, union reef_cell cell)
         return reef_words_for_bytes(cell.number);
     case REEF_COLUMN_COUNT:
         return reef_words_for_count(cell.number);
+    case REEF_COLUMN_RATE: {
+        g_autofree char *bytes = reef_words_for_bytes(cell.number);
+        return g_strconcat(bytes, "/s", NULL);
+    }
+    case REEF_COLUMN_ADDRESS:
+        return g_strdup_printf("0x%" PRIx64, cell.number);
+    case REEF_COLUMN_SHARE:
+        return g_strdup_printf(cell.real > 0 && cell.real < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * cell.real);
+    case REEF_COLUMN_REAL:
+        return g_strdup_printf("%.*f", cell.real < 0.01 ? 4 : cell.real < 100 ? 2 : 0, cell.real);
     case REEF_COLUMN_FLAG:
         return g_strdup(cell.number ? "yes" : "no");
     default:

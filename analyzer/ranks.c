@@ -33,7 +33,7 @@ static void destroy(void *state)
 static void see(void *state, const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct ranks *ranks = state;
-    if (reader->location->is_gpu) {
+    if (reader->location->kind == REEF_LOCATION_STREAM) {
         bool ends = event->type == REEF_LEAVE || event->type == REEF_RMA_COMPLETE_BLOCKING;
         if (!ends && ranks->gpu_work_under_way++ == 0)
             ranks->gpu_busy_since_ns = event->time;
@@ -104,12 +104,14 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_ranks_summary = {
-    (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
-    create,
-    destroy,
-    see,
-    merge,
-    report};
+    .records =
+        (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};
 
 void reef_report_threads(struct reef_findings *findings)
 {
@@ -117,7 +119,7 @@ void reef_report_threads(struct reef_findings *findings)
         {"rank", REEF_COLUMN_NUMBER, "rank"},     {"pid", REEF_COLUMN_NUMBER, "pid"},
         {"thread", REEF_COLUMN_NUMBER, "thread"}, {"tid", REEF_COLUMN_NUMBER, "tid"},
         {"start_ns", REEF_COLUMN_TIME, "start"},  {"duration_ns", REEF_COLUMN_TIME, "lifetime"},
-        {"cpu_ns", REEF_COLUMN_TIME, "CPU time"},
+        {"cpu_ns", REEF_COLUMN_TIME, "CPU time"}, {"name", REEF_COLUMN_NAME, "name"},
     };
     const struct reef_trace *trace = findings->trace;
     struct reef_table *table = reef_report_add(findings->report, "threads", columns, G_N_ELEMENTS(columns));
@@ -126,12 +128,13 @@ void reef_report_threads(struct reef_findings *findings)
         const struct reef_location *location = reef_location_at(trace, i);
         const struct reef_process *process = reef_process_at(trace, location->process);
         number = i == process->first_location ? 0 : number;
-        if (location->is_gpu)
+        if (location->kind != REEF_LOCATION_THREAD)
             continue;
         REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), REEF_N(process->pid), REEF_N(number),
                      REEF_N(location->thread_id), REEF_N(location->begin_ns),
                      REEF_N(location->end_ns - location->begin_ns),
-                     REEF_N(location->has_ended ? location->cpu_ns : REEF_NULL));
+                     REEF_N(location->has_ended ? location->cpu_ns : REEF_NULL),
+                     REEF_T(location->name ? location->name : ""));
         number++;
     }
 }

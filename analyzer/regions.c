@@ -1,8 +1,6 @@
 // The table `regions`: calls and time by name.
 #include "analyzer/summary.h"
 
-#include <otf2/OTF2_GeneralDefinitions.h>
-
 struct tally {
     uint64_t calls;
     uint64_t inclusive_ns;
@@ -18,17 +16,19 @@ struct regions {
     GArray *touched;
 };
 
-static const char *paradigm_of(const struct reef_region *region)
-{
-    switch (region->paradigm) {
-    case OTF2_PARADIGM_MPI:
-        return "mpi";
-    case OTF2_PARADIGM_CUDA:
-        return "cuda";
-    default:
-        return "unknown";
-    }
-}
+static const struct {
+    const char *paradigm;
+    const char *on;
+} families[REEF_FAMILIES] = {
+    [REEF_FAMILY_UNKNOWN] = {"unknown", "cpu"}, [REEF_FAMILY_MPI] = {"mpi", "cpu"},
+    [REEF_FAMILY_CUDA_CALL] = {"cuda", "cpu"},  [REEF_FAMILY_KERNEL] = {"cuda", "gpu"},
+    [REEF_FAMILY_MEMSET] = {"cuda", "gpu"},     [REEF_FAMILY_GRAPH] = {"cuda", "gpu"},
+    [REEF_FAMILY_FAULTS] = {"cuda", "gpu"},     [REEF_FAMILY_NCCL] = {"nccl", "cpu"},
+    [REEF_FAMILY_NVTX] = {"nvtx", "cpu"},       [REEF_FAMILY_USER] = {"user", "cpu"},
+    [REEF_FAMILY_KOKKOS] = {"kokkos", "cpu"},   [REEF_FAMILY_COMPILER] = {"compiler", "cpu"},
+    [REEF_FAMILY_OPENMP] = {"openmp", "cpu"},   [REEF_FAMILY_PTHREAD] = {"pthread", "cpu"},
+    [REEF_FAMILY_IO] = {"io", "cpu"},
+};
 
 uint32_t *reef_region_namesakes(const struct reef_trace *trace)
 {
@@ -42,7 +42,7 @@ uint32_t *reef_region_namesakes(const struct reef_trace *trace)
         // Names are interned, so equal ones have one address.
         const struct reef_region *region = reef_region_at(trace, id);
         struct first *first = reef_keyed_ensure(
-            firsts, REEF_KEY(REEF_WIDE((uintptr_t)region->name), region->paradigm, region->is_kernel),
+            firsts, REEF_KEY(REEF_WIDE((uintptr_t)region->name), region->paradigm, region->family),
             sizeof *first);
         if (!first->id_plus_one)
             first->id_plus_one = id + 1;
@@ -120,12 +120,18 @@ static void report(void *state, struct reef_findings *findings)
         if (!tally->is_touched)
             continue;
         reef_spread_finish(&tally->spread, regions->trace);
-        REEF_ADD_ROW(table, REEF_T(region->name), REEF_T(paradigm_of(region)), REEF_N(tally->calls),
-                     REEF_N(tally->inclusive_ns), REEF_N(tally->exclusive_ns),
-                     REEF_SPREAD_CELLS(tally->spread), REEF_T(region->runs_on_gpu ? "gpu" : "cpu"));
+        REEF_ADD_ROW(table, REEF_T(region->name), REEF_T(families[region->family].paradigm),
+                     REEF_N(tally->calls), REEF_N(tally->inclusive_ns), REEF_N(tally->exclusive_ns),
+                     REEF_SPREAD_CELLS(tally->spread), REEF_T(families[region->family].on));
     }
     reef_table_sort(table, "inclusive_ns");
 }
 
 const struct reef_summary reef_regions_summary = {
-    (const uint8_t[]){REEF_LEAVE, 0}, create, destroy, see, merge, report};
+    .records = (const uint8_t[]){REEF_LEAVE, 0},
+    .create = create,
+    .destroy = destroy,
+    .see = see,
+    .merge = merge,
+    .report = report,
+};

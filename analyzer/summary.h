@@ -35,12 +35,20 @@ extern const struct reef_summary reef_kernels_summary;
 extern const struct reef_summary reef_messages_summary;
 extern const struct reef_summary reef_collectives_summary;
 extern const struct reef_summary reef_flows_summary;
+extern const struct reef_summary reef_counters_summary;
 
 // These need no events of their own. `run` comes last, as it sums up the losses.
 void reef_report_threads(struct reef_findings *findings);
+void reef_report_stalls(struct reef_findings *findings);
 void reef_report_run(struct reef_findings *findings);
 
 // For each region, the first one that a report could not tell from it. Free with g_free.
 uint32_t *reef_region_namesakes(const struct reef_trace *trace);
+
+// A device's number on its node, or null for REEF_NONE.
+static inline union reef_cell reef_device_cell(const struct reef_trace *trace, uint32_t device)
+{
+    return (union reef_cell)REEF_N(device == REEF_NONE ? REEF_NULL : reef_device_at(trace, device)->number);
+}
 
 #endif

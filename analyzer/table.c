@@ -1,7 +1,8 @@
 #include "analyzer/table.h"
 
-const char *const reef_table_names[] = {"run",     "losses",  "stuck", "awaited",  "ranks",       "threads",
-                                        "regions", "kernels", "flows", "messages", "collectives", NULL};
+const char *const reef_table_names[] = {"run",      "losses",      "stuck",    "awaited", "ranks",
+                                        "threads",  "regions",     "kernels",  "stalls",  "flows",
+                                        "messages", "collectives", "counters", NULL};
 
 static void free_table(void *data)
 {

@@ -12,7 +12,11 @@ enum reef_column_type {
     REEF_COLUMN_NUMBER, // a rank or another label: not grouped in thousands
     REEF_COLUMN_TIME,
     REEF_COLUMN_BYTES,
+    REEF_COLUMN_RATE, // bytes a second
+    REEF_COLUMN_ADDRESS,
     REEF_COLUMN_FLAG,
+    REEF_COLUMN_SHARE, // a real number from 0 to 1
+    REEF_COLUMN_REAL,
     REEF_COLUMN_AMOUNT, // a number that is in words already
     REEF_COLUMN_WORD,
     REEF_COLUMN_NAME, // may be long: the text report prints it last, and shortens it
@@ -29,8 +33,13 @@ struct reef_column {
 
 union reef_cell {
     uint64_t number; // REEF_NULL for none
+    double real;     // never negative, so that it sorts as `number` does
     const char *text;
 };
+#define REEF_R(value)   \
+    {                   \
+        .real = (value) \
+    }
 #define REEF_N(value)     \
     {                     \
         .number = (value) \
@@ -76,6 +85,17 @@ size_t reef_table_column(const struct reef_table *table, const char *key);
 static inline bool reef_column_is_text(const struct reef_column *column)
 {
     return column->type >= REEF_COLUMN_AMOUNT;
+}
+
+static inline bool reef_column_is_real(const struct reef_column *column)
+{
+    return column->type == REEF_COLUMN_SHARE || column->type == REEF_COLUMN_REAL;
+}
+
+// Null if the whole is 0.
+static inline union reef_cell reef_ratio_cell(uint64_t part, uint64_t whole)
+{
+    return whole ? (union reef_cell)REEF_R((double)part / (double)whole) : (union reef_cell)REEF_N(REEF_NULL);
 }
 
 static inline size_t reef_table_rows(const struct reef_table *table)

@@ -17,6 +17,8 @@ static enum reef_reference reference_of(char field)
         return REEF_REF_COMM;
     case 'W':
         return REEF_REF_WINDOW;
+    case 'M':
+        return REEF_REF_COUNTER;
     default:
         return REEF_REF_FILE;
     }
@@ -93,8 +95,8 @@ static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *
                             struct reef_event *event)
 {
     struct reef_bytes list = read_body(bytes);
-    uint32_t seen = 0;
-    _Static_assert(REEF_ATTRIBUTE_COUNT <= 32, "one bit for each attribute");
+    uint64_t seen = 0;
+    _Static_assert(REEF_ATTRIBUTE_COUNT <= 64, "one bit for each attribute");
     for (uint64_t left = reef_unpack(&list, 4); left > 0 && !list.failed; left--) {
         struct reef_attribute attribute;
         bool undefined = false;
@@ -105,7 +107,7 @@ static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *
             attribute.type != reef_attribute_type(attribute.id) ||
             event->attribute_count == REEF_MAX_ATTRIBUTES)
             continue;
-        seen |= 1U << attribute.id;
+        seen |= 1ULL << attribute.id;
         event->attributes[event->attribute_count++] = attribute;
     }
     return !list.failed;
@@ -144,6 +146,9 @@ enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_
         return REEF_DECODED_GARBAGE;
     // The reader makes these two from the process's definitions.
     if (!layout || type == REEF_PROGRAM_BEGIN || type == REEF_PROGRAM_END)
+        return REEF_DECODED_UNKNOWN;
+    if (type == REEF_METRIC &&
+        (event->field[REEF_METRIC_VALUES] != 1 || event->field[REEF_METRIC_TYPE] != OTF2_TYPE_UINT64))
         return REEF_DECODED_UNKNOWN;
     return undefined ? REEF_DECODED_UNDEFINED : REEF_DECODED_EVENT;
 }

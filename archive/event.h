@@ -32,6 +32,7 @@ enum reef_reference {
     REEF_REF_COMM,
     REEF_REF_WINDOW,
     REEF_REF_FILE,
+    REEF_REF_COUNTER,
     REEF_REF_KINDS
 };
 

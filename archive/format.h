@@ -67,7 +67,30 @@ enum reef_definition_type {
     REEF_DEFINE_WINDOW = 15,
     REEF_DEFINE_FILE = 16,
     REEF_DEFINE_UNRECORDED_MESSAGES = 17,
+    REEF_DEFINE_SIDE_LANE = 18,
+    REEF_DEFINE_THREAD_NAME = 19,
+    REEF_DEFINE_STREAM_NAME = 20,
+    REEF_DEFINE_COUNTER = 21,
+    REEF_DEFINE_NCCL_COMM = 22,
+    REEF_DEFINE_STALLS = 23,
 };
+
+enum reef_location_kind {
+    REEF_LOCATION_THREAD = 0,
+    REEF_LOCATION_STREAM = 1,
+    REEF_LOCATION_MIGRATIONS = 2, // of unified memory, to and from one device
+    REEF_LOCATION_FAULTS = 3,
+    REEF_LOCATION_RANGES = 4, // those that belong to no thread
+    REEF_LOCATION_COUNTERS = 5,
+};
+
+enum reef_memory { REEF_HOST, REEF_PINNED, REEF_DEVICE, REEF_MANAGED, REEF_FILE, REEF_MEMORIES };
+
+static inline const char *reef_memory_name(enum reef_memory memory)
+{
+    static const char *const names[REEF_MEMORIES] = {"host", "pinned", "device", "managed", "file"};
+    return names[memory];
+}
 
 enum reef_comm_kind {
     REEF_COMM_WORLD = 0,
@@ -75,6 +98,7 @@ enum reef_comm_kind {
     REEF_COMM_MADE = 2,
     REEF_COMM_THREADS = 3, // one process's threads, which OTF2's thread records refer to
     REEF_COMM_GPU = 4,     // one process's locations, which the arrows of copies refer to
+    REEF_COMM_NCCL = 5,
 };
 
 enum reef_stage {
@@ -116,8 +140,17 @@ enum reef_loss_effect {
 // Source files of regions, by which Score-P's readers tell their kinds apart.
 #define REEF_FILE_MPI "MPI"
 #define REEF_FILE_CUDA_RUNTIME "CUDART"
+#define REEF_FILE_CUDA_DRIVER "CUDRV"
 #define REEF_FILE_KERNEL "CUDA_KERNEL"
 #define REEF_FILE_MEMSET "CUDA_MEMSET"
+#define REEF_FILE_GRAPH "CUDA_GRAPH"
+#define REEF_FILE_FAULTS "CUDA_FAULTS"
+#define REEF_FILE_NVTX "NVTX"
+#define REEF_FILE_NCCL "NCCL"
+#define REEF_FILE_POSIX "POSIX I/O"
+
+#define REEF_REGION_GPU_FAULTS "[GPU page faults]"
+#define REEF_REGION_CPU_FAULT "[CPU page fault]"
 
 // The position in this list is the attribute's id in every trace: only append.
 #define REEF_ATTRIBUTES(X)                                                                           \
@@ -139,11 +172,26 @@ enum reef_loss_effect {
     X(DYNAMIC_SHARED, UINT32, "Dynamic shared memory", "Bytes of each block, if any")                \
     X(FROM_MEMORY, STRING, "From memory", "Kind of memory read: host, pinned, device or managed")    \
     X(TO_MEMORY, STRING, "To memory", "Kind of memory written: host, pinned, device or managed")     \
-    X(BYTES, UINT64, "Bytes", "Bytes that a memset wrote")                                           \
+    X(BYTES, UINT64, "Bytes", "Size of a memset, an allocation or a transfer asked for")             \
     X(PROCESS_ID, UINT64, "ProcessId", "The operating system's process id")                          \
-    X(CALLS, UINT64, "Calls", "Unsuccessful polls that this one region stands for")                  \
+    X(CALLS, UINT64, "Calls", "Calls that this one region stands for, if not 1")                     \
     X(INSIDE, UINT64, "Time inside", "Nanoseconds spent inside those polls")                         \
-    X(OFFSET, UINT64, "Offset", "Explicit offset of a file transfer, in items of the file's view")
+    X(OFFSET, UINT64, "Offset", "Explicit offset of a file transfer, in items of the file's view")   \
+    X(FROM_ADDRESS, UINT64, "From address", "First byte read")                                       \
+    X(TO_ADDRESS, UINT64, "To address", "First byte written")                                        \
+    X(FROM_DEVICE, UINT32, "From device", "CUDA's number for the device read")                       \
+    X(TO_DEVICE, UINT32, "To device", "CUDA's number for the device written")                        \
+    X(OWNER, STRING, "Made by", "The library that made this copy for a message of its own")          \
+    X(PARTS, UINT64, "Parts", "Copies in a batch, or faults in a group, if not 1")                   \
+    X(STREAM, UINT32, "Stream", "The stream that a call waits for or marks")                         \
+    X(EVENT, UINT64, "Event", "The CUDA event that a call waits for or records")                     \
+    X(GRAPH, UINT32, "Graph", "The graph that this work belongs to")                                 \
+    X(GRAPH_NODE, UINT32, "Graph node", "Its node there")                                            \
+    X(RESIDENT, UINT32, "Resident blocks", "Blocks that one multiprocessor can hold at once")        \
+    X(LIMITER, STRING, "Limiter", "What keeps it from holding more")                                 \
+    X(CAUSE, STRING, "Cause", "Why pages migrated")                                                  \
+    X(ADDRESS, UINT64, "Address", "Of an allocation, of migrated pages, or of a fault")              \
+    X(MEMORY, STRING, "Memory", "Kind of memory allocated or freed")
 
 enum reef_attribute_id {
 #define X(id, type, name, description) REEF_ATTRIBUTE_##id,

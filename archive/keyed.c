@@ -56,3 +56,12 @@ GPtrArray *reef_keyed_sorted(GHashTable *table)
     g_ptr_array_sort(records, by_key);
     return records;
 }
+
+void reef_keyed_move(GHashTable *to, GHashTable *from)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, from);
+    for (void *record; g_hash_table_iter_next(&each, &record, NULL);)
+        g_hash_table_add(to, record);
+    g_hash_table_steal_all(from);
+}

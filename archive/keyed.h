@@ -21,7 +21,15 @@ void *reef_keyed_find(GHashTable *table, struct reef_key key);
 // Finds the record, or adds one of `size` bytes that is zero but for its key.
 void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size);
 
+// Empties `from` into a table that has none of its keys.
+void reef_keyed_move(GHashTable *to, GHashTable *from);
+
 // The records in the order of their keys. The table still owns them.
 GPtrArray *reef_keyed_sorted(GHashTable *table);
+
+static inline int reef_compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
 
 #endif

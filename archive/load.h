@@ -12,6 +12,8 @@ struct reef_loader {
     GHashTable *ids[REEF_REF_KINDS]; // from a definition's identity to its id plus one
     GHashTable *node_ids;
     GHashTable *device_ids;
+    GHashTable *device_numbers; // those taken, by node
+    uint32_t nccl_comms;
     struct reef_compressor *compressor; // for live blocks
 };
 

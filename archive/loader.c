@@ -14,6 +14,7 @@ struct reef_loader *reef_loader_new(struct reef_trace *trace)
     loader->compressor = g_new0(struct reef_compressor, 1);
     loader->node_ids = bytes_table();
     loader->device_ids = bytes_table();
+    loader->device_numbers = bytes_table();
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
         if (kind == REEF_REF_STRING)
             loader->ids[kind] = g_hash_table_new(g_str_hash, g_str_equal);
@@ -31,6 +32,7 @@ void reef_loader_free(struct reef_loader *loader)
         g_hash_table_unref(loader->ids[kind]);
     g_hash_table_unref(loader->node_ids);
     g_hash_table_unref(loader->device_ids);
+    g_hash_table_unref(loader->device_numbers);
     reef_compressor_release(loader->compressor);
     g_free(loader->compressor);
     ZSTD_freeDCtx(loader->zstd);

@@ -196,8 +196,7 @@ static bool begin_collective(struct reef_location_reader *reader, const struct r
 // Copies name the thread that asked for them by its local id. OTF2 wants its place among the locations.
 static void resolve_copy_partner(const struct reef_location_reader *reader, struct reef_event *event)
 {
-    uint32_t comm = reef_window_at(reader->trace, event->field[REEF_TRANSFER_WINDOW])->comm;
-    if (reef_comm_at(reader->trace, comm)->kind == REEF_COMM_GPU)
+    if (reef_comm_of_window(reader->trace, event->field[REEF_TRANSFER_WINDOW])->kind == REEF_COMM_GPU)
         event->field[REEF_TRANSFER_REMOTE] =
             reef_location_index(reader->trace, reader->process, event->field[REEF_TRANSFER_REMOTE]);
 }

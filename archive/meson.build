@@ -12,7 +12,7 @@ archive_writer_dep = declare_dependency(link_with: archive_writer, include_direc
 archive_reader = static_library('reef-reader',
   'clock.c', 'definition_file.c', 'demangle.c', 'error.c', 'event.c', 'folder.c', 'frame_file.c',
   'frame_index.c', 'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
-  'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_mpi.c',
+  'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_gpu.c', 'unify_mpi.c',
   dependencies: [archive_writer_dep, glib_dep, iberty_dep])
 archive_dep = declare_dependency(link_with: archive_reader,
   dependencies: [archive_writer_dep, glib_dep, iberty_dep, zstd_dep])

@@ -1,7 +1,7 @@
 // OTF2's event records: their numbers, and their fields in the order of OTF2_EvtWriter.h.
 //
 // Fields: b a byte, w and q packed integers of 32 and 64 bits, s a packed signed integer, t a timestamp.
-// A capital is a reference: Region, Comm, Window, String, Group, io Handle.
+// A capital is a reference: Region, Comm, Window, String, Group, io Handle, Metric.
 // A leading ! marks the records that OTF2 stores without a length.
 #ifndef REEF_RECORDS_H
 #define REEF_RECORDS_H
@@ -25,6 +25,7 @@
     X(OMP_TASK_CREATE, 28, "!q")           \
     X(OMP_TASK_SWITCH, 29, "!q")           \
     X(OMP_TASK_COMPLETE, 30, "!q")         \
+    X(METRIC, 31, "Mbbq")                  \
     X(RMA_WIN_CREATE, 35, "W")             \
     X(RMA_WIN_DESTROY, 36, "W")            \
     X(RMA_COLLECTIVE_BEGIN, 37, "")        \
@@ -83,5 +84,15 @@ enum {
     REEF_COLLECTIVE_REQUEST_ID
 };
 enum { REEF_TRANSFER_WINDOW, REEF_TRANSFER_REMOTE, REEF_TRANSFER_BYTES, REEF_TRANSFER_ID };
+enum {
+    REEF_WINDOW_COLLECTIVE_OPERATION,
+    REEF_WINDOW_COLLECTIVE_LEVEL,
+    REEF_WINDOW_COLLECTIVE_WINDOW,
+    REEF_WINDOW_COLLECTIVE_ROOT,
+    REEF_WINDOW_COLLECTIVE_SENT,
+    REEF_WINDOW_COLLECTIVE_RECEIVED
+};
+// Our metrics have one value, of type UINT64.
+enum { REEF_METRIC_COUNTER, REEF_METRIC_VALUES, REEF_METRIC_TYPE, REEF_METRIC_VALUE };
 
 #endif

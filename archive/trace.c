@@ -12,6 +12,8 @@ static struct reef_trace *trace_new(void)
     trace->nodes = g_array_new(FALSE, TRUE, sizeof(struct reef_node));
     trace->devices = g_array_new(FALSE, TRUE, sizeof(struct reef_device));
     trace->processes = g_array_new(FALSE, TRUE, sizeof(struct reef_process));
+    trace->counters = g_array_new(FALSE, TRUE, sizeof(struct reef_counter));
+    trace->stalls = g_array_new(FALSE, TRUE, sizeof(struct reef_stalls));
     trace->locations = g_array_new(FALSE, TRUE, sizeof(struct reef_location));
     trace->losses = g_array_new(FALSE, TRUE, sizeof(struct reef_loss));
     trace->texts = g_string_chunk_new(4096);
@@ -26,6 +28,7 @@ void reef_process_clear(struct reef_process *process)
     g_clear_pointer(&process->live_frames, g_ptr_array_unref);
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         g_free(process->maps[kind].ids);
+    g_free(process->devices.ids);
 }
 
 void reef_trace_free(struct reef_trace *trace)
@@ -38,8 +41,13 @@ void reef_trace_free(struct reef_trace *trace)
         reef_process_clear(reef_process_at(trace, i));
     for (guint i = 0; i < trace->locations->len; i++)
         g_array_unref(reef_location_at(trace, i)->frames);
-    GArray *arrays[] = {trace->regions, trace->comms,     trace->windows,   trace->files, trace->nodes,
-                        trace->devices, trace->processes, trace->locations, trace->losses};
+    for (guint i = 0; i < trace->comms->len; i++) {
+        g_clear_pointer(&reef_comm_at(trace, i)->nccl.processes, g_array_unref);
+        g_clear_pointer(&reef_comm_at(trace, i)->nccl.positions, g_hash_table_unref);
+    }
+    GArray *arrays[] = {trace->regions, trace->comms,    trace->windows,   trace->files,
+                        trace->nodes,   trace->devices,  trace->processes, trace->locations,
+                        trace->losses,  trace->counters, trace->stalls};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->strings);
@@ -139,6 +147,8 @@ uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t pe
 
 uint32_t reef_comm_size(const struct reef_comm *comm)
 {
+    if (comm->kind == REEF_COMM_NCCL)
+        return comm->nccl.size;
     return (comm->group ? comm->group->size : 1) + (comm->remote ? comm->remote->size : 0);
 }
 

@@ -10,14 +10,40 @@
 #include "archive/event.h"
 #include "archive/group.h"
 
+// What a region stands for.
+enum reef_family {
+    REEF_FAMILY_UNKNOWN,
+    REEF_FAMILY_MPI,
+    REEF_FAMILY_CUDA_CALL,
+    REEF_FAMILY_KERNEL,
+    REEF_FAMILY_MEMSET,
+    REEF_FAMILY_GRAPH,
+    REEF_FAMILY_FAULTS,
+    REEF_FAMILY_NCCL,
+    REEF_FAMILY_NVTX,
+    REEF_FAMILY_USER,
+    REEF_FAMILY_KOKKOS,
+    REEF_FAMILY_COMPILER,
+    REEF_FAMILY_OPENMP,
+    REEF_FAMILY_PTHREAD,
+    REEF_FAMILY_IO,
+    REEF_FAMILIES
+};
+
 struct reef_region {
     const char *name; // demangled
     const char *symbol;
     const char *file;
     uint8_t role;
     uint8_t paradigm;
-    bool is_kernel;
-    bool runs_on_gpu;
+    enum reef_family family;
+};
+
+// PC samples that found a kernel's warps in one state. A region and a reason may have several entries.
+struct reef_stalls {
+    uint32_t region;
+    const char *reason;
+    uint64_t samples;
 };
 
 struct reef_comm {
@@ -28,6 +54,11 @@ struct reef_comm {
     const struct reef_group *group;  // world ranks; only REEF_COMM_WORLD and REEF_COMM_MADE have one
     const struct reef_group *remote; // an intercommunicator's other side
     uint32_t process;                // the owner of REEF_COMM_THREADS and REEF_COMM_GPU
+    struct {
+        uint32_t size;
+        GArray *processes;     // uint32_t, ascending: those that hold one or more of its ranks
+        GHashTable *positions; // among those, by NCCL's rank
+    } nccl;
 };
 
 struct reef_window {
@@ -46,9 +77,23 @@ struct reef_node {
 
 struct reef_device {
     uint32_t node;
-    uint32_t ordinal; // as the first process to use it saw it
+    uint32_t number; // unique on its node: where possible, the ordinal that its first user saw
     const char *name;
     const char *uuid;
+    uint32_t multiprocessors; // these three are 0 where unknown
+    uint32_t warps_per_multiprocessor;
+    uint32_t warp_size;
+};
+
+// One process's series of values.
+struct reef_counter {
+    uint32_t process;
+    uint32_t device; // REEF_NONE for the process as a whole
+    uint32_t location;
+    uint8_t mode; // OTF2_MetricMode
+    const char *name;
+    const char *unit;
+    const char *description;
 };
 
 struct reef_frame_place {
@@ -66,7 +111,9 @@ struct reef_location {
     uint32_t local_id;
     uint32_t thread_id;
     bool has_ended; // a thread whose end and CPU time are known
-    bool is_gpu;
+    enum reef_location_kind kind;
+    bool is_gpu;      // it belongs to a device
+    const char *name; // the program's own for it, or NULL
     struct {
         uint32_t device;
         uint32_t context;
@@ -119,7 +166,8 @@ struct reef_process {
     bool may_lack_tail;         // it may have recorded more after its last frames
     GArray *unrecorded;         // struct reef_unrecorded_messages, by time; may be NULL
     struct reef_id_map maps[REEF_REF_KINDS];
-    GPtrArray *live_frames; // GBytes
+    struct reef_id_map devices; // by CUDA's ordinal
+    GPtrArray *live_frames;     // GBytes
 };
 
 struct reef_loss {
@@ -147,6 +195,8 @@ struct reef_trace {
     GArray *files;
     GArray *nodes;
     GArray *devices;
+    GArray *counters;
+    GArray *stalls;
     GArray *processes; // by rank, then the helpers. Ranks that left no files are absent
     GArray *locations;
     GArray *losses; // those known without reading the events
@@ -167,12 +217,18 @@ REEF_TRACE_ACCESSOR(reef_window_at, reef_window, windows)
 REEF_TRACE_ACCESSOR(reef_file_at, reef_file, files)
 REEF_TRACE_ACCESSOR(reef_node_at, reef_node, nodes)
 REEF_TRACE_ACCESSOR(reef_device_at, reef_device, devices)
+REEF_TRACE_ACCESSOR(reef_counter_at, reef_counter, counters)
 REEF_TRACE_ACCESSOR(reef_process_at, reef_process, processes)
 REEF_TRACE_ACCESSOR(reef_location_at, reef_location, locations)
 
 static inline const char *reef_string_at(const struct reef_trace *trace, uint64_t id)
 {
     return trace->strings->pdata[id];
+}
+
+static inline const struct reef_comm *reef_comm_of_window(const struct reef_trace *trace, uint64_t window)
+{
+    return reef_comm_at(trace, reef_window_at(trace, window)->comm);
 }
 
 // The process with that rank, or NULL if it left no files.

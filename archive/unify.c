@@ -1,7 +1,9 @@
-// Merges a process's names, locations and devices into the trace.
+// Merges a process's names, locations and counters into the trace.
 #include "archive/unify.h"
 
 #include "archive/demangle.h"
+
+#include <otf2/OTF2_GeneralDefinitions.h>
 
 void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, uint64_t local, uint32_t id)
 {
@@ -20,6 +22,35 @@ void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, ui
     map->ids[local] = id;
 }
 
+static enum reef_family family_of(const struct reef_region *region)
+{
+    static const struct {
+        OTF2_Paradigm paradigm;
+        const char *file; // NULL for any
+        enum reef_family family;
+    } families[] = {
+        {OTF2_PARADIGM_MPI, NULL, REEF_FAMILY_MPI},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_KERNEL, REEF_FAMILY_KERNEL},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_MEMSET, REEF_FAMILY_MEMSET},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_GRAPH, REEF_FAMILY_GRAPH},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_FAULTS, REEF_FAMILY_FAULTS},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_NVTX, REEF_FAMILY_NVTX},
+        {OTF2_PARADIGM_CUDA, REEF_FILE_NCCL, REEF_FAMILY_NCCL},
+        {OTF2_PARADIGM_CUDA, NULL, REEF_FAMILY_CUDA_CALL},
+        {OTF2_PARADIGM_USER, NULL, REEF_FAMILY_USER},
+        {OTF2_PARADIGM_KOKKOS, NULL, REEF_FAMILY_KOKKOS},
+        {OTF2_PARADIGM_COMPILER, NULL, REEF_FAMILY_COMPILER},
+        {OTF2_PARADIGM_OPENMP, NULL, REEF_FAMILY_OPENMP},
+        {OTF2_PARADIGM_PTHREAD, NULL, REEF_FAMILY_PTHREAD},
+        {OTF2_PARADIGM_NONE, REEF_FILE_POSIX, REEF_FAMILY_IO},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (families[i].paradigm == region->paradigm &&
+            (!families[i].file || strcmp(families[i].file, region->file) == 0))
+            return families[i].family;
+    return REEF_FAMILY_UNKNOWN;
+}
+
 static void add_region(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     struct reef_loader *loader = unifier->loader;
@@ -34,28 +65,36 @@ static void add_region(struct reef_unifier *unifier, const struct reef_definitio
     uint32_t id = reef_loader_intern(loader->ids[REEF_REF_REGION], key, sizeof key,
                                      loader->trace->regions->len, &added);
     if (added) {
-        g_autofree char *name = reef_demangle(region.symbol);
+        region.family = family_of(&region);
+        bool is_label = region.family == REEF_FAMILY_NVTX || region.family == REEF_FAMILY_USER;
+        g_autofree char *name = is_label ? g_strdup(region.symbol) : reef_demangle(region.symbol);
         region.name = reef_loader_text(loader, name);
-        region.is_kernel = strcmp(region.file, REEF_FILE_KERNEL) == 0;
-        region.runs_on_gpu = region.is_kernel || strcmp(region.file, REEF_FILE_MEMSET) == 0;
         g_array_append_val(loader->trace->regions, region);
     }
     reef_unifier_map(unifier, REEF_REF_REGION, reef_number(definition, 0), id);
 }
 
-static uint32_t add_device(struct reef_unifier *unifier, uint32_t ordinal, const char *name, const char *uuid)
+static void add_counter(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     struct reef_loader *loader = unifier->loader;
-    struct reef_device device = {unifier->found->process.node, ordinal, reef_loader_text(loader, name),
-                                 reef_loader_text(loader, uuid)};
-    uint64_t key[] = {device.node, (uintptr_t)device.uuid, uuid[0] ? 0 : ordinal};
-    bool added;
-    uint32_t id =
-        reef_loader_intern(loader->device_ids, key, sizeof key, loader->trace->devices->len, &added);
-    if (added)
-        g_array_append_val(loader->trace->devices, device);
-    g_hash_table_insert(unifier->devices, GUINT_TO_POINTER(ordinal), GUINT_TO_POINTER(id + 1));
-    return id;
+    struct reef_counter counter = {
+        .process = loader->trace->processes->len,
+        .location = reef_found_location(unifier->found, (uint32_t)reef_number(definition, 1))->local_id,
+        .device = (uint32_t)reef_number(definition, 2),
+        .mode = (uint8_t)reef_number(definition, 3),
+        .name = reef_loader_text(loader, reef_text(definition, 0)),
+        .unit = reef_loader_text(loader, reef_text(definition, 1)),
+        .description = reef_loader_text(loader, reef_text(definition, 2)),
+    };
+    reef_unifier_map(unifier, REEF_REF_COUNTER, reef_number(definition, 0), loader->trace->counters->len);
+    g_array_append_val(loader->trace->counters, counter);
+}
+
+static void add_name(struct reef_unifier *unifier, GHashTable *names,
+                     const struct reef_definition *definition)
+{
+    g_hash_table_insert(names, GUINT_TO_POINTER(reef_number(definition, 0)),
+                        (void *)reef_loader_text(unifier->loader, reef_text(definition, 0)));
 }
 
 static void describe_location(struct reef_unifier *unifier, const struct reef_definition *definition)
@@ -68,7 +107,16 @@ static void describe_location(struct reef_unifier *unifier, const struct reef_de
         location->last_ticks = MAX(location->last_ticks, reef_number(definition, 1));
         location->cpu_ns = reef_number(definition, 2);
         location->has_ended = true;
-    } else if (location->local_id != 0) {
+    } else if (location->local_id == 0) {
+        unifier->unusable++;
+    } else if (definition->type == REEF_DEFINE_SIDE_LANE) {
+        bool has_ranges = reef_number(definition, 1) == REEF_LOCATION_RANGES;
+        location->kind = has_ranges ? REEF_LOCATION_RANGES : REEF_LOCATION_COUNTERS;
+        location->is_gpu = false;
+    } else {
+        uint64_t kind = reef_number(definition, 5);
+        bool is_unified = kind == REEF_LOCATION_MIGRATIONS || kind == REEF_LOCATION_FAULTS;
+        location->kind = is_unified ? (enum reef_location_kind)kind : REEF_LOCATION_STREAM;
         location->is_gpu = true;
         location->gpu.device = (uint32_t)reef_number(definition, 1);
         location->gpu.context = (uint32_t)reef_number(definition, 2);
@@ -100,31 +148,52 @@ static void visit(void *context, const struct reef_definition *definition)
     case REEF_DEFINE_THREAD:
     case REEF_DEFINE_THREAD_END:
     case REEF_DEFINE_GPU_LANE:
+    case REEF_DEFINE_SIDE_LANE:
         describe_location(unifier, definition);
         break;
-    case REEF_DEFINE_DEVICE:
-        add_device(unifier, (uint32_t)first, reef_text(definition, 0), reef_text(definition, 1));
+    case REEF_DEFINE_THREAD_NAME:
+        add_name(unifier, unifier->thread_names, definition);
         break;
-    case REEF_DEFINE_CONTEXT:
-        g_hash_table_insert(unifier->default_streams, GUINT_TO_POINTER(first),
-                            GUINT_TO_POINTER(reef_number(definition, 2)));
+    case REEF_DEFINE_STREAM_NAME:
+        add_name(unifier, unifier->stream_names, definition);
+        break;
+    case REEF_DEFINE_COUNTER:
+        add_counter(unifier, definition);
         break;
     default:
-        reef_unify_mpi_object(unifier, definition);
+        if (!reef_unify_gpu_object(unifier, definition))
+            reef_unify_mpi_object(unifier, definition);
         break;
     }
 }
 
-static void place_on_device(struct reef_unifier *unifier, struct reef_location *location)
+static void complete_location(struct reef_unifier *unifier, struct reef_location *location)
 {
-    guint known =
-        GPOINTER_TO_UINT(g_hash_table_lookup(unifier->devices, GUINT_TO_POINTER(location->gpu.device)));
-    location->gpu.device = known ? known - 1 : add_device(unifier, location->gpu.device, "", "");
+    if (location->kind == REEF_LOCATION_THREAD)
+        location->name = g_hash_table_lookup(unifier->thread_names, GUINT_TO_POINTER(location->thread_id));
+    if (location->is_gpu)
+        location->gpu.device = reef_unifier_device(unifier, location->gpu.device);
+    if (location->kind != REEF_LOCATION_STREAM)
+        return;
+    location->name = g_hash_table_lookup(unifier->stream_names, GUINT_TO_POINTER(location->gpu.stream));
     void *stream;
     location->gpu.is_default =
         g_hash_table_lookup_extended(unifier->default_streams, GUINT_TO_POINTER(location->gpu.context), NULL,
                                      &stream) &&
         GPOINTER_TO_UINT(stream) == location->gpu.stream;
+}
+
+// Until now they name their devices and locations as the process does.
+static void complete_counters(struct reef_unifier *unifier, guint first)
+{
+    const struct reef_trace *trace = unifier->loader->trace;
+    const struct reef_process *process = &unifier->found->process;
+    for (guint i = first; i < trace->counters->len; i++) {
+        struct reef_counter *counter = reef_counter_at(trace, i);
+        counter->location = process->first_location + reef_location_index(trace, process, counter->location);
+        if (counter->device != REEF_NONE)
+            counter->device = reef_unifier_device(unifier, counter->device);
+    }
 }
 
 static int by_local_id(const void *left, const void *right)
@@ -153,8 +222,7 @@ static void move_locations(struct reef_unifier *unifier)
                 reef_clock_ns(clock, g_array_index(location->frames, struct reef_frame_place, 0).base_ticks);
         location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
         process->end_ns = MAX(process->end_ns, location->end_ns);
-        if (location->is_gpu)
-            place_on_device(unifier, location);
+        complete_location(unifier, location);
         g_array_append_val(trace->locations, *location);
         location->frames = NULL;
         process->location_count++;
@@ -169,11 +237,16 @@ static void move_locations(struct reef_unifier *unifier)
 
 bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error)
 {
-    g_autoptr(GHashTable) devices = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) thread_names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) stream_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) default_streams = g_hash_table_new(NULL, NULL);
-    struct reef_unifier unifier = {
-        .loader = loader, .found = found, .devices = devices, .default_streams = default_streams};
+    struct reef_unifier unifier = {.loader = loader,
+                                   .found = found,
+                                   .thread_names = thread_names,
+                                   .stream_names = stream_names,
+                                   .default_streams = default_streams};
     struct reef_process *process = &found->process;
+    guint first_counter = loader->trace->counters->len;
     reef_report_process_losses(loader, found);
     if (!reef_read_definitions(process->path, loader->zstd, visit, &unifier, &unifier.file, error))
         return false;
@@ -194,6 +267,7 @@ bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *f
         g_array_append_val(process->command, unknown);
     }
     move_locations(&unifier);
+    complete_counters(&unifier, first_counter);
     loader->trace->ranked_processes += process->rank != REEF_NONE;
     g_array_append_val(loader->trace->processes, *process);
     *process = (struct reef_process){0};

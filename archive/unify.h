@@ -9,7 +9,8 @@ struct reef_unifier {
     struct reef_loader *loader;
     struct reef_found_process *found;
     struct reef_definition_file file;
-    GHashTable *devices;         // the trace's device id plus one, by CUDA's ordinal
+    GHashTable *thread_names; // by the kernel's thread id
+    GHashTable *stream_names;
     GHashTable *default_streams; // by context
     uint64_t unusable;           // definitions that make no sense, or build on a lost one
 };
@@ -19,5 +20,11 @@ void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, ui
 
 // Takes in a group, communicator, window or file.
 void reef_unify_mpi_object(struct reef_unifier *unifier, const struct reef_definition *definition);
+
+// Takes in a device, context, NCCL communicator or PC samples. False for any other definition.
+bool reef_unify_gpu_object(struct reef_unifier *unifier, const struct reef_definition *definition);
+
+// The trace's device for one of the process's ordinals. Makes up a nameless one if need be.
+uint32_t reef_unifier_device(struct reef_unifier *unifier, uint64_t ordinal);
 
 #endif

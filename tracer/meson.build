@@ -1,11 +1,11 @@
 tracer_args = []
 tracer_sources = files(
-  'core/background.c', 'core/buffers.c', 'core/claim.c', 'core/guest.c', 'core/identity.c', 'core/loss.c',
-  'core/map.c', 'core/output.c', 'core/process.c', 'core/status.c', 'core/store.c', 'core/thread.c',
-  'core/ticks.c', 'core/window.c',
+  'core/background.c', 'core/buffers.c', 'core/claim.c', 'core/counters.c', 'core/guest.c', 'core/identity.c',
+  'core/lookup.c', 'core/loss.c', 'core/map.c', 'core/output.c', 'core/polls.c', 'core/process.c', 'core/ranges.c',
+  'core/regions.c', 'core/status.c', 'core/store.c', 'core/thread.c', 'core/ticks.c', 'core/window.c',
   'cpu/signals.c', 'cpu/threads.c',
   'cuda/injection.c',
-  'mpi/abandon.c', 'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/polls.c', 'mpi/requests.c',
+  'mpi/abandon.c', 'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/requests.c',
   'mpi/unrecorded.c')
 if cupti_folder != ''
   tracer_args += '-DREEF_CUPTI_FOLDER="@0@"'.format(cupti_folder)

@@ -39,7 +39,7 @@ static uint32_t *define_location_lists(struct groups *groups)
     if (layout->has_threads) {
         for (guint i = 0; i < trace->locations->len; i++) {
             thread_positions[i] = groups->members->len;
-            if (!reef_location_at(trace, i)->is_gpu)
+            if (reef_location_at(trace, i)->kind == REEF_LOCATION_THREAD)
                 add_member(groups, reef_otf2_location(layout, i));
         }
         define_group(groups, "", OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_PTHREAD);
@@ -52,16 +52,28 @@ static uint32_t *define_location_lists(struct groups *groups)
     return thread_positions;
 }
 
+// OTF2 has no paradigm for NCCL. Its communicators are CUDA's, over the first threads of their processes.
+static uint32_t group_of_nccl_comm(struct groups *groups, const struct reef_comm *comm)
+{
+    for (guint i = 0; i < comm->nccl.processes->len; i++) {
+        uint32_t process = g_array_index(comm->nccl.processes, uint32_t, i);
+        add_member(groups, reef_process_at(groups->writer->trace, process)->first_location);
+    }
+    return define_group(groups, "NCCL_GROUP", OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_CUDA);
+}
+
 static uint32_t group_of_comm(struct groups *groups, const struct reef_comm *comm,
                               const uint32_t *thread_positions)
 {
     const struct reef_otf2_layout *layout = groups->writer->layout;
+    if (comm->kind == REEF_COMM_NCCL)
+        return group_of_nccl_comm(groups, comm);
     if (comm->process == REEF_NONE)
         return comm->group ? layout->first_group + comm->group->id : MPI_SELF_GROUP;
     const struct reef_process *process = reef_process_at(layout->trace, comm->process);
     bool of_gpu = comm->kind == REEF_COMM_GPU;
     for (uint32_t i = process->first_location; i < process->first_location + process->location_count; i++)
-        if (of_gpu || !reef_location_at(layout->trace, i)->is_gpu)
+        if (of_gpu || reef_location_at(layout->trace, i)->kind == REEF_LOCATION_THREAD)
             add_member(groups, of_gpu ? i : thread_positions[i]);
     return define_group(groups, of_gpu ? "CUDA_GROUP" : "", OTF2_GROUP_TYPE_COMM_GROUP,
                         of_gpu ? OTF2_PARADIGM_CUDA : OTF2_PARADIGM_PTHREAD);
@@ -72,7 +84,7 @@ static void define_comm(struct reef_otf2_writer *writer, uint32_t id, uint32_t g
     const struct reef_comm *comm = reef_comm_at(writer->trace, id);
     OTF2_StringRef name = reef_otf2_string(writer, comm->name);
     OTF2_CommFlag flags =
-        comm->process == REEF_NONE ? OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS : OTF2_COMM_FLAG_NONE;
+        comm->kind <= REEF_COMM_MADE ? OTF2_COMM_FLAG_CREATE_DESTROY_EVENTS : OTF2_COMM_FLAG_NONE;
     if (comm->remote)
         REEF_DEFINE(writer, InterComm, id, name, group, writer->layout->first_group + comm->remote->id,
                     comm->parent, flags);
@@ -116,8 +128,11 @@ void reef_otf2_define_communicators(struct reef_otf2_writer *writer)
                     OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     for (guint id = 0; id < trace->windows->len; id++) {
         uint32_t comm = reef_window_at(trace, id)->comm;
-        bool for_copies = reef_comm_at(trace, comm)->kind == REEF_COMM_GPU;
-        REEF_DEFINE(writer, RmaWin, id, reef_otf2_string(writer, for_copies ? "CUDA_WINDOW" : ""), comm,
-                    for_copies ? OTF2_RMA_WIN_FLAG_NONE : OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+        enum reef_comm_kind kind = reef_comm_at(trace, comm)->kind;
+        const char *name = kind == REEF_COMM_GPU    ? "CUDA_WINDOW"
+                           : kind == REEF_COMM_NCCL ? "NCCL_WINDOW"
+                                                    : "";
+        REEF_DEFINE(writer, RmaWin, id, reef_otf2_string(writer, name), comm,
+                    name[0] ? OTF2_RMA_WIN_FLAG_NONE : OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
     }
 }

@@ -1,6 +1,8 @@
 #include "viz-export/otf2_definitions.h"
 
+#include "analyzer/stalls.h"
 #include "archive/block.h"
+#include "archive/keyed.h"
 #include "viz-export/otf2_event_file.h"
 #include "viz-export/otf2_staging.h"
 #include "viz-export/otf2_writer.h"
@@ -18,11 +20,12 @@ struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint
     struct reef_otf2_layout layout = {.trace = trace, .event_counts = event_counts};
     for (guint i = 0; i < trace->comms->len; i++) {
         layout.has_threads |= reef_comm_at(trace, i)->kind == REEF_COMM_THREADS;
-        layout.has_gpus |= reef_comm_at(trace, i)->kind == REEF_COMM_GPU;
+        layout.has_gpus |= reef_comm_at(trace, i)->kind >= REEF_COMM_GPU;
     }
     for (guint i = 0; i < trace->regions->len; i++)
         layout.has_gpus |= reef_region_at(trace, i)->paradigm == OTF2_PARADIGM_CUDA;
     layout.first_group = 2U * trace->uses_mpi + layout.has_threads + layout.has_gpus;
+    layout.first_counter = reef_otf2_count_metric_classes(trace);
     return layout;
 }
 
@@ -94,13 +97,32 @@ static void define_paradigms(struct reef_otf2_writer *writer)
                     OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
 }
 
+// For each region NULL, or what PC sampling found in it.
+static GPtrArray *describe_regions(const struct reef_trace *trace)
+{
+    GPtrArray *descriptions = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(descriptions, (gint)trace->regions->len);
+    g_autoptr(GArray) shares = reef_stall_shares(trace, NULL);
+    for (guint i = 0; i < shares->len; i++) {
+        const struct reef_stall_share *share = &g_array_index(shares, struct reef_stall_share, i);
+        g_autofree char *before = descriptions->pdata[share->region];
+        descriptions->pdata[share->region] =
+            g_strdup_printf("%s%s %s %.0f%%", before ? before : "Warp states", before ? "," : ":",
+                            share->reason, 100 * share->share);
+    }
+    return descriptions;
+}
+
 static void define_regions(struct reef_otf2_writer *writer)
 {
+    g_autoptr(GPtrArray) descriptions = describe_regions(writer->trace);
     for (uint32_t id = 0; id < writer->trace->lost_region + writer->layout->uses_lost_region; id++) {
         const struct reef_region *region = reef_region_at(writer->trace, id);
+        const char *description = descriptions->pdata[id] ? descriptions->pdata[id] : "";
         REEF_DEFINE(writer, Region, id, reef_otf2_string(writer, region->name),
-                    reef_otf2_string(writer, region->symbol), reef_otf2_string(writer, ""), region->role,
-                    region->paradigm, OTF2_REGION_FLAG_NONE, reef_otf2_string(writer, region->file), 0, 0);
+                    reef_otf2_string(writer, region->symbol), reef_otf2_string(writer, description),
+                    region->role, region->paradigm, OTF2_REGION_FLAG_NONE,
+                    reef_otf2_string(writer, region->file), 0, 0);
     }
 }
 
@@ -149,6 +171,7 @@ static void define_all(struct reef_otf2_writer *writer)
     reef_otf2_define_system(writer);
     define_regions(writer);
     reef_otf2_define_communicators(writer);
+    reef_otf2_define_metrics(writer);
     define_attributes(writer);
     define_files(writer);
 }
@@ -161,6 +184,9 @@ static uint64_t definition_chunk_size(const struct reef_trace *trace)
     for (guint i = 0; i < trace->regions->len; i++)
         longest = MAX(longest,
                       MAX(strlen(reef_region_at(trace, i)->name), strlen(reef_region_at(trace, i)->symbol)));
+    for (guint i = 0; i < trace->locations->len; i++)
+        longest =
+            MAX(longest, reef_location_at(trace, i)->name ? strlen(reef_location_at(trace, i)->name) : 0);
     for (guint i = 0; i < trace->strings->len; i++)
         longest = MAX(longest, strlen(reef_string_at(trace, i)));
     uint64_t needed = SLACK + MAX(longest * WORST_UTF8_GROWTH,
@@ -195,6 +221,7 @@ static bool finish(struct reef_otf2_archive *archive, GError **error)
                           OTF2_Error_GetDescription(writer->first_error));
     g_hash_table_unref(writer->string_ids);
     g_ptr_array_unref(writer->strings);
+    g_hash_table_unref(writer->contexts);
     g_free(archive);
     return done;
 }
@@ -209,7 +236,8 @@ struct reef_otf2_archive *reef_otf2_archive_open(const struct reef_otf2_layout *
         (struct reef_otf2_writer){.layout = layout,
                                   .trace = layout->trace,
                                   .string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                  .strings = g_ptr_array_new_with_free_func(g_free)};
+                                  .strings = g_ptr_array_new_with_free_func(g_free),
+                                  .contexts = reef_keyed_new(g_free)};
     OTF2_Error_RegisterCallback(note_error, writer);
     archive->folder = folder;
     archive->otf2 =

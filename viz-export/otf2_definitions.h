@@ -11,7 +11,8 @@ struct reef_otf2_layout {
     const struct reef_trace *trace;
     bool has_threads;
     bool has_gpus;
-    uint32_t first_group; // the lists of locations come before the trace's groups
+    uint32_t first_group;   // the lists of locations come before the trace's groups
+    uint32_t first_counter; // and the classes of metrics before its counters
 
     // Known once the events are written.
     uint64_t *event_counts; // by location

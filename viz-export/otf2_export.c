@@ -39,15 +39,46 @@ static void fail(struct writing *writing, GError *error)
     g_mutex_unlock(&writing->mutex);
 }
 
-static void write_event(void *context, uint32_t location, struct reef_event *event)
+// An NCCL communicator is exported as a group of processes. For a rank that left no trace, the first stands
+// in.
+static void renumber_nccl_rank(const struct reef_trace *trace, uint64_t window, uint64_t *rank)
+{
+    const struct reef_comm *comm = reef_comm_of_window(trace, window);
+    if (comm->kind == REEF_COMM_NCCL && *rank != REEF_NONE)
+        *rank = GPOINTER_TO_UINT(g_hash_table_lookup(comm->nccl.positions, GUINT_TO_POINTER(*rank)));
+}
+
+static void renumber(struct reef_otf2_layout *layout, struct reef_event *event)
 {
     enum { SYNCED_GROUP = 2 };
+    uint64_t *field = event->field;
+    switch (event->type) {
+    case REEF_ENTER:
+        if (field[REEF_REGION_FIELD] == layout->trace->lost_region)
+            layout->uses_lost_region = true;
+        break;
+    case REEF_RMA_GROUP_SYNC:
+        field[SYNCED_GROUP] += layout->first_group;
+        break;
+    case REEF_METRIC:
+        field[REEF_METRIC_COUNTER] += layout->first_counter;
+        break;
+    case REEF_RMA_PUT:
+        renumber_nccl_rank(layout->trace, field[REEF_TRANSFER_WINDOW], &field[REEF_TRANSFER_REMOTE]);
+        break;
+    case REEF_RMA_COLLECTIVE_END:
+        renumber_nccl_rank(layout->trace, field[REEF_WINDOW_COLLECTIVE_WINDOW],
+                           &field[REEF_WINDOW_COLLECTIVE_ROOT]);
+        break;
+    default:
+        break;
+    }
+}
+
+static void write_event(void *context, uint32_t location, struct reef_event *event)
+{
     const struct process_files *open = context;
-    struct reef_otf2_layout *layout = open->writing->layout;
-    if (event->type == REEF_RMA_GROUP_SYNC)
-        event->field[SYNCED_GROUP] += layout->first_group;
-    else if (event->type == REEF_ENTER && event->field[REEF_REGION_FIELD] == layout->trace->lost_region)
-        layout->uses_lost_region = true;
+    renumber(open->writing->layout, event);
     GError *error = NULL;
     if (!reef_event_file_add(&open->files[location - open->process->first_location], event, &error))
         fail(open->writing, error);

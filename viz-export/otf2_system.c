@@ -3,30 +3,21 @@
 #include "archive/keyed.h"
 #include "viz-export/otf2_writer.h"
 
-enum { MACHINE = 0, FIRST_NODE = 1 };
+enum { MACHINE = 0, FIRST_NODE = 1, FIRST_ON_DEVICE = 1 };
 
 struct context {
-    struct reef_key key; // process and CUDA's context id
+    struct reef_key key; // process, device and CUDA's context id
     uint32_t group;
 };
+
+static struct reef_key context_key(const struct reef_location *location)
+{
+    return REEF_KEY(location->process, location->gpu.device, location->gpu.context);
+}
 
 static uint32_t device_node(const struct reef_trace *trace, uint32_t device)
 {
     return FIRST_NODE + trace->nodes->len + device;
-}
-
-// Under CUDA_VISIBLE_DEVICES every rank may call its own GPU number 0.
-static uint32_t *number_devices(const struct reef_trace *trace)
-{
-    uint32_t *numbers = g_new(uint32_t, trace->devices->len + 1);
-    g_autoptr(GHashTable) taken = reef_keyed_new(g_free);
-    for (guint i = 0; i < trace->devices->len; i++) {
-        const struct reef_device *device = reef_device_at(trace, i);
-        for (numbers[i] = device->ordinal; reef_keyed_find(taken, REEF_KEY(device->node, numbers[i]));)
-            numbers[i]++;
-        reef_keyed_ensure(taken, REEF_KEY(device->node, numbers[i]), sizeof(struct reef_key));
-    }
-    return numbers;
 }
 
 static void define_tree_node(struct reef_otf2_writer *writer, uint32_t id, OTF2_StringRef name,
@@ -36,7 +27,7 @@ static void define_tree_node(struct reef_otf2_writer *writer, uint32_t id, OTF2_
     REEF_DEFINE(writer, SystemTreeNodeDomain, id, domain);
 }
 
-static void define_tree(struct reef_otf2_writer *writer, const uint32_t *device_numbers)
+static void define_tree(struct reef_otf2_writer *writer)
 {
     const struct reef_trace *trace = writer->trace;
     define_tree_node(writer, MACHINE, reef_otf2_string(writer, "Linux"), "machine",
@@ -47,7 +38,7 @@ static void define_tree(struct reef_otf2_writer *writer, const uint32_t *device_
     for (guint i = 0; i < trace->devices->len; i++) {
         const struct reef_device *device = reef_device_at(trace, i);
         uint32_t id = device_node(trace, i);
-        define_tree_node(writer, id, reef_otf2_printf(writer, "%u", device_numbers[i]), "CUDA Device",
+        define_tree_node(writer, id, reef_otf2_printf(writer, "%u", device->number), "CUDA Device",
                          FIRST_NODE + device->node, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
         REEF_DEFINE(writer, SystemTreeNodeProperty, id, reef_otf2_string(writer, "Name"),
                     REEF_STRING_VALUE(writer, device->name));
@@ -82,55 +73,86 @@ static void define_processes(struct reef_otf2_writer *writer)
     }
 }
 
-static GHashTable *define_contexts(struct reef_otf2_writer *writer)
+static void define_contexts(struct reef_otf2_writer *writer)
 {
     const struct reef_trace *trace = writer->trace;
-    GHashTable *contexts = reef_keyed_new(g_free);
+    GHashTable *contexts = writer->contexts;
+    g_hash_table_remove_all(contexts);
     uint32_t next = reef_otf2_process(writer->layout, trace->processes->len);
     for (guint i = 0; i < trace->locations->len; i++) {
         const struct reef_location *location = reef_location_at(trace, i);
-        struct reef_key key = REEF_KEY(location->process, location->gpu.context);
+        struct reef_key key = context_key(location);
         if (!location->is_gpu || reef_keyed_find(contexts, key))
             continue;
         ((struct context *)reef_keyed_ensure(contexts, key, sizeof(struct context)))->group = next;
+        struct reef_key first = REEF_KEY(location->process, location->gpu.device, 0, FIRST_ON_DEVICE);
+        if (location->kind == REEF_LOCATION_STREAM && !reef_keyed_find(contexts, first))
+            ((struct context *)reef_keyed_ensure(contexts, first, sizeof(struct context)))->group = next;
         REEF_DEFINE(writer, LocationGroup, next,
                     reef_otf2_printf(writer, "CUDA Context %u", location->gpu.context),
                     OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, device_node(trace, location->gpu.device),
                     reef_otf2_process(writer->layout, location->process));
         next++;
     }
-    return contexts;
 }
 
-static OTF2_StringRef stream_name(struct reef_otf2_writer *writer, const struct reef_location *location,
-                                  uint32_t device)
+uint32_t reef_otf2_group_on_device(const struct reef_otf2_writer *writer, uint32_t process, uint32_t device)
 {
-    if (location->gpu.lane == 0)
-        return reef_otf2_printf(writer, "CUDA[%u:%u]", device, location->gpu.stream);
-    return reef_otf2_printf(writer, "CUDA[%u:%u] lane %u", device, location->gpu.stream,
-                            location->gpu.lane + 1);
+    const struct context *first =
+        reef_keyed_find(writer->contexts, REEF_KEY(process, device, 0, FIRST_ON_DEVICE));
+    return first ? first->group : reef_otf2_process(writer->layout, process);
 }
 
-static void define_locations_of(struct reef_otf2_writer *writer, const struct reef_process *process,
-                                GHashTable *contexts, const uint32_t *device_numbers)
+// `counts` has the process's earlier locations, by kind.
+static char *location_name(const struct reef_trace *trace, const struct reef_location *location,
+                           const uint32_t *counts)
 {
-    uint32_t threads = 0;
+    GString *name = g_string_new(NULL);
+    uint32_t earlier = counts[location->kind];
+    if (location->is_gpu)
+        g_string_printf(name, "CUDA[%u:%u]", reef_device_at(trace, location->gpu.device)->number,
+                        location->gpu.stream);
+    switch (location->kind) {
+    case REEF_LOCATION_THREAD:
+        g_string_printf(name, earlier ? "Pthread thread %u" : "Master thread", earlier);
+        break;
+    case REEF_LOCATION_STREAM:
+        break;
+    case REEF_LOCATION_MIGRATIONS:
+        g_string_append(name, " migrations");
+        break;
+    case REEF_LOCATION_FAULTS:
+        g_string_append(name, " page faults");
+        break;
+    case REEF_LOCATION_RANGES:
+        g_string_printf(name, "Ranges %u", earlier + 1);
+        break;
+    case REEF_LOCATION_COUNTERS:
+        g_string_printf(name, earlier ? "Per process metrics %u" : "Per process metrics", earlier + 1);
+        break;
+    }
+    if (location->name)
+        g_string_append_printf(name, " (%s)", location->name);
+    if (location->is_gpu && location->gpu.lane > 0)
+        g_string_append_printf(name, " lane %u", location->gpu.lane + 1);
+    return g_string_free(name, FALSE);
+}
+
+static void define_locations_of(struct reef_otf2_writer *writer, const struct reef_process *process)
+{
+    uint32_t counts[REEF_LOCATION_COUNTERS + 1] = {0};
     for (uint32_t i = process->first_location; i < process->first_location + process->location_count; i++) {
         const struct reef_location *location = reef_location_at(writer->trace, i);
         uint64_t id = reef_otf2_location(writer->layout, i);
-        uint64_t events = writer->layout->event_counts[i];
-        if (location->is_gpu) {
-            const struct context *context =
-                reef_keyed_find(contexts, REEF_KEY(location->process, location->gpu.context));
-            REEF_DEFINE(writer, Location, id,
-                        stream_name(writer, location, device_numbers[location->gpu.device]),
-                        OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, events, context->group);
-        } else {
-            OTF2_StringRef name = threads ? reef_otf2_printf(writer, "Pthread thread %u", threads)
-                                          : reef_otf2_string(writer, "Master thread");
-            REEF_DEFINE(writer, Location, id, name, OTF2_LOCATION_TYPE_CPU_THREAD, events, (uint32_t)id);
-            threads++;
-        }
+        const struct context *context =
+            location->is_gpu ? reef_keyed_find(writer->contexts, context_key(location)) : NULL;
+        OTF2_LocationType type = location->kind == REEF_LOCATION_COUNTERS ? OTF2_LOCATION_TYPE_METRIC
+                                                                          : OTF2_LOCATION_TYPE_CPU_THREAD;
+        g_autofree char *name = location_name(writer->trace, location, counts);
+        REEF_DEFINE(writer, Location, id, reef_otf2_string(writer, name),
+                    context ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : type, writer->layout->event_counts[i],
+                    context ? context->group : (uint32_t)id);
+        counts[location->kind]++;
     }
 }
 
@@ -157,19 +179,18 @@ static void define_properties(struct reef_otf2_writer *writer)
 void reef_otf2_define_system(struct reef_otf2_writer *writer)
 {
     const struct reef_trace *trace = writer->trace;
-    g_autofree uint32_t *device_numbers = number_devices(trace);
-    define_tree(writer, device_numbers);
+    define_tree(writer);
     define_processes(writer);
-    g_autoptr(GHashTable) contexts = define_contexts(writer);
+    define_contexts(writer);
     for (uint32_t rank = 0; rank < trace->ranks; rank++) {
         const struct reef_process *process = reef_process_of_rank(trace, rank);
         if (process)
-            define_locations_of(writer, process, contexts, device_numbers);
+            define_locations_of(writer, process);
         else
             REEF_DEFINE(writer, Location, rank, reef_otf2_string(writer, "Master thread"),
                         OTF2_LOCATION_TYPE_CPU_THREAD, 0, rank);
     }
     for (guint i = trace->ranked_processes; i < trace->processes->len; i++)
-        define_locations_of(writer, reef_process_at(trace, i), contexts, device_numbers);
+        define_locations_of(writer, reef_process_at(trace, i));
     define_properties(writer);
 }

@@ -15,6 +15,7 @@ struct reef_otf2_writer {
     OTF2_GlobalDefWriter *definitions;
     GHashTable *string_ids;
     GPtrArray *strings;
+    GHashTable *contexts;
     OTF2_ErrorCode first_error;
 };
 
@@ -41,7 +42,14 @@ static inline void reef_otf2_only_evaluate(int unused, ...)
 // The system tree, the location groups, the locations and their properties.
 void reef_otf2_define_system(struct reef_otf2_writer *writer);
 
+// Once that is defined: the process's first CUDA context on the device, or else the process itself.
+uint32_t reef_otf2_group_on_device(const struct reef_otf2_writer *writer, uint32_t process, uint32_t device);
+
 // Groups, communicators and windows.
 void reef_otf2_define_communicators(struct reef_otf2_writer *writer);
+
+// Counters with one name share a member and a class, and each is an instance of that.
+void reef_otf2_define_metrics(struct reef_otf2_writer *writer);
+uint32_t reef_otf2_count_metric_classes(const struct reef_trace *trace);
 
 #endif

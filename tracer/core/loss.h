@@ -25,6 +25,10 @@
       "operations are missing, because too many requests were open at once")                                 \
     X(RECEIVE_FREED, "receive_freed", REEF_LOSS_UNPAIRED,                                                    \
       "receives were freed before they finished, so their messages have no end")                             \
+    X(NAMES_MERGED, "names_merged", 0,                                                                       \
+      "ranges are shown under one name, because there are too many different ones")                          \
+    X(RANGES_DROPPED, "ranges_dropped", REEF_LOSS_SPOILS,                                                    \
+      "ranges are missing, because too many were open at once")                                              \
     X(GPU_DROPPED, "gpu_dropped", REEF_LOSS_SPOILS,                                                          \
       "GPU records were dropped by CUPTI or for lack of memory")                                             \
     X(GPU_CLAMPED, "gpu_clamped", 0, "CUDA calls or GPU operations of many hours are shown shorter")         \

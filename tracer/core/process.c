@@ -19,6 +19,7 @@
 #define FIRST_RECORD_NS 10000000000ULL
 
 struct reef_settings reef_settings;
+uint32_t reef_trace_epoch;
 
 static _Atomic enum { UNSTARTED, STARTING, TRACED, UNTRACED, FORKED } state;
 static pid_t traced_pid;
@@ -91,6 +92,7 @@ static bool open_files(void)
         return false;
     }
     traced_pid = getpid();
+    reef_trace_epoch++;
     started_ns = reef_nanoseconds(CLOCK_MONOTONIC);
     reef_forget_losses();
     reef_status_start();

@@ -8,6 +8,10 @@
 
 REEF_SHARED struct reef_settings reef_settings;
 
+// Counts the traces that this memory has served. A forked child's has none of its parent's definitions, so
+// whoever keeps their ids compares this.
+REEF_SHARED uint32_t reef_trace_epoch;
+
 // Starts the collector if another library's constructor needs it before ours has run.
 bool reef_process_is_traced(void);
 

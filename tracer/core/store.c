@@ -160,6 +160,13 @@ uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t or
     return id;
 }
 
+uint32_t reef_define_nccl_comm(uint64_t identity, uint32_t size, uint32_t rank)
+{
+    uint32_t id = next_id(&store.comms);
+    reef_define(REEF_DEFINE_NCCL_COMM, REEF_NUMBERS(id, identity, size, rank), REEF_NO_TEXTS);
+    return id;
+}
+
 uint32_t reef_define_window(uint32_t comm, uint64_t ordinal)
 {
     uint32_t id = next_id(&store.windows);

@@ -23,6 +23,7 @@ uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole 
 uint32_t reef_define_string(const char *text);
 uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t ordinal, uint32_t group,
                           uint32_t remote_group);
+uint32_t reef_define_nccl_comm(uint64_t identity, uint32_t size, uint32_t rank);
 uint32_t reef_define_window(uint32_t comm, uint64_t ordinal);
 
 // Compresses a block that no other thread writes, and appends it. Pass NULL to borrow a shared compressor.

@@ -123,7 +123,7 @@ struct reef_thread *reef_thread_attach_as(uint32_t location)
         thread->in_use = true;
         thread->may_end = false;
         thread->location = location;
-        thread->depth = thread->sequence = thread->window_turns = 0;
+        thread->depth = thread->sequence = thread->window_turns = thread->mpi_window_turns = 0;
         thread->kernel_id = (uint32_t)syscall(SYS_gettid);
         pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
         define_thread(location, thread->kernel_id);
@@ -144,6 +144,21 @@ struct reef_thread *reef_thread_attach(void)
     if (!reef_self && !is_untraceable && !reef_on_own_business && reef_process_is_traced() && !reef_self)
         reef_thread_attach_as(reef_new_location());
     return reef_self;
+}
+
+struct reef_thread *reef_side_lane_new(enum reef_location_kind kind)
+{
+    reef_lock();
+    struct reef_thread *lane = find_recorder();
+    if (lane) {
+        lane->in_use = lane->is_side_lane = true;
+        lane->location = reef_new_location();
+        lane->depth = lane->sequence = lane->kernel_id = 0;
+        reef_define(REEF_DEFINE_SIDE_LANE, REEF_NUMBERS(lane->location, kind), REEF_NO_TEXTS);
+        reef_block_start(lane->buffer.block, lane->location, REEF_SOURCE_INLINE, 0, reef_ticks(), NULL, 0);
+    }
+    reef_unlock();
+    return lane;
 }
 
 struct restart {
@@ -196,7 +211,8 @@ void reef_threads_finish(void)
             continue;
         if (reef_block_snapshot(thread->buffer.block, &copy))
             reef_store_block(NULL, &copy, NULL, NULL);
-        define_end(thread);
+        if (!thread->is_side_lane)
+            define_end(thread);
     }
 }
 

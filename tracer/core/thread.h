@@ -17,10 +17,12 @@ struct reef_thread {
     struct reef_buffer buffer;
     uint32_t location;
     uint32_t depth;
-    uint32_t window_turns; // how many of reef_window_turns this thread has noted
+    uint32_t window_turns;     // how many of reef_window_turns this thread has noted
+    uint32_t mpi_window_turns; // and how many the MPI wrappers have acted on
     uint32_t sequence;
     uint32_t kernel_id;
     bool in_use;
+    bool is_side_lane;
     bool may_end;
     clockid_t cpu_clock;
     struct reef_thread *next;
@@ -44,6 +46,9 @@ struct reef_thread *reef_thread_attach(void);
 
 // The same for a thread that has just started, under a location that its creator chose.
 struct reef_thread *reef_thread_attach_as(uint32_t location);
+
+// A recorder for events that belong to no thread. Its users take turns under a lock. NULL without memory.
+struct reef_thread *reef_side_lane_new(enum reef_location_kind kind);
 
 uint32_t reef_new_location(void);
 
@@ -71,6 +76,14 @@ REEF_INLINE void reef_thread_stamp(struct reef_thread *thread, struct reef_pen *
         *pen = reef_pen_open(pen->block);
     }
     reef_pen_stamp(pen, ticks);
+}
+
+// Opens a pen for a few records at `ticks`.
+REEF_INLINE struct reef_pen reef_thread_pen(struct reef_thread *thread, uint64_t ticks)
+{
+    struct reef_pen pen = reef_pen_open(thread->buffer.block);
+    reef_thread_stamp(thread, &pen, ticks, REEF_BLOCK_MARGIN);
+    return pen;
 }
 
 // Makes sure of room for a few more records at the same time as the last.

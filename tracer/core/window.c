@@ -69,8 +69,7 @@ void reef_window_note(struct reef_thread *thread)
     thread->window_turns = turns;
     if (!changed)
         return;
-    struct reef_pen pen = reef_pen_open(thread->buffer.block);
-    reef_thread_stamp(thread, &pen, turn_ticks[(turns - 1) % REMEMBERED_TURNS], REEF_BLOCK_MARGIN);
+    struct reef_pen pen = reef_thread_pen(thread, turn_ticks[(turns - 1) % REMEMBERED_TURNS]);
     REEF_WRITE(&pen, REEF_MEASUREMENT_ON_OFF, turns % 2 ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
     reef_pen_commit(&pen);
 }

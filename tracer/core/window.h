@@ -19,6 +19,11 @@ bool reef_window_was_open(uint64_t ticks);
 // Has a thread catch up with reef_window_turns, and mark the change among its events.
 void reef_window_note(struct reef_thread *thread);
 
+static inline bool reef_window_is_open(void)
+{
+    return atomic_load_explicit(&reef_window_turns, memory_order_relaxed) % 2 == 0;
+}
+
 bool reef_is_skipped(const char *call);
 
 #endif

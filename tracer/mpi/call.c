@@ -42,11 +42,11 @@ struct reef_block *reef_call_prepare(enum reef_mpi_call id)
     if (!thread || !thread->mpi)
         return NULL;
 
-    uint32_t turns_before = thread->window_turns;
     reef_window_note(thread);
     bool is_paused = thread->window_turns % 2 == 1;
-    if (!is_paused && thread->window_turns != turns_before)
+    if (!is_paused && thread->window_turns != thread->mpi_window_turns)
         reef_unrecorded_flush();
+    thread->mpi_window_turns = thread->window_turns;
     // A rank's first and last calls frame its timeline, whatever the window.
     bool frames_rank = starts_mpi(id) || id == REEF_CALL_Finalize || id == REEF_CALL_Abort;
     if (!is_skipped[id] && (!is_paused || frames_rank))

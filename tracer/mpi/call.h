@@ -3,10 +3,10 @@
 #define REEF_MPI_CALL_H
 
 #include "tracer/core/loss.h"
+#include "tracer/core/polls.h"
 #include "tracer/core/window.h"
 #include "tracer/mpi/dispatch.h"
 #include "tracer/mpi/handles.h"
-#include "tracer/mpi/polls.h"
 #include "tracer/mpi/requests.h"
 
 enum { REEF_CACHED_HANDLES = 16 };
@@ -25,7 +25,6 @@ struct reef_mpi_thread {
     struct reef_scratch handles;
     struct reef_scratch statuses;
     uint64_t status[8];
-    struct reef_poll_run polls;
 };
 
 // Lives in the wrapper's registers, so only inline functions take its address.
@@ -104,7 +103,8 @@ REEF_INLINE bool reef_call_begin(struct reef_call *call, enum reef_mpi_call id, 
     uint32_t turns = atomic_load_explicit(&reef_window_turns, memory_order_relaxed);
     struct reef_block *block;
     reef_in_mpi = true;
-    if (REEF_UNLIKELY(!thread || !thread->mpi || !region || (turns ^ thread->window_turns) | (turns & 1))) {
+    if (REEF_UNLIKELY(!thread || !thread->mpi || !region ||
+                      (turns ^ thread->mpi_window_turns) | (turns & 1))) {
         block = reef_call_prepare(id);
         if (!block) {
             reef_in_mpi = false;
@@ -178,7 +178,7 @@ REEF_INLINE void reef_call_poll_hit(struct reef_call *call)
 // Adds a poll to the current run. Returns the run if it wants to be told what the poll looked for.
 REEF_INLINE struct reef_poll_run *reef_call_poll_missed(struct reef_call *call)
 {
-    struct reef_poll_run *run = &reef_call_caches(call)->polls;
+    struct reef_poll_run *run = &reef_polls;
     if (reef_call_is_left_out(call))
         return NULL;
     reef_poll_run_add(run, call->thread, call->region, call->began_ticks, call->returned_ticks);

@@ -4,14 +4,13 @@
 // whatever the library's ABI.
 #include "tracer/mpi/dispatch.h"
 
+#include "tracer/core/lookup.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
 #include "tracer/core/status.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,51 +42,6 @@ static const struct reef_mpi_flavour *flavour;
 static void *private_library;
 static bool was_called;
 
-static bool is_ours(const void *symbol)
-{
-    Dl_info theirs;
-    Dl_info ours;
-    return dladdr(symbol, &theirs) && dladdr(routes, &ours) && theirs.dli_fbase == ours.dli_fbase;
-}
-
-struct object_search {
-    size_t wanted;
-    size_t seen;
-    char path[PATH_MAX];
-};
-
-static int copy_path(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    struct object_search *search = context;
-    if (search->seen++ < search->wanted)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
-    return 1;
-}
-
-// One at a time, since dlopen inside dl_iterate_phdr can deadlock.
-static bool path_of_object(size_t index, struct object_search *search)
-{
-    search->wanted = index;
-    search->seen = 0;
-    return dl_iterate_phdr(copy_path, search);
-}
-
-static void *find_private_library(void)
-{
-    struct object_search search;
-    for (size_t index = 1; path_of_object(index, &search); index++) {
-        void *object = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        const void *symbol = object ? dlsym(object, "MPI_Finalize") : NULL;
-        if (symbol && !is_ours(symbol))
-            return object;
-        if (object)
-            dlclose(object);
-    }
-    return NULL;
-}
-
 static void *find(void *scope, const char *name)
 {
     void *symbol = dlsym(scope, name);
@@ -113,7 +67,7 @@ static void choose_flavour(void)
 {
     was_called = true;
     if (!reef_mpi_find_function("MPI_Finalize"))
-        private_library = find_private_library();
+        private_library = reef_find_private_library("MPI_Finalize");
     Dl_info library = {.dli_fname = "no library"};
     dladdr(reef_mpi_find_function("MPI_Finalize"), &library);
     // The standard ABI's library is built from the same sources as a flavour's, with other handles.
@@ -149,15 +103,9 @@ static __attribute__((noinline, cold)) void resolve(enum reef_mpi_call call, boo
 
 void reef_mpi_process_ends(void)
 {
-    struct object_search search;
-    for (size_t index = 1; !was_called && path_of_object(index, &search); index++) {
-        if (strstr(search.path, "/libmpi.so") || strstr(search.path, "/libmpich.so")) {
-            reef_note_unseen("mpi_unseen",
-                             "an MPI library is loaded, but none of its calls reached the tracer: "
-                             "the program made none, or binds to the library directly");
-            return;
-        }
-    }
+    if (!was_called && (reef_is_loaded("/libmpi.so") || reef_is_loaded("/libmpich.so")))
+        reef_note_unseen("mpi_unseen", "an MPI library is loaded, but none of its calls reached the tracer: "
+                                       "the program made none, or binds to the library directly");
 }
 
 // MPI's own parts call each other by the public names too. Any other caller is a callback of the program's.

@@ -2,8 +2,8 @@
 //
 // A run's records stay tentative at the end of the block, and each further poll patches them in place, so
 // the count is right at any instant. Several kinds of poll in one loop become nested regions.
-#ifndef REEF_MPI_POLLS_H
-#define REEF_MPI_POLLS_H
+#ifndef REEF_POLLS_H
+#define REEF_POLLS_H
 
 #include "tracer/core/thread.h"
 
@@ -38,6 +38,9 @@ struct reef_poll_run {
     bool has_probe;
     struct reef_envelope probe;
 };
+
+// The calling thread's, for MPI's and CUDA's polls alike.
+REEF_SHARED REEF_THREAD_LOCAL struct reef_poll_run reef_polls;
 
 void reef_poll_run_reshape(struct reef_poll_run *run, struct reef_thread *thread, uint32_t region,
                            uint64_t began_ticks, uint64_t returned_ticks);

@@ -1,4 +1,6 @@
-#include "tracer/mpi/polls.h"
+#include "tracer/core/polls.h"
+
+REEF_THREAD_LOCAL struct reef_poll_run reef_polls;
 
 // A run spans under 2^32 ticks, so four bytes hold either number. They are stored in full, to be patched.
 static uint8_t *write_patchable(struct reef_pen *pen, uint8_t *list, enum reef_attribute_id id,
