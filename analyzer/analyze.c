@@ -5,8 +5,9 @@
 #include "archive/timeline.h"
 
 static const struct reef_summary *const summaries[] = {
-    &reef_ranks_summary,       &reef_regions_summary, &reef_kernels_summary,  &reef_messages_summary,
-    &reef_collectives_summary, &reef_flows_summary,   &reef_counters_summary,
+    &reef_ranks_summary,    &reef_regions_summary,     &reef_kernels_summary,
+    &reef_messages_summary, &reef_collectives_summary, &reef_flows_summary,
+    &reef_counters_summary, &reef_nccl_summary,        &reef_allocations_summary,
 };
 enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 
@@ -46,13 +47,21 @@ static void read_process(void *context, void *data, struct reef_reading *reading
     const struct reef_process *process = reef_process_at(reading->trace, index);
     struct reef_timeline *timeline = reef_timeline_new(
         reading, process->first_location, process->location_count, &pass->findings.damage[index]);
+    struct reef_spans *spans =
+        process->devices.count > 0 ? reef_spans_new(process->first_location, process->location_count) : NULL;
     const struct reef_location_reader *reader;
     for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); worker->events++) {
         for (unsigned listeners = pass->listeners[event->type]; listeners; listeners &= listeners - 1) {
             int i = __builtin_ctz(listeners);
             summaries[i]->see(worker->states[i], reader, event);
         }
+        const struct reef_span *span = spans ? reef_spans_see(spans, reader, event) : NULL;
+        for (size_t i = 0; span && i < SUMMARIES; i++)
+            if (summaries[i]->see_span)
+                summaries[i]->see_span(worker->states[i], reader, span);
     }
+    if (spans)
+        reef_spans_free(spans);
     reef_timeline_free(timeline);
 }
 
@@ -69,14 +78,16 @@ static void gather_process(void *context, void *data, uint32_t index)
 static void *pair(void *context)
 {
     struct reef_findings *findings = context;
-    findings->pairing = reef_pair(findings->trace, findings->report);
+    findings->pairing = reef_pair(findings->trace, findings->flows, findings->report);
     return NULL;
 }
 
 struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned threads)
 {
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
-    struct pass pass = {.findings = {.trace = trace, .report = reef_report_new(), .damage = damage}};
+    struct pass pass = {
+        .findings = {
+            .trace = trace, .report = reef_report_new(), .damage = damage, .flows = reef_flow_tally_new()}};
     pass.total = start_worker(&pass);
     for (size_t i = 0; i < SUMMARIES; i++)
         for (const uint8_t *type = summaries[i]->records; *type; type++)
@@ -95,6 +106,8 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned thread
     for (size_t i = 0; i < SUMMARIES; i++)
         summaries[i]->report(pass.total->states[i], &pass.findings);
     end_worker(&pass, pass.total);
+    reef_flow_tally_report(pass.findings.flows, trace, pass.findings.report);
+    reef_flow_tally_free(pass.findings.flows);
     reef_report_threads(&pass.findings);
     reef_report_stalls(&pass.findings);
     reef_report_run(&pass.findings);

@@ -57,11 +57,16 @@ static void see(void *data, const struct reef_location_reader *reader, const str
         begun = known ? *known : begun;
         g_hash_table_remove(state->begun, &begun.key);
     }
-    struct row *row = reef_keyed_ensure(
-        state->rows, REEF_KEY(begun.region, (uint32_t)event->field[REEF_COLLECTIVE_COMM]), sizeof *row);
+    bool on_window = event->type == REEF_RMA_COLLECTIVE_END;
+    uint32_t comm = on_window
+                        ? reef_window_at(state->trace, event->field[REEF_WINDOW_COLLECTIVE_WINDOW])->comm
+                        : (uint32_t)event->field[REEF_COLLECTIVE_COMM];
+    if (on_window && reef_comm_at(state->trace, comm)->kind != REEF_COMM_NCCL)
+        return;
+    struct row *row = reef_keyed_ensure(state->rows, REEF_KEY(begun.region, comm), sizeof *row);
     row->calls++;
-    row->sent += event->field[REEF_COLLECTIVE_SENT];
-    row->received += event->field[REEF_COLLECTIVE_RECEIVED];
+    row->sent += event->field[on_window ? REEF_WINDOW_COLLECTIVE_SENT : REEF_COLLECTIVE_SENT];
+    row->received += event->field[on_window ? REEF_WINDOW_COLLECTIVE_RECEIVED : REEF_COLLECTIVE_RECEIVED];
     row->total_ns += event->time - begun.time;
 }
 
@@ -107,8 +112,8 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_collectives_summary = {
-    .records =
-        (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE, 0},
+    .records = (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE,
+                                 REEF_RMA_COLLECTIVE_END, 0},
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -1,14 +1,12 @@
 #include "analyzer/last_calls.h"
 
-#include <otf2/OTF2_GeneralDefinitions.h>
-
 struct reef_last_calls *reef_last_calls_new(const struct reef_trace *trace)
 {
     struct reef_last_calls *calls =
         g_malloc0(sizeof *calls + trace->locations->len * sizeof *calls->by_location);
     calls->count = trace->locations->len;
     for (uint32_t i = 0; i < calls->count; i++)
-        calls->by_location[i].region = REEF_NONE;
+        calls->by_location[i].region = calls->by_location[i].mpi_region = REEF_NONE;
     return calls;
 }
 
@@ -19,9 +17,17 @@ void reef_last_calls_free(struct reef_last_calls *calls)
     g_free(calls);
 }
 
-static bool is_mpi(const struct reef_location_reader *reader, const struct reef_event *event)
+// `depth` counts the regions around it. The CUDA calls that MPI and NCCL make are part of their own.
+static bool is_followed(const struct reef_location_reader *reader, const struct reef_event *event,
+                        uint32_t depth)
 {
-    return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->paradigm == OTF2_PARADIGM_MPI;
+    enum reef_family family = reef_family_of(reader, event);
+    if (family != REEF_FAMILY_CUDA_CALL)
+        return family == REEF_FAMILY_MPI || family == REEF_FAMILY_NCCL;
+    enum reef_family around = depth > 0
+                                  ? reef_region_at(reader->trace, reader->stack[depth - 1].region)->family
+                                  : REEF_FAMILY_UNKNOWN;
+    return around != REEF_FAMILY_MPI && around != REEF_FAMILY_NCCL;
 }
 
 static void see_leave(struct reef_last_call *call, const struct reef_location_reader *reader,
@@ -33,6 +39,10 @@ static void see_leave(struct reef_last_call *call, const struct reef_location_re
     call->is_polling = polls;
     call->never_returned = reader->finishing;
     call->left_ns = event->time;
+    if (reef_family_of(reader, event) != REEF_FAMILY_MPI)
+        return;
+    call->mpi_region = call->region;
+    call->mpi_ns = call->never_returned ? call->entered_ns : call->left_ns;
     if (reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE) != REEF_NONE) {
         call->probes = true;
         call->probe = reef_route_wanted(reader, event);
@@ -45,16 +55,17 @@ void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_locati
     struct reef_last_call *call = &calls->by_location[reader->id];
     switch (event->type) {
     case REEF_ENTER:
-        if (!is_mpi(reader, event))
+        if (!is_followed(reader, event, reader->depth - 1))
             break;
         call->region = (uint32_t)event->field[REEF_REGION_FIELD];
         call->entered_ns = event->time;
         call->sends = call->probes = false;
+        call->nccl_comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
         if (call->requests && call->requests->len > 0)
             g_array_set_size(call->requests, 0);
         break;
     case REEF_LEAVE:
-        if (is_mpi(reader, event))
+        if (is_followed(reader, event, reader->depth))
             see_leave(call, reader, event);
         break;
     case REEF_MPI_SEND:

@@ -1,11 +1,13 @@
-// Follows each thread's latest MPI call, to know at the end which ones never returned.
+// Follows each thread's latest MPI, CUDA or NCCL call, to know at the end which ones never returned.
 #ifndef REEF_LAST_CALLS_H
 #define REEF_LAST_CALLS_H
 
 #include "analyzer/match_messages.h"
 
 struct reef_last_call {
-    uint32_t region; // REEF_NONE if the thread made no MPI call
+    uint32_t region;     // REEF_NONE if the thread made no such call
+    uint32_t mpi_region; // its latest MPI call, and when that was last heard of
+    uint64_t mpi_ns;
     uint64_t entered_ns;
     uint64_t left_ns;
     bool never_returned;
@@ -18,6 +20,7 @@ struct reef_last_call {
     bool probes;
     struct reef_route send;
     struct reef_route probe;
+    uint32_t nccl_comm; // or REEF_NONE
 };
 
 struct reef_last_calls {

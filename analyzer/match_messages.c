@@ -11,7 +11,11 @@
 struct end {
     uint64_t time;
     uint64_t count;
+    struct reef_transfer transfer; // as far as this end knows it
+    struct reef_departure *departure;
+    struct reef_arrival *arrival;
 };
+static const struct end no_end = {.time = UNRECORDED};
 
 struct channel {
     struct reef_key key; // the route
@@ -25,7 +29,7 @@ struct request {
     struct reef_route route;
     bool sends;
     bool is_complete;
-    uint64_t time;
+    struct end end;
     GList link; // among the rank's posted receives
 };
 
@@ -42,6 +46,8 @@ struct reef_message_matcher {
     GHashTable *requests;
     struct rank *ranks; // by process
     guint sweep_at;
+    struct reef_flow_tally *flows;
+    struct reef_chains *chains;
     struct reef_pairing_totals totals;
 };
 
@@ -51,10 +57,14 @@ static void free_channel(void *channel)
     g_free(channel);
 }
 
-struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace)
+struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace,
+                                                      struct reef_flow_tally *flows,
+                                                      struct reef_chains *chains)
 {
     struct reef_message_matcher *matcher = g_new(struct reef_message_matcher, 1);
     *matcher = (struct reef_message_matcher){.trace = trace,
+                                             .flows = flows,
+                                             .chains = chains,
                                              .channels = reef_keyed_new(free_channel),
                                              .requests = reef_keyed_new(g_free),
                                              .ranks = g_new0(struct rank, trace->processes->len)};
@@ -110,32 +120,54 @@ static struct channel *channel_of(struct reef_message_matcher *matcher, struct r
     return channel;
 }
 
-static void give_up(struct reef_message_matcher *matcher, struct end end)
+// Every recorded end comes here once. Either may be unrecorded.
+static void settle(struct reef_message_matcher *matcher, const struct end *send, const struct end *receive)
 {
+    bool is_received = receive->time != UNRECORDED;
+    uint64_t length_ns = is_received && receive->time > send->time ? receive->time - send->time : 0;
+    struct reef_transfer transfer = send->transfer;
+    transfer.to = receive->transfer.to;
+    if (transfer.device == REEF_NONE && is_received)
+        transfer.device = receive->transfer.device;
+    if (send->time != UNRECORDED)
+        reef_flow_tally_add(matcher->flows, &transfer, length_ns);
+    reef_chains_join(send->departure, receive->arrival, length_ns);
+}
+
+static void settle_alone(struct reef_message_matcher *matcher, const struct end *end, bool sends)
+{
+    settle(matcher, sends ? end : &no_end, sends ? &no_end : end);
+}
+
+static void give_up(struct reef_message_matcher *matcher, struct end end, bool sends)
+{
+    settle_alone(matcher, &end, sends);
     uint64_t recorded = end.time == UNRECORDED ? 0 : end.count;
     matcher->totals.unmatched_messages += recorded;
     matcher->totals.uncertain += recorded;
 }
 
-static void join(struct reef_message_matcher *matcher, uint64_t sent_ns, uint64_t received_ns)
+static void join(struct reef_message_matcher *matcher, const struct end *send, const struct end *receive)
 {
-    if (sent_ns == UNRECORDED || received_ns == UNRECORDED)
-        give_up(matcher, (struct end){MIN(sent_ns, received_ns), 1});
-    else if (received_ns > sent_ns)
-        matcher->totals.message_ns += received_ns - sent_ns;
+    if (send->time == UNRECORDED)
+        give_up(matcher, *receive, false);
+    else if (receive->time == UNRECORDED)
+        give_up(matcher, *send, true);
+    else
+        settle(matcher, send, receive);
 }
 
 static void add_end(struct reef_message_matcher *matcher, struct reef_route route, bool sends, struct end end)
 {
     if (!is_certain(rank_state(matcher, sends ? route.from : route.to))) {
-        give_up(matcher, end);
+        give_up(matcher, end, sends);
         return;
     }
     struct channel *channel = channel_of(matcher, route);
     while (end.count > 0 && channel->ends->len > 0 && channel->holds_sends != sends) {
         struct end *partner = &g_array_index(channel->ends, struct end, channel->first);
         uint64_t pairs = MIN(end.count, partner->count);
-        join(matcher, sends ? end.time : partner->time, sends ? partner->time : end.time);
+        join(matcher, sends ? &end : partner, sends ? partner : &end);
         end.count -= pairs;
         partner->count -= pairs;
         if (partner->count == 0 && 2 * ++channel->first >= channel->ends->len) {
@@ -146,7 +178,7 @@ static void add_end(struct reef_message_matcher *matcher, struct reef_route rout
     if (end.count == 0)
         return;
     if (!is_certain(rank_state(matcher, sends ? route.to : route.from))) {
-        give_up(matcher, end);
+        give_up(matcher, end, sends);
         return;
     }
     channel->holds_sends = sends;
@@ -171,7 +203,7 @@ static bool is_held_back(const struct request *receive)
 static void release(struct reef_message_matcher *matcher, struct rank *rank, struct request *receive)
 {
     g_queue_unlink(&rank->posted, &receive->link);
-    add_end(matcher, receive->route, false, (struct end){receive->time, 1});
+    add_end(matcher, receive->route, false, receive->end);
     rank->held--;
     g_free(receive);
 }
@@ -223,12 +255,12 @@ static struct request *open_request(struct reef_message_matcher *matcher, struct
 
 // `receive` is NULL for a blocking one, which is as good as posted last.
 static void complete_receive(struct reef_message_matcher *matcher, struct rank *rank, struct request *receive,
-                             struct reef_route route, uint64_t time)
+                             struct reef_route route, struct end end)
 {
     if (receive && !receive->sends) {
         g_hash_table_steal(matcher->requests, receive);
     } else if (!rank->posted.head) {
-        add_end(matcher, route, false, (struct end){time, 1});
+        add_end(matcher, route, false, end);
         return;
     } else {
         receive = g_new0(struct request, 1);
@@ -236,7 +268,7 @@ static void complete_receive(struct reef_message_matcher *matcher, struct rank *
         g_queue_push_tail_link(&rank->posted, &receive->link);
     }
     receive->route = route;
-    receive->time = time;
+    receive->end = end;
     receive->is_complete = true;
     rank->held++;
     release_from(matcher, rank, &receive->link);
@@ -247,7 +279,8 @@ static void withdraw_send(struct reef_message_matcher *matcher, const struct req
 {
     struct channel *channel = channel_of(matcher, send->route);
     for (guint i = channel->ends->len; channel->holds_sends && i-- > channel->first;) {
-        if (g_array_index(channel->ends, struct end, i).time == send->time) {
+        if (g_array_index(channel->ends, struct end, i).time == send->end.time) {
+            settle_alone(matcher, &g_array_index(channel->ends, struct end, i), true);
             g_array_remove_index(channel->ends, i);
             break;
         }
@@ -267,9 +300,9 @@ static void catch_up(struct reef_message_matcher *matcher, struct rank *rank,
         uint32_t peer =
             reef_comm_peer(reef_comm_at(matcher->trace, passed->comm), process->rank, passed->peer);
         add_end(matcher, (struct reef_route){passed->comm, process->rank, peer, passed->tag}, true,
-                (struct end){UNRECORDED, passed->sent});
+                (struct end){.time = UNRECORDED, .count = passed->sent});
         add_end(matcher, (struct reef_route){passed->comm, peer, process->rank, passed->tag}, false,
-                (struct end){UNRECORDED, passed->received});
+                (struct end){.time = UNRECORDED, .count = passed->received});
     }
 }
 
@@ -300,14 +333,28 @@ static struct reef_key request_key(const struct reef_location_reader *reader, ui
     return REEF_KEY(reader->location->process, REEF_WIDE(id));
 }
 
+static struct end end_of(struct reef_message_matcher *matcher, const struct reef_location_reader *reader,
+                         const struct reef_event *event, bool sends)
+{
+    struct end end = {.time = event->time,
+                      .count = 1,
+                      .transfer =
+                          reef_transfer_of(reader, event, REEF_VIA_MPI, event->field[REEF_MESSAGE_BYTES])};
+    if (event->attribute_count > 0 && sends)
+        end.departure = reef_chains_depart(matcher->chains, reader, event);
+    else if (event->attribute_count > 0)
+        end.arrival = reef_chains_arrive(matcher->chains, reader, event);
+    return end;
+}
+
 static void see_send(struct reef_message_matcher *matcher, struct rank *rank,
                      const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct reef_route route = reef_route_of_message(reader, event);
-    add_end(matcher, route, true, (struct end){event->time, 1});
+    add_end(matcher, route, true, end_of(matcher, reader, event, true));
     if (event->type == REEF_MPI_ISEND)
         open_request(matcher, rank, request_key(reader, event->field[REEF_MESSAGE_REQUEST]), route, true)
-            ->time = event->time;
+            ->end.time = event->time;
 }
 
 // Receives that were posted before a pause may well complete in it, unseen.
@@ -341,7 +388,8 @@ void reef_message_matcher_see(struct reef_message_matcher *matcher, const struct
         request = reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_MESSAGE_REQUEST]));
         G_GNUC_FALLTHROUGH;
     case REEF_MPI_RECV:
-        complete_receive(matcher, rank, request, reef_route_of_message(reader, event), event->time);
+        complete_receive(matcher, rank, request, reef_route_of_message(reader, event),
+                         end_of(matcher, reader, event, false));
         break;
     case REEF_MPI_ISEND_COMPLETE:
     case REEF_MPI_REQUEST_CANCELLED:
@@ -366,10 +414,13 @@ struct reef_pairing_totals reef_message_matcher_finish(struct reef_message_match
         release_all(matcher, &matcher->ranks[i]);
     GHashTableIter each;
     g_hash_table_iter_init(&each, matcher->channels);
-    for (const struct channel *channel; g_hash_table_iter_next(&each, (void **)&channel, NULL);)
-        for (guint i = channel->first; i < channel->ends->len; i++)
-            matcher->totals.unmatched_messages +=
-                g_array_index(channel->ends, struct end, i).time != UNRECORDED;
+    for (const struct channel *channel; g_hash_table_iter_next(&each, (void **)&channel, NULL);) {
+        for (guint i = channel->first; i < channel->ends->len; i++) {
+            const struct end *end = &g_array_index(channel->ends, struct end, i);
+            matcher->totals.unmatched_messages += end->time != UNRECORDED;
+            settle_alone(matcher, end, channel->holds_sends);
+        }
+    }
     return matcher->totals;
 }
 

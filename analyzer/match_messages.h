@@ -3,7 +3,7 @@
 #define REEF_MATCH_MESSAGES_H
 
 #include "analyzer/pairing.h"
-#include "archive/location_reader.h"
+#include "analyzer/staging.h"
 
 struct reef_message_matcher;
 
@@ -15,7 +15,10 @@ struct reef_route {
     uint32_t tag;
 };
 
-struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace);
+// Each send goes to `flows` once its receive is known, and each message to `chains`.
+struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace,
+                                                      struct reef_flow_tally *flows,
+                                                      struct reef_chains *chains);
 void reef_message_matcher_free(struct reef_message_matcher *matcher);
 void reef_message_matcher_see(struct reef_message_matcher *matcher, const struct reef_location_reader *reader,
                               const struct reef_event *event);

@@ -1,7 +1,9 @@
 analyzer = static_library('reef-analyzer',
-  'analyze.c', 'collectives.c', 'counters.c', 'flows.c', 'histogram.c', 'kernels.c', 'last_calls.c',
-  'match_collectives.c', 'match_messages.c', 'messages.c', 'pairing.c', 'print_csv.c', 'print_json.c',
-  'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spread.c',
-  'stalls.c', 'stuck.c', 'table.c', 'wait_graph.c', 'wait_reasons.c', 'words.c',
+  'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'collectives.c', 'counters.c',
+  'flow_tally.c', 'flows.c', 'geometry.c', 'gpu_use.c', 'histogram.c', 'kernels.c', 'last_calls.c', 'links.c',
+  'match_collectives.c', 'match_messages.c', 'messages.c', 'nccl.c', 'pairing.c', 'print_csv.c', 'print_json.c',
+  'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spans.c',
+  'spread.c', 'staging.c', 'stalls.c', 'stuck.c', 'table.c', 'unfinished.c', 'wait_graph.c', 'wait_reasons.c',
+  'words.c',
   dependencies: [archive_dep, jansson_dep])
 analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [archive_dep, jansson_dep])

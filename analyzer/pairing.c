@@ -1,40 +1,90 @@
 #include "analyzer/pairing.h"
 
+#include "analyzer/gpu_use.h"
 #include "analyzer/stuck.h"
 #include "archive/timeline.h"
 
-struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_report *report)
-{
-    struct reef_message_matcher *messages = reef_message_matcher_new(trace);
-    struct reef_collective_matcher *collectives = reef_collective_matcher_new(trace);
-    struct reef_last_calls *last_calls = reef_last_calls_new(trace);
+struct pass {
+    struct reef_message_matcher *messages;
+    struct reef_collective_matcher *collectives;
+    struct reef_last_calls *last_calls;
+    struct reef_chains *chains;
+    struct reef_gpu_use *gpus;
+    struct reef_unfinished *unfinished;
+    struct reef_spans *spans; // NULL without a GPU
+};
 
-    // Helpers come after the ranks, and have no part in MPI.
-    uint32_t locations = trace->locations->len;
-    if (trace->ranked_processes < trace->processes->len)
-        locations = reef_process_at(trace, trace->ranked_processes)->first_location;
+static bool belongs_to_nccl(const struct reef_location_reader *reader)
+{
+    return reader->depth > 0 &&
+           reef_region_at(reader->trace, reader->stack[reader->depth - 1].region)->family == REEF_FAMILY_NCCL;
+}
+
+static void see(const struct pass *pass, const struct reef_location_reader *reader,
+                const struct reef_event *event)
+{
+    const struct reef_span *span = pass->spans ? reef_spans_see(pass->spans, reader, event) : NULL;
+    if (pass->spans)
+        reef_gpu_use_see(pass->gpus, reader, event);
+    // Helpers have no part in MPI.
+    if (reader->process->rank == REEF_NONE)
+        return;
+    if (span)
+        reef_unfinished_see(pass->unfinished, reader, span);
+    if (span && reader->trace->uses_mpi)
+        reef_chains_see_span(pass->chains, reader, span);
+    if (reader->location->kind != REEF_LOCATION_THREAD)
+        return;
+    if (event->type != REEF_ENTER && event->type != REEF_LEAVE && !belongs_to_nccl(reader)) {
+        reef_message_matcher_see(pass->messages, reader, event);
+        reef_collective_matcher_see(pass->collectives, reader, event);
+    }
+    if (event->type == REEF_MPI_COLLECTIVE_END || event->type == REEF_COLLECTIVE_COMPLETE)
+        reef_chains_see_collective(pass->chains, reader, event);
+    reef_last_calls_see(pass->last_calls, reader, event);
+}
+
+static bool has_work_for_pass(const struct reef_trace *trace)
+{
+    bool any_is_cut_short = false;
+    for (uint32_t i = 0; i < trace->ranked_processes; i++)
+        any_is_cut_short |= reef_process_at(trace, i)->ending != REEF_ENDED_WELL;
+    return trace->uses_mpi || trace->devices->len > 0 || any_is_cut_short;
+}
+
+struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_flow_tally *flows,
+                                     struct reef_report *report)
+{
+    struct reef_chains *chains = reef_chains_new(trace);
+    const struct pass pass = {
+        .messages = reef_message_matcher_new(trace, flows, chains),
+        .collectives = reef_collective_matcher_new(trace),
+        .last_calls = reef_last_calls_new(trace),
+        .chains = chains,
+        .gpus = reef_gpu_use_new(trace),
+        .unfinished = reef_unfinished_new(trace),
+        .spans = trace->devices->len > 0 ? reef_spans_new(0, trace->locations->len) : NULL,
+    };
     struct reef_damage counted_elsewhere = {0};
     struct reef_reading *reading = reef_reading_new(trace);
-    struct reef_timeline *timeline =
-        reef_timeline_new(reading, 0, trace->uses_mpi ? locations : 0, &counted_elsewhere);
+    struct reef_timeline *timeline = reef_timeline_new(
+        reading, 0, has_work_for_pass(trace) ? trace->locations->len : 0, &counted_elsewhere);
     const struct reef_location_reader *reader;
-    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader));) {
-        if (reader->location->is_gpu)
-            continue;
-        if (event->type != REEF_ENTER && event->type != REEF_LEAVE) {
-            reef_message_matcher_see(messages, reader, event);
-            reef_collective_matcher_see(collectives, reader, event);
-        }
-        reef_last_calls_see(last_calls, reader, event);
-    }
+    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader));)
+        see(&pass, reader, event);
     reef_timeline_free(timeline);
     reef_reading_free(reading);
 
-    struct reef_pairing_totals totals = reef_message_matcher_finish(messages);
-    totals.unmatched_collectives = reef_collective_matcher_unmatched(collectives);
-    reef_report_stuck(trace, last_calls, messages, collectives, report);
-    reef_last_calls_free(last_calls);
-    reef_collective_matcher_free(collectives);
-    reef_message_matcher_free(messages);
+    struct reef_pairing_totals totals = reef_message_matcher_finish(pass.messages);
+    totals.unmatched_collectives = reef_collective_matcher_unmatched(pass.collectives);
+    reef_report_stuck(trace, pass.last_calls, pass.messages, pass.collectives, pass.unfinished, report);
+    reef_chains_finish(chains, report);
+    reef_gpu_use_finish(pass.gpus, report);
+    if (pass.spans)
+        reef_spans_free(pass.spans);
+    reef_unfinished_free(pass.unfinished);
+    reef_last_calls_free(pass.last_calls);
+    reef_collective_matcher_free(pass.collectives);
+    reef_message_matcher_free(pass.messages);
     return totals;
 }

@@ -1,18 +1,18 @@
-// The pass that reads all ranks in time order: it matches messages and collectives, and finds who is stuck.
+// The pass that reads all ranks in time order: it matches messages and collectives, follows the GPUs that
+// ranks share, and finds who is stuck.
 #ifndef REEF_PAIRING_H
 #define REEF_PAIRING_H
 
-#include "analyzer/table.h"
-#include "archive/trace.h"
+#include "analyzer/flow_tally.h"
 
 struct reef_pairing_totals {
     uint64_t unmatched_messages;    // sends and receives without a partner
     uint64_t uncertain;             // those of them that may have one in a missing part of the trace
     uint64_t unmatched_collectives; // REEF_NULL if the trace has holes
-    uint64_t message_ns;            // from each matched send's start to its receive's end
 };
 
-// Adds the tables `stuck` and `awaited`.
-struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_report *report);
+// Adds the tables `stuck`, `awaited`, `gpus` and `staging`, and the messages to `flows`.
+struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_flow_tally *flows,
+                                     struct reef_report *report);
 
 #endif

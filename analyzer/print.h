@@ -23,4 +23,8 @@ void reef_print_hang(FILE *out, const struct reef_report *report);
 // Aligned, in human units. `rows` lists the rows to print, as guint; NULL means all.
 void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread);
 
+// The same with only the columns that `keys` lists, parted by spaces. NULL means all.
+void reef_print_columns(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread,
+                        const char *keys);
+
 #endif

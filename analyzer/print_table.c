@@ -55,6 +55,17 @@ static size_t choose_columns(const struct reef_table *table, bool with_spread, s
     return count;
 }
 
+static size_t find_columns(const struct reef_table *table, const char *keys, bool with_spread, size_t *shown)
+{
+    g_auto(GStrv) wanted = g_strsplit(keys, " ", -1);
+    size_t count = choose_columns(table, with_spread, shown);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (g_strv_contains((const char *const *)wanted, table->columns[shown[i]].key))
+            shown[kept++] = shown[i];
+    return kept;
+}
+
 // Line 0 holds the headings.
 static char *words_at(const struct reef_table *table, const GArray *rows, size_t line, size_t column)
 {
@@ -66,9 +77,16 @@ static char *words_at(const struct reef_table *table, const GArray *rows, size_t
 
 void reef_print_table(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread)
 {
+    reef_print_columns(out, table, rows, with_spread, NULL);
+}
+
+void reef_print_columns(FILE *out, const struct reef_table *table, const GArray *rows, bool with_spread,
+                        const char *keys)
+{
     g_autofree size_t *shown = g_new(size_t, table->column_count);
     g_autofree size_t *widths = g_new0(size_t, table->column_count);
-    size_t count = choose_columns(table, with_spread, shown);
+    size_t count =
+        keys ? find_columns(table, keys, with_spread, shown) : choose_columns(table, with_spread, shown);
     size_t lines = 1 + (rows ? rows->len : reef_table_rows(table));
     for (size_t line = 0; line < lines; line++) {
         for (size_t i = 0; i < count; i++) {

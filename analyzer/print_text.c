@@ -8,9 +8,23 @@ static const struct section {
     const char *table;
     const char *title;
     guint rows;
+    const char *keys; // NULL for all columns
 } sections[] = {
-    {"regions", "Calls on the CPU", 8}, {"kernels", "GPU kernels", 8},     {"flows", "Data flow", 8},
-    {"messages", "Messages", 4},        {"collectives", "Collectives", 4},
+    {"regions", "Calls on the CPU", 8, NULL},
+    {"gpus", "GPUs", 4, NULL},
+    {"kernels", "GPU kernels", 8,
+     "name launches total_ns least_ns least_rank mean_ns most_ns most_rank median_ns p99_ns"},
+    {"kernels", "Their launches", 8,
+     "name delay_ns block_threads blocks occupancy limiter idle_lanes waves tail"},
+    {"kernel_ranges", "Kernels by the range that launched them", 4, NULL},
+    {"stalls", "What their warps do", 8, NULL},
+    {"flows", "Data flow", 8, NULL},
+    {"staging", "Staged through the host: device, host, MPI, host, device", 4, NULL},
+    {"unified_memory", "Unified memory", 4,
+     "rank address size to_device_bytes to_host_bytes total_ns bouncing_bytes max_moves bounced_bytes range"},
+    {"messages", "Messages", 4, NULL},
+    {"collectives", "Collectives", 4, NULL},
+    {"nccl", "NCCL", 4, NULL},
 };
 
 static void print_heading(FILE *out, const struct reef_table *run)
@@ -86,15 +100,18 @@ static void print_ranks(FILE *out, const struct reef_table *ranks, bool with_spr
     reef_report_free(scratch);
 }
 
-// Kernels have a section of their own, and starting and ending MPI shows among the calls.
+// Kernels and NCCL have sections of their own, and starting and ending MPI shows among the calls.
 static bool belongs_in_summary(const struct reef_table *table, size_t row)
 {
     if (strcmp(table->name, "regions") == 0)
         return strcmp(reef_table_get(table, row, "on").text, "cpu") == 0;
+    if (strcmp(table->name, "stalls") == 0)
+        return reef_table_get(table, row, "share").real >= 0.1;
     if (strcmp(table->name, "collectives") != 0)
         return true;
     const char *name = reef_table_get(table, row, "name").text;
-    return !g_str_has_prefix(name, "MPI_Init") && strcmp(name, "MPI_Finalize") != 0;
+    return g_str_has_prefix(name, "MPI_") && !g_str_has_prefix(name, "MPI_Init") &&
+           strcmp(name, "MPI_Finalize") != 0;
 }
 
 static void print_section(FILE *out, const struct reef_table *table, const struct section *section,
@@ -111,7 +128,7 @@ static void print_section(FILE *out, const struct reef_table *table, const struc
     if (count > rows->len)
         fprintf(out, " (the largest %u of %zu; all with --table %s)", rows->len, count, table->name);
     fputc('\n', out);
-    reef_print_table(out, table, rows, with_spread);
+    reef_print_columns(out, table, rows, with_spread, section->keys);
 }
 
 void reef_print_text(FILE *out, const struct reef_report *report, const char *const *names)

@@ -156,8 +156,7 @@ void reef_print_hang(FILE *out, const struct reef_report *report)
     if (deadlocks > MOST_DEADLOCKS)
         fprintf(out, "... and %u more deadlocks: see --table stuck\n", deadlocks - MOST_DEADLOCKS);
     if (cycles->len > deadlocks) {
-        fputs(deadlocks ? "Also waiting, but not part of a deadlock:\n"
-                        : "MPI calls that have not returned:\n",
+        fputs(deadlocks ? "Also waiting, but not part of a deadlock:\n" : "Calls that have not returned:\n",
               out);
         print_stuck_groups(out, stuck, groups, REEF_NULL, groups == fine);
     }

@@ -73,6 +73,7 @@ void reef_report_run(struct reef_findings *findings)
         {"duration_ns", REEF_COLUMN_TIME, "duration"},
         {"unmatched_messages", REEF_COLUMN_COUNT, "unmatched"},
         {"unmatched_collectives", REEF_COLUMN_COUNT, NULL},
+        {"early_gpu_work", REEF_COLUMN_COUNT, NULL},
         {"hosts", REEF_COLUMN_COUNT, "hosts"},
         {"gpus", REEF_COLUMN_COUNT, "GPUs"},
         {"trace_bytes", REEF_COLUMN_BYTES, "size"},
@@ -93,7 +94,7 @@ void reef_report_run(struct reef_findings *findings)
     REEF_ADD_ROW(reef_report_add(findings->report, "run", columns, G_N_ELEMENTS(columns)), REEF_N(complete),
                  REEF_N(trace->ranks), REEF_N(trace->locations->len), REEF_N(findings->events),
                  REEF_N(trace->duration_ns), REEF_N(findings->pairing.unmatched_messages),
-                 REEF_N(findings->pairing.unmatched_collectives), REEF_N(trace->nodes->len),
-                 REEF_N(count_used_devices(trace)), REEF_N(stored), REEF_N(written),
-                 REEF_N(findings->tracing_ns), REEF_T(command));
+                 REEF_N(findings->pairing.unmatched_collectives), REEF_N(findings->early_work),
+                 REEF_N(trace->nodes->len), REEF_N(count_used_devices(trace)), REEF_N(stored),
+                 REEF_N(written), REEF_N(findings->tracing_ns), REEF_T(command));
 }

@@ -23,12 +23,16 @@ static bool is_stuck(const struct reef_inquiry *inquiry, uint32_t location)
     if (call->region == REEF_NONE ||
         strcmp(reef_region_at(inquiry->trace, call->region)->name, "MPI_Abort") == 0)
         return false;
+    // At an exit, a thread of some library may well be inside CUDA.
+    if (process->ending == REEF_ENDED_WELL &&
+        reef_region_at(inquiry->trace, call->region)->family != REEF_FAMILY_MPI)
+        return false;
     bool was_stopped = process->ending >= REEF_ENDED_BY_SIGNAL;
     return call->never_returned ||
            (call->is_polling && was_stopped && process->end_ns - call->left_ns < POLL_PATIENCE_NS);
 }
 
-// When a thread of the process that is neither stuck nor gone last left MPI.
+// When a thread of the process that is neither stuck nor gone last left a call.
 static uint64_t last_work_ns(const struct reef_inquiry *inquiry, const struct reef_process *process)
 {
     uint64_t latest = 0;
@@ -158,26 +162,27 @@ static void report_awaited(const struct reef_inquiry *inquiry, struct reef_repor
         if (!inquiry->is_awaited[i] || inquiry->is_stuck[i])
             continue;
         for (uint32_t j = 1; j < process->location_count; j++)
-            last = calls[j].left_ns > last->left_ns ? &calls[j] : last;
-        bool has_call = last->region != REEF_NONE;
-        REEF_ADD_ROW(
-            table, REEF_N(process->rank), REEF_T(reef_node_at(trace, process->node)->host),
-            REEF_T(has_call ? reef_region_at(trace, last->region)->name : ""),
-            REEF_N(has_call ? (last->never_returned ? last->entered_ns : last->left_ns) : REEF_NULL));
+            last = calls[j].mpi_ns > last->mpi_ns ? &calls[j] : last;
+        bool has_call = last->mpi_region != REEF_NONE;
+        REEF_ADD_ROW(table, REEF_N(process->rank), REEF_T(reef_node_at(trace, process->node)->host),
+                     REEF_T(has_call ? reef_region_at(trace, last->mpi_region)->name : ""),
+                     REEF_N(has_call ? last->mpi_ns : REEF_NULL));
     }
 }
 
 void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_calls *calls,
                        const struct reef_message_matcher *messages,
-                       const struct reef_collective_matcher *collectives, struct reef_report *report)
+                       const struct reef_collective_matcher *collectives,
+                       const struct reef_unfinished *unfinished, struct reef_report *report)
 {
     g_autoptr(GHashTable) gatherings = reef_gatherings_new();
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct reef_wait));
     g_autofree bool *awaited = g_new0(bool, trace->processes->len);
     g_autofree bool *stuck = g_new0(bool, trace->processes->len);
     g_array_set_clear_func(waits, clear_wait);
-    struct reef_inquiry inquiry = {trace,      calls, messages, collectives, reef_wait_graph_new(),
-                                   gatherings, waits, awaited,  stuck,       false};
+    struct reef_inquiry inquiry = {
+        trace,      calls, messages, collectives, unfinished, reef_wait_graph_new(),
+        gatherings, waits, awaited,  stuck,       false};
     build_graph(&inquiry);
     report_waits(&inquiry, report);
     report_awaited(&inquiry, report);

@@ -4,9 +4,11 @@
 
 #include "analyzer/last_calls.h"
 #include "analyzer/match_collectives.h"
+#include "analyzer/unfinished.h"
 
 void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_calls *calls,
                        const struct reef_message_matcher *messages,
-                       const struct reef_collective_matcher *collectives, struct reef_report *report);
+                       const struct reef_collective_matcher *collectives,
+                       const struct reef_unfinished *unfinished, struct reef_report *report);
 
 #endif

@@ -3,6 +3,7 @@
 #define REEF_SUMMARY_H
 
 #include "analyzer/pairing.h"
+#include "analyzer/spans.h"
 #include "analyzer/spread.h"
 #include "archive/keyed.h"
 #include "archive/location_reader.h"
@@ -14,6 +15,8 @@ struct reef_findings {
     struct reef_damage *damage; // by process
     uint64_t events;
     uint64_t tracing_ns;
+    uint64_t early_work;           // GPU work that is dated before the call that caused it
+    struct reef_flow_tally *flows; // several analyses add to it
     struct reef_pairing_totals pairing;
 };
 
@@ -24,6 +27,8 @@ struct reef_summary {
     void (*destroy)(void *state);
     // Events come in time order within the process.
     void (*see)(void *state, const struct reef_location_reader *reader, const struct reef_event *event);
+    // Follows `see` for the event that ends the span. May be NULL.
+    void (*see_span)(void *state, const struct reef_location_reader *reader, const struct reef_span *span);
     // Adds a process's state to the total, and empties it. Processes come in their order.
     void (*merge)(void *total, void *state, uint32_t process);
     void (*report)(void *total, struct reef_findings *findings);
@@ -36,6 +41,8 @@ extern const struct reef_summary reef_messages_summary;
 extern const struct reef_summary reef_collectives_summary;
 extern const struct reef_summary reef_flows_summary;
 extern const struct reef_summary reef_counters_summary;
+extern const struct reef_summary reef_nccl_summary;
+extern const struct reef_summary reef_allocations_summary;
 
 // These need no events of their own. `run` comes last, as it sums up the losses.
 void reef_report_threads(struct reef_findings *findings);

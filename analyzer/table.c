@@ -1,8 +1,16 @@
 #include "analyzer/table.h"
 
-const char *const reef_table_names[] = {"run",      "losses",      "stuck",    "awaited", "ranks",
-                                        "threads",  "regions",     "kernels",  "stalls",  "flows",
-                                        "messages", "collectives", "counters", NULL};
+// clang-format off
+const char *const reef_table_names[] = {
+    "run", "losses", "stuck", "awaited",
+    "ranks", "threads", "regions",
+    "gpus", "kernels", "kernel_ranges", "stalls",
+    "flows", "rank_flows", "device_flows", "allocation_flows", "flow_sizes", "staging", "unified_memory", "allocations",
+    "messages", "collectives", "nccl",
+    "counters",
+    NULL,
+};
+// clang-format on
 
 static void free_table(void *data)
 {

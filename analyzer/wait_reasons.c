@@ -46,8 +46,7 @@ static void add_reason(struct reef_wait *wait, uint32_t peer, char *text)
 
 static int by_number(const void *left, const void *right)
 {
-    return (*(const uint32_t *)left > *(const uint32_t *)right) -
-           (*(const uint32_t *)left < *(const uint32_t *)right);
+    return reef_compare(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 // Where most members left no trace, one stands for all of those, so the work follows the trace's size.
@@ -199,9 +198,29 @@ static void add_reasons(struct reef_inquiry *inquiry, struct reef_wait *wait, bo
     }
 }
 
+// No rank is known to be at fault, so this is only a text.
+static char *words_for_gpu_wait(const struct reef_inquiry *inquiry, uint32_t location)
+{
+    const struct reef_trace *trace = inquiry->trace;
+    const struct reef_last_call *call = &inquiry->calls->by_location[location];
+    char *unfinished =
+        reef_words_for_unfinished(inquiry->unfinished, reef_location_at(trace, location)->process);
+    if (unfinished)
+        return unfinished;
+    if (reef_region_at(trace, call->region)->family != REEF_FAMILY_NCCL)
+        return g_strdup("waiting for the GPU or its driver");
+    return g_strdup_printf("waiting for the other ranks of %s",
+                           call->nccl_comm == REEF_NONE ? "NCCL"
+                                                        : reef_comm_at(trace, call->nccl_comm)->name);
+}
+
 void reef_find_reasons(struct reef_inquiry *inquiry, struct reef_wait *wait)
 {
     uint32_t region = inquiry->calls->by_location[wait->location].region;
+    if (reef_region_at(inquiry->trace, region)->family != REEF_FAMILY_MPI) {
+        wait->text = words_for_gpu_wait(inquiry, wait->location);
+        return;
+    }
     // A small send finishes without its receiver, so sends are to blame only if nothing else is.
     add_reasons(inquiry, wait, false);
     if (wait->reasons == 0)

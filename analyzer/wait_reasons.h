@@ -4,6 +4,7 @@
 
 #include "analyzer/last_calls.h"
 #include "analyzer/match_collectives.h"
+#include "analyzer/unfinished.h"
 #include "analyzer/wait_graph.h"
 
 struct reef_wait {
@@ -23,6 +24,7 @@ struct reef_inquiry {
     const struct reef_last_calls *calls;
     const struct reef_message_matcher *messages;
     const struct reef_collective_matcher *collectives;
+    const struct reef_unfinished *unfinished;
     struct reef_wait_graph *graph;
     GHashTable *gatherings;
     GArray *waits;

@@ -45,6 +45,8 @@ static char field_of_type(uint8_t type)
         return 'q';
     case OTF2_TYPE_STRING:
         return 'S';
+    case OTF2_TYPE_REGION:
+        return 'R';
     case OTF2_TYPE_COMM:
         return 'C';
     case OTF2_TYPE_RMA_WIN:

@@ -191,7 +191,8 @@ enum reef_loss_effect {
     X(LIMITER, STRING, "Limiter", "What keeps it from holding more")                                 \
     X(CAUSE, STRING, "Cause", "Why pages migrated")                                                  \
     X(ADDRESS, UINT64, "Address", "Of an allocation, of migrated pages, or of a fault")              \
-    X(MEMORY, STRING, "Memory", "Kind of memory allocated or freed")
+    X(MEMORY, STRING, "Memory", "Kind of memory allocated or freed")                                 \
+    X(KERNEL, REGION, "Kernel", "The kernel that a call launches")
 
 enum reef_attribute_id {
 #define X(id, type, name, description) REEF_ATTRIBUTE_##id,

@@ -23,6 +23,8 @@ struct reef_loader *reef_loader_new(struct reef_trace *trace)
         else
             loader->ids[kind] = bytes_table();
     }
+    for (enum reef_memory memory = REEF_HOST; memory < REEF_FILE; memory++)
+        reef_loader_string(loader, reef_memory_name(memory));
     return loader;
 }
 

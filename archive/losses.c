@@ -55,7 +55,9 @@ static void report_unflushed(struct reef_loader *loader, const struct reef_proce
             !(stages & REEF_STAGE_MPI_FINALIZED));
     if ((stages & REEF_STAGE_GPU_STARTED) && !(stages & REEF_STAGE_GPU_FLUSHED))
         add(loader, process, "gpu_unflushed", 1,
-            "did not exit in order, so its last GPU work and CUDA calls may be missing", true);
+            "did not exit in order, so GPU work may be missing: that of its last second, and any that was "
+            "launched after work that never finished",
+            true);
 }
 
 static void report_missing_frames(struct reef_loader *loader, struct reef_found_process *found)

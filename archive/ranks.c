@@ -127,6 +127,20 @@ static void claim_ranks(struct reef_loader *loader, GPtrArray *all)
                                             false});
 }
 
+// Where some processes use MPI or a GPU, the others are their scripts and tools.
+static void number_by_start(struct reef_trace *trace, GPtrArray *all)
+{
+    bool uses_gpu = false;
+    for (guint i = 0; i < all->len; i++)
+        uses_gpu |= found_at(&all->pdata[i])->uses_gpu && !found_at(&all->pdata[i])->replaced;
+    g_ptr_array_sort(all, by_start);
+    for (guint i = 0; i < all->len; i++) {
+        struct reef_found_process *found = all->pdata[i];
+        if (!found->replaced && claim_strength(found) >= (trace->uses_mpi ? 3 : uses_gpu ? 2 : 1))
+            found->process.rank = trace->ranks++;
+    }
+}
+
 void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
 {
     struct reef_trace *trace = loader->trace;
@@ -135,12 +149,7 @@ void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
     if (trace->ranks > 0) {
         claim_ranks(loader, all);
     } else {
-        g_ptr_array_sort(all, by_start);
-        for (guint i = 0; i < all->len; i++) {
-            struct reef_found_process *found = all->pdata[i];
-            if (!found->replaced && (!trace->uses_mpi || claim_strength(found) >= 3))
-                found->process.rank = trace->ranks++;
-        }
+        number_by_start(trace, all);
     }
     g_ptr_array_sort(all, by_rank);
 

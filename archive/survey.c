@@ -70,7 +70,8 @@ static void visit(void *context, const struct reef_definition *definition)
     } else if (definition->type == REEF_DEFINE_RANK) {
         found->mpi_rank = (uint32_t)reef_number(definition, 0);
         found->mpi_size = (uint32_t)MIN(reef_number(definition, 1), UINT32_MAX);
-    } else if (definition->type == REEF_DEFINE_GPU_LANE) {
+    } else if (definition->type == REEF_DEFINE_GPU_LANE || definition->type == REEF_DEFINE_CONTEXT ||
+               definition->type == REEF_DEFINE_NCCL_COMM) {
         found->uses_gpu = true;
     }
 }

@@ -30,6 +30,14 @@ enum reef_family {
     REEF_FAMILIES
 };
 
+// What a CUDA call asks the GPU to do.
+enum reef_launching {
+    REEF_LAUNCHES_NOTHING,
+    REEF_LAUNCHES_KERNEL,
+    REEF_LAUNCHES_GRAPH,
+    REEF_LAUNCHES_TRANSFER
+};
+
 struct reef_region {
     const char *name; // demangled
     const char *symbol;
@@ -37,6 +45,7 @@ struct reef_region {
     uint8_t role;
     uint8_t paradigm;
     enum reef_family family;
+    enum reef_launching launching;
 };
 
 // PC samples that found a kernel's warps in one state. A region and a reason may have several entries.
@@ -224,6 +233,14 @@ REEF_TRACE_ACCESSOR(reef_location_at, reef_location, locations)
 static inline const char *reef_string_at(const struct reef_trace *trace, uint64_t id)
 {
     return trace->strings->pdata[id];
+}
+
+// The names of the kinds of memory are every trace's first strings.
+static inline enum reef_memory reef_memory_of(const struct reef_event *event,
+                                              enum reef_attribute_id attribute)
+{
+    uint64_t string = reef_event_attribute(event, attribute, REEF_HOST);
+    return string < REEF_FILE ? (enum reef_memory)string : REEF_HOST;
 }
 
 static inline const struct reef_comm *reef_comm_of_window(const struct reef_trace *trace, uint64_t window)

@@ -51,6 +51,16 @@ static enum reef_family family_of(const struct reef_region *region)
     return REEF_FAMILY_UNKNOWN;
 }
 
+static enum reef_launching launching_of(const struct reef_region *region)
+{
+    const char *name = region->symbol;
+    if (region->family != REEF_FAMILY_CUDA_CALL || strstr(name, "Node") || strstr(name, "HostFunc"))
+        return REEF_LAUNCHES_NOTHING;
+    if (strstr(name, "Launch"))
+        return strstr(name, "Graph") ? REEF_LAUNCHES_GRAPH : REEF_LAUNCHES_KERNEL;
+    return strstr(name, "Memcpy") || strstr(name, "Memset") ? REEF_LAUNCHES_TRANSFER : REEF_LAUNCHES_NOTHING;
+}
+
 static void add_region(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     struct reef_loader *loader = unifier->loader;
@@ -66,6 +76,7 @@ static void add_region(struct reef_unifier *unifier, const struct reef_definitio
                                      loader->trace->regions->len, &added);
     if (added) {
         region.family = family_of(&region);
+        region.launching = launching_of(&region);
         bool is_label = region.family == REEF_FAMILY_NVTX || region.family == REEF_FAMILY_USER;
         g_autofree char *name = is_label ? g_strdup(region.symbol) : reef_demangle(region.symbol);
         region.name = reef_loader_text(loader, name);

@@ -2,7 +2,6 @@
 """Measures reeftrace beside its peers, and holds the figures against the targets."""
 
 import argparse
-import json
 import re
 import shutil
 import statistics
@@ -11,27 +10,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from contenders import (REEFTRACE, Run, Unavailable, built, eztrace, mpirun, nsys, reeftrace, size_of, take_turns,
-                        untraced)
+import gpu
+from contenders import REEFTRACE, Run, Unavailable, built, eztrace, mpirun, reeftrace, size_of, take_turns, untraced
+from figures import MIB, print_slowdowns, summary_of, verdict
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
-MIB = 1 << 20
-
-
-def verdict(met: bool, target: str) -> bool:
-    print(f"  {'met' if met else 'MISSED'}: {target}")
-    return met
-
-
-def summary_of(run: Run) -> dict[str, Any]:
-    command = [REEFTRACE, "analyze", "trace", "--format", "json", "--table", "run"]
-    summary: dict[str, Any] = json.loads(subprocess.check_output(command, cwd=run.folder))["run"]
-    if not summary["complete"]:
-        raise RuntimeError("the trace is incomplete, so its figures mean nothing")
-    return summary
 
 
 def mpi_call(rounds: int) -> bool:
@@ -66,38 +51,6 @@ def memory(rounds: int) -> bool:
         print(f"  {events:11,} events on {threads:2} threads: {added:+.1f} MiB")
         met &= added <= 16 + threads
     return verdict(met, "at most 16 MiB, and 1 MiB for each thread")
-
-
-def launch(rounds: int) -> bool:
-    """Time for each launch of an empty kernel"""
-    launches = 150_000
-    if subprocess.run([built("launch"), "1"], capture_output=True).returncode != 0 or not nsys():
-        raise Unavailable("it needs a GPU and nsys")
-    times = defaultdict(list)
-    sizes = {}
-    for run in take_turns(untraced() | reeftrace() | nsys(), [built("launch"), str(launches)], 2 * rounds):
-        times[run.contender].append(run.figure("launch_ns"))
-        sizes[run.contender] = size_of(run.folder / "trace") / launches
-        if run.contender == "reeftrace":
-            summary_of(run)
-    for name, each in times.items():
-        print(f"  {name:10} best {min(each):5.0f} ns ({min(each) / min(times['untraced']):.2f} times untraced), "
-              f"median {statistics.median(each):5.0f} ns, {sizes[name]:4.1f} bytes")
-    return verdict(min(times["reeftrace"]) <= min(times["nsys"]), "no more than under nsys")
-
-
-def print_slowdowns(times: dict[str, list[float]], what: str) -> float:
-    """A long run never meets only quiet moments, so each is compared with the untraced one of its round."""
-    base = times.pop("untraced")
-    print(f"  {what}: untraced best {min(base):.4f} s, median {statistics.median(base):.4f} s")
-    medians = {}
-    for name, each in times.items():
-        slowdowns = sorted(traced / plain - 1 for traced, plain in zip(each, base))
-        medians[name] = statistics.median(slowdowns)
-        outside = max(0, int((len(base) - 1.96 * len(base) ** 0.5) / 2) - 1)
-        print(f"    {name:10} median {medians[name]:+.2%} (95% within {slowdowns[outside]:+.2%} to "
-              f"{slowdowns[-1 - outside]:+.2%}), best against best {min(each) / min(base) - 1:+.2%}")
-    return medians["reeftrace"]
 
 
 def plain_size(run: Run) -> int:
@@ -145,7 +98,8 @@ def hpcc(rounds: int) -> bool:
 
 
 BENCHMARKS: dict[str, Callable[[int], bool]] = {
-    "mpi-call": mpi_call, "memory": memory, "lammps": lammps, "hpcc": hpcc, "launch": launch}
+    "mpi-call": mpi_call, "memory": memory, "lammps": lammps, "hpcc": hpcc,
+    "launch": gpu.launch, "graphs": gpu.graphs, "torch": gpu.torch, "endurance": gpu.endurance}
 
 
 def main() -> int:

@@ -32,6 +32,18 @@ static const char *set_keep(struct reef_settings *settings, const char *text)
     return settings->keep_last || strcmp(text, "first") == 0 ? NULL : "expected first or last";
 }
 
+static const char *set_gpu(struct reef_settings *settings, const char *text)
+{
+    static const char *const details[] = {"full", "light", "off"};
+    for (enum reef_gpu_detail detail = REEF_GPU_FULL; detail <= REEF_GPU_OFF; detail++) {
+        if (strcmp(text, details[detail]) == 0) {
+            settings->gpu = detail;
+            return NULL;
+        }
+    }
+    return "expected full, light or off";
+}
+
 static const char *set_ranks(struct reef_settings *settings, const char *text)
 {
     bool listed;
@@ -69,6 +81,13 @@ static const char *set(struct reef_settings *settings, enum reef_setting setting
         return set_keep(settings, text);
     case REEF_SETTING_RANKS:
         return set_ranks(settings, text);
+    case REEF_SETTING_GPU:
+        return set_gpu(settings, text);
+    case REEF_SETTING_GPU_GRAPHS:
+        settings->whole_graphs = strcmp(text, "whole") == 0;
+        return settings->whole_graphs || strcmp(text, "nodes") == 0 ? NULL : "expected nodes or whole";
+    case REEF_SETTING_GPU_STALLS:
+        return reef_parse_switch(text, &settings->gpu_stalls);
     case REEF_SETTING_COUNT:
         break;
     }

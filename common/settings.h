@@ -11,17 +11,21 @@
 #define REEF_JOB_VARIABLE "REEFTRACE_JOB"
 
 // Name of the variable after REEFTRACE_, option, short option, what its value is (none: a switch), help.
-#define REEF_SETTINGS(X)                                                                           \
-    X(DIR, "output", 'o', "DIR", "Folder for the trace (default: " REEF_DEFAULT_FOLDER ")")        \
-    X(FORCE, "force", 0, NULL, "Replace an earlier trace in that folder")                          \
-    X(BUFFER_DIR, "buffer-dir", 0, "DIR", "Keep the live buffers in this folder on each node")     \
-    X(MAX_SIZE, "max-size", 0, "SIZE", "Most disk space for each process, such as 500M")           \
-    X(KEEP, "keep", 0, "first|last", "Events to keep within --max-size (default: first)")          \
-    X(DELAY, "delay", 0, "TIME", "Start recording this long after each process starts")            \
-    X(DURATION, "duration", 0, "TIME", "Stop recording this long after the delay")                 \
-    X(PAUSED, "paused", 0, NULL, "Record nothing until MPI_Pcontrol(1) or cudaProfilerStart()")    \
-    X(SKIP, "skip", 0, "PATTERN,...", "Leave out MPI and CUDA calls by name, such as 'MPI_Test*'") \
-    X(RANKS, "ranks", 0, "LIST", "Trace only these ranks, such as 0-3,8")                          \
+#define REEF_SETTINGS(X)                                                                                 \
+    X(DIR, "output", 'o', "DIR", "Folder for the trace (default: " REEF_DEFAULT_FOLDER ")")              \
+    X(FORCE, "force", 0, NULL, "Replace an earlier trace in that folder")                                \
+    X(BUFFER_DIR, "buffer-dir", 0, "DIR", "Keep the live buffers in this folder on each node")           \
+    X(MAX_SIZE, "max-size", 0, "SIZE", "Most disk space for each process, such as 500M")                 \
+    X(KEEP, "keep", 0, "first|last", "Events to keep within --max-size (default: first)")                \
+    X(DELAY, "delay", 0, "TIME", "Start recording this long after each process starts")                  \
+    X(DURATION, "duration", 0, "TIME", "Stop recording this long after the delay")                       \
+    X(PAUSED, "paused", 0, NULL, "Record nothing until MPI_Pcontrol(1) or cudaProfilerStart()")          \
+    X(SKIP, "skip", 0, "PATTERN,...", "Leave out calls and ranges by name, such as 'MPI_Test*'")         \
+    X(RANKS, "ranks", 0, "LIST", "Trace only these ranks, such as 0-3,8")                                \
+    X(GPU, "gpu", 0, "full|light|off",                                                                   \
+      "GPU work with its CUDA calls (default), without them, or not at all")                             \
+    X(GPU_GRAPHS, "gpu-graphs", 0, "nodes|whole", "Record CUDA graphs node by node (default), or whole") \
+    X(GPU_STALLS, "gpu-stalls", 0, NULL, "Sample what the warps of each kernel wait for")                \
     X(CUPTI, "cupti", 0, "FILE", "The CUPTI library to load (default: the program's, else the build's)")
 
 enum reef_setting {
@@ -40,6 +44,8 @@ struct reef_setting_description {
 };
 extern const struct reef_setting_description reef_setting_descriptions[REEF_SETTING_COUNT];
 
+enum reef_gpu_detail { REEF_GPU_FULL, REEF_GPU_LIGHT, REEF_GPU_OFF };
+
 // Texts point into the environment.
 struct reef_settings {
     const char *folder;
@@ -50,6 +56,9 @@ struct reef_settings {
     uint64_t max_size; // 0: no limit
     uint64_t delay_ns;
     uint64_t duration_ns; // 0: to the end
+    enum reef_gpu_detail gpu;
+    bool whole_graphs;
+    bool gpu_stalls;
     bool force;
     bool keep_last;
     bool paused;

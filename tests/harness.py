@@ -114,6 +114,12 @@ class Trace:
     def flows(self):
         return {(row["via"], row["from"], row["to"]): (row["count"], row["bytes"]) for row in self["flows"]}
 
+    def rows(self, table, *keys):
+        """A table's rows by the values of those columns, which must tell them apart."""
+        rows = {tuple(row[key] for key in keys) if len(keys) > 1 else row[keys[0]]: row for row in self[table]}
+        assert len(rows) == len(self[table])
+        return rows
+
     def losses(self):
         return {(row["rank"], row["kind"]): row["count"] for row in self["losses"]}
 
@@ -125,6 +131,10 @@ class Trace:
     @property
     def anchor(self):
         return self.path.with_name(self.path.name + "-otf2") / "traces.otf2"
+
+
+def pick(row, *keys):
+    return tuple(row[key] for key in keys)
 
 
 def traced_command(folder, command, launcher=(), options=()):

@@ -145,8 +145,9 @@ def test_library_exports_only_what_it_interposes():
     listing = run(installed("nm"), "-D", "--defined-only", BUILD / "tracer/libreeftrace.so").stdout
     names = {line.split()[-1] for line in listing.splitlines()}
     assert "MPI_Send" in names
-    assert {name for name in names if not name.startswith(("MPI_", "PMPI_", "__odr_asan"))} == {
-        "InitializeInjection", "pthread_create", "sigaction", "signal", "__sysv_signal", "_exit", "_Exit"}
+    assert {name for name in names if not name.startswith(("MPI_", "PMPI_", "nccl", "__odr_asan"))} == {
+        "InitializeInjection", "InitializeInjectionNvtx2",
+        "pthread_create", "sigaction", "signal", "__sysv_signal", "_exit", "_Exit"}
 
 
 @pytest.mark.skipif(SANITIZED, reason="one installation is enough")

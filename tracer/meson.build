@@ -4,13 +4,17 @@ tracer_sources = files(
   'core/lookup.c', 'core/loss.c', 'core/map.c', 'core/output.c', 'core/polls.c', 'core/process.c', 'core/ranges.c',
   'core/regions.c', 'core/status.c', 'core/store.c', 'core/thread.c', 'core/ticks.c', 'core/window.c',
   'cpu/signals.c', 'cpu/threads.c',
-  'cuda/injection.c',
+  'cuda/injection.c', 'cuda/memory.c',
+  'nccl/communicators.c', 'nccl/library.c', 'nccl/operations.c',
+  'nvtx/nvtx.c', 'nvtx/texts.c',
   'mpi/abandon.c', 'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/requests.c',
   'mpi/unrecorded.c')
 if cupti_folder != ''
   tracer_args += '-DREEF_CUPTI_FOLDER="@0@"'.format(cupti_folder)
-  tracer_sources += files('cuda/activity.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/names.c', 'cuda/operation.c',
-    'cuda/translate.c')
+  tracer_sources += files('cuda/activity.c', 'cuda/arguments.c', 'cuda/call_table.c', 'cuda/calls.c',
+    'cuda/devices.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/loans.c', 'cuda/names.c', 'cuda/operation.c',
+    'cuda/operation_events.c', 'cuda/origins.c', 'cuda/reserves.c', 'cuda/stalls.c', 'cuda/translate.c',
+    'cuda/unified.c')
 endif
 
 flavours = []

@@ -1,38 +1,9 @@
-// GPU work with known answers. The argument picks a scenario; the program prints what it did as JSON.
-#include <cuda_profiler_api.h>
-#include <cuda_runtime.h>
+// Kernels, copies, streams and a graph, with known answers.
+#include "common.cuh"
 
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <string>
 #include <thread>
 #include <unistd.h>
 #include <vector>
-
-static void check(cudaError_t result)
-{
-    if (result != cudaSuccess) {
-        fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(result));
-        exit(1);
-    }
-}
-
-static __device__ void spin_for(unsigned long long nanoseconds)
-{
-    unsigned long long start;
-    unsigned long long now;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-    do
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    while (now - start < nanoseconds);
-}
-
-__global__ void spin(unsigned long long nanoseconds)
-{
-    spin_for(nanoseconds);
-}
 
 __global__ void branch(unsigned long long nanoseconds)
 {
@@ -61,8 +32,6 @@ template <typename Policy> __global__ void advance(Policy, const double *, const
 {
 }
 } // namespace physics::discretisation
-
-static std::map<std::string, long> done;
 
 static void copy(void *to, const void *from, size_t bytes, const std::string &way)
 {
@@ -156,40 +125,5 @@ static void everything()
 
 int main(int argc, char **argv)
 {
-    std::string scenario = argc > 1 ? argv[1] : "everything";
-    if (scenario == "everything") {
-        everything();
-    } else if (scenario == "many") {
-        ticks(500000);
-    } else if (scenario == "reset") {
-        ticks(10);
-        check(cudaDeviceReset());
-        ticks(20);
-    } else if (scenario == "window") {
-        ticks(10);
-        check(cudaProfilerStart());
-        for (int i = 0; i < 20; i++)
-            spin<<<1, 1>>>(1000000);
-        check(cudaProfilerStop());
-        ticks(40);
-    } else if (scenario == "long") {
-        spin<<<1, 1>>>(9000000000);
-        check(cudaDeviceSynchronize());
-    } else if (scenario == "unfinished") {
-        ticks(10);
-        spin<<<1, 1>>>(3000000000);
-    } else if (scenario == "killed") {
-        ticks(10);
-        sleep(2);
-        raise(SIGKILL);
-    } else {
-        return 2;
-    }
-    const char *separator = "";
-    printf("{");
-    for (const auto &[name, count] : done) {
-        printf("%s\"%s\": %ld", separator, name.c_str(), count);
-        separator = ", ";
-    }
-    printf("}\n");
+    return play({{"everything", everything}}, argc, argv);
 }

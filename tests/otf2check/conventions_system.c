@@ -152,7 +152,7 @@ static void check_cuda_windows(void)
         const struct window *window = windows->pdata[id];
         const struct group *group = window->comm->group;
         bool has_cuda_name = strcmp(window->name, "CUDA_WINDOW") == 0;
-        if (group->paradigm != OTF2_PARADIGM_CUDA && !has_cuda_name)
+        if ((group->paradigm != OTF2_PARADIGM_CUDA && !has_cuda_name) || is_nccl_window(window))
             continue;
         if (group->paradigm != OTF2_PARADIGM_CUDA || !has_cuda_name || window->comm->name[0] != '\0' ||
             strcmp(group->name, "CUDA_GROUP") != 0)

@@ -134,3 +134,9 @@ const char *resolve_optional_string(OTF2_StringRef id);
 void resolve_value(OTF2_Type type, OTF2_AttributeValue value);
 
 bool is_kernel(const struct region *region);
+
+/* Score-P has no model for NCCL. Ours is a CUDA window over the threads of several processes. */
+static inline bool is_nccl_window(const struct window *window)
+{
+    return g_str_equal(window->name, "NCCL_WINDOW") && g_str_equal(window->comm->group->name, "NCCL_GROUP");
+}

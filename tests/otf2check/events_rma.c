@@ -11,7 +11,7 @@ static const struct window *resolve_own_window(const struct walk *walk, OTF2_Rma
     OTF2_Paradigm paradigm = window->comm->group->paradigm;
     if (paradigm == OTF2_PARADIGM_MPI)
         check_inside_mpi_call(walk);
-    if (walk->exact && (paradigm == OTF2_PARADIGM_CUDA) != is_on_stream(walk))
+    if (walk->exact && (paradigm == OTF2_PARADIGM_CUDA && !is_nccl_window(window)) != is_on_stream(walk))
         report("cuda-copy", "CUDA windows are for streams, and streams use no others");
     return window;
 }

@@ -31,7 +31,9 @@
       "ranges are missing, because too many were open at once")                                              \
     X(GPU_DROPPED, "gpu_dropped", REEF_LOSS_SPOILS,                                                          \
       "GPU records were dropped by CUPTI or for lack of memory")                                             \
-    X(GPU_CLAMPED, "gpu_clamped", 0, "CUDA calls or GPU operations of many hours are shown shorter")         \
+    X(STALLS_DROPPED, "stalls_dropped", 0, "samples of the warps' states were dropped by CUPTI")             \
+    X(ALLOCATION_UNTRACKED, "allocation_untracked", 0, "allocations are not followed, for lack of memory")   \
+    X(GPU_CLAMPED, "gpu_clamped", 0, "GPU operations of many hours are shown shorter")                       \
     X(GPU_UNTIMED, "gpu_untimed", REEF_LOSS_SPOILS,                                                          \
       "GPU operations have no times, mostly because they had not finished at the exit")
 

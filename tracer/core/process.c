@@ -64,6 +64,7 @@ void reef_process_ends_abruptly(enum reef_stage ending, int code)
     if (!is_traced_here())
         return;
     reef_status_end(ending, code);
+    reef_cuda_process_dies(ending != REEF_STAGE_EXITED);
     reef_buffers_leave_node();
 }
 

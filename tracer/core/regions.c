@@ -14,7 +14,7 @@ enum { MOST_NAMES = 100000, CACHED_NAMES = 1024 };
 
 struct name {
     uint64_t key;
-    uint32_t region;
+    uint32_t id;
     uint32_t epoch;
 };
 
@@ -22,6 +22,7 @@ struct name {
 static const struct name *_Atomic cache[CACHED_NAMES];
 static struct reef_map names;
 static uint32_t name_count;
+static const struct reef_region_kind strings;
 
 struct reef_thread *reef_thread_recording(void)
 {
@@ -47,8 +48,10 @@ static uint32_t define(const struct reef_region_kind *kind, const char *prefix, 
     if (prefix && asprintf(&joined, "%s:%s", prefix, name) < 0)
         joined = NULL;
     const char *full = joined ? joined : name;
-    uint32_t region =
-        reef_is_skipped(full) ? REEF_NONE : reef_define_region(full, kind->file, kind->role, kind->paradigm);
+    bool is_gpu_work = strncmp(kind->file, "CUDA_", strlen("CUDA_")) == 0;
+    uint32_t region = !is_gpu_work && reef_is_skipped(full)
+                          ? REEF_NONE
+                          : reef_define_region(full, kind->file, kind->role, kind->paradigm);
     free(joined);
     return region;
 }
@@ -66,7 +69,7 @@ static const struct name *look_up(const struct reef_region_kind *kind, const cha
     }
     name = name ? name : reef_map_ensure(&names, key, sizeof *name);
     if (name && name->epoch != reef_trace_epoch) {
-        name->region = define(kind, prefix, text);
+        name->id = kind == &strings ? reef_define_string(text) : define(kind, prefix, text);
         name->epoch = reef_trace_epoch;
         name_count++;
     }
@@ -82,6 +85,11 @@ uint32_t reef_named_region(const struct reef_region_kind *kind, const char *pref
     if (!known || known->key != key || known->epoch != reef_trace_epoch)
         known = look_up(kind, prefix, name, key);
     reef_count_loss(known ? REEF_LOSS_CALLS_SKIPPED : REEF_LOSS_RANGES_DROPPED,
-                    !known || known->region == REEF_NONE);
-    return known ? known->region : REEF_NONE;
+                    !known || known->id == REEF_NONE);
+    return known ? known->id : REEF_NONE;
+}
+
+uint32_t reef_named_string(const char *text)
+{
+    return reef_named_region(&strings, NULL, text);
 }

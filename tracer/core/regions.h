@@ -20,6 +20,9 @@ struct reef_thread *reef_thread_recording(void);
 // process, with a `kind` that is static. `prefix` may be NULL.
 uint32_t reef_named_region(const struct reef_region_kind *kind, const char *prefix, const char *name);
 
+// The same for a string.
+uint32_t reef_named_string(const char *text);
+
 // These two commit the pen. Attributes written just before belong to the record.
 REEF_INLINE void reef_region_enter(struct reef_thread *thread, struct reef_pen *pen, uint32_t region)
 {

@@ -2,46 +2,33 @@
 
 #include "tracer/core/background.h"
 #include "tracer/core/loss.h"
+#include "tracer/core/process.h"
 #include "tracer/core/status.h"
-#include "tracer/core/window.h"
-#include "tracer/cuda/library.h"
-#include "tracer/cuda/translate.h"
+#include "tracer/cuda/call_table.h"
+#include "tracer/cuda/calls.h"
+#include "tracer/cuda/loans.h"
+#include "tracer/cuda/memory.h"
+#include "tracer/cuda/stalls.h"
+#include "tracer/cuda/unified.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define FLUSH_PERIOD_NS 500000000ULL
-
-enum { BUFFER_SIZE = 2 << 20, MOST_SPARE_BUFFERS = 4 };
+#define LAST_FLUSH_PATIENCE_NS 200000000ULL
 
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
-static bool has_ended;
+static sem_t dying;
+static sem_t flushed;
+static atomic_bool has_ended;
 static pid_t owner;
-static uint8_t *_Atomic spare_buffers[MOST_SPARE_BUFFERS];
 
-// CUPTI takes whatever clock it is given, so its records nest exactly with our own.
+// CUPTI takes whatever clock it is given, so its records line up with our own.
 static uint64_t CUPTIAPI timestamp(void)
 {
     return reef_ticks();
-}
-
-// Runs on the program's thread, so buffers are zeroed when they come back instead.
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
-{
-    *buffer = NULL;
-    for (int i = 0; i < MOST_SPARE_BUFFERS && !*buffer; i++)
-        *buffer = atomic_exchange(&spare_buffers[i], NULL);
-    if (!*buffer) {
-        int saved_errno = errno;
-        void *fresh = mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-        *buffer = fresh == MAP_FAILED ? NULL : fresh;
-        errno = saved_errno;
-    }
-    *size = *buffer ? BUFFER_SIZE : 0;
-    *most_records = 0;
 }
 
 static void count_dropped(CUcontext context, uint32_t stream)
@@ -56,48 +43,93 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 {
     (void)size;
     count_dropped(context, stream);
-    if (!buffer)
-        return;
-    reef_translate_buffer(buffer, used);
-    memset(buffer, 0, used);
-    for (int i = 0; i < MOST_SPARE_BUFFERS; i++)
-        if (atomic_compare_exchange_strong(&spare_buffers[i], &(uint8_t *){NULL}, buffer))
-            return;
-    munmap(buffer, BUFFER_SIZE);
+    if (buffer)
+        reef_loan_take_back(buffer, used);
 }
 
-static void CUPTIAPI on_profiler_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId call,
-                                      const void *data)
+static void follow_context(CUpti_CallbackId id, CUcontext context)
+{
+    bool was_own_business = reef_on_own_business;
+    reef_on_own_business = true;
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        reef_unified_memory_start();
+        if (reef_settings.gpu_stalls)
+            reef_stalls_start(context);
+    } else {
+        reef_stalls_stop(context);
+        reef_memory_context_ends(context);
+    }
+    reef_on_own_business = was_own_business;
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data)
 {
     (void)unused;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-        ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER)
-        reef_window_pause(call == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        reef_cuda_call_seen(domain, id, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && getpid() == owner)
+        follow_context(id, ((const CUpti_ResourceData *)data)->context);
+}
+
+// Gives up the records that are unfinished, to get at those behind them.
+static bool flush_for_the_last_time(void)
+{
+    has_ended = true;
+    reef_stalls_stop(NULL);
+    bool is_done = reef_cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS;
+    count_dropped(NULL, 0);
+    reef_flush_losses();
+    return is_done;
+}
+
+static bool wait_for(sem_t *signal, uint64_t nanoseconds)
+{
+    uint64_t due = reef_nanoseconds(CLOCK_REALTIME) + nanoseconds;
+    struct timespec until = {(time_t)(due / 1000000000), (long)(due % 1000000000)};
+    int result;
+    do
+        result = sem_timedwait(signal, &until);
+    while (result != 0 && errno == EINTR);
+    return result == 0;
 }
 
 // CUPTI's own periodic flush hands over full buffers only.
 static uint64_t flush_finished_work(uint64_t now_ns)
 {
-    static bool has_waited;
+    bool is_dying = wait_for(&dying, FLUSH_PERIOD_NS);
     pthread_mutex_lock(&flushing);
-    if (has_waited && !has_ended)
+    if (is_dying && !has_ended && flush_for_the_last_time()) {
+        sem_post(&flushed);
+    } else if (!has_ended) {
         reef_cupti.ActivityFlushAll(0);
-    has_waited = true;
+        reef_loans_glean();
+        reef_stalls_collect();
+    }
     pthread_mutex_unlock(&flushing);
-    return now_ns + FLUSH_PERIOD_NS;
+    return now_ns;
 }
 
-static void flush_everything(void)
+// In a forked child, CUPTI would wait for threads that are not there.
+static bool can_flush(void)
 {
-    // In a forked child, CUPTI would wait for threads that are not there.
-    if (getpid() != owner || reef_lock_is_mine())
+    return reef_memory_is_followed && getpid() == owner && !has_ended && !reef_lock_is_mine();
+}
+
+static void flush_at_exit(void)
+{
+    if (!can_flush())
         return;
     pthread_mutex_lock(&flushing);
-    has_ended = true;
-    if (reef_cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS)
+    if (flush_for_the_last_time())
         reef_status_reach(REEF_STAGE_GPU_FLUSHED);
-    count_dropped(NULL, 0);
     pthread_mutex_unlock(&flushing);
+}
+
+// The caller may have interrupted CUPTI or malloc, so another thread does the work, and the wait has an end.
+bool reef_activity_flush_before_death(void)
+{
+    return can_flush() && sem_post(&dying) == 0 && wait_for(&flushed, LAST_FLUSH_PATIENCE_NS);
 }
 
 static void set_switch(CUpti_ActivityAttribute attribute, uint8_t value)
@@ -110,33 +142,34 @@ static CUptiResult enable(CUpti_SubscriberHandle subscriber)
     // Unnamed in the headers before CUDA 12.3.
     enum { PER_THREAD_BUFFERS = 9 };
     static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_DEVICE,  CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-        CUPTI_ACTIVITY_KIND_MEMCPY,  CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-        CUPTI_ACTIVITY_KIND_RUNTIME,
+        CUPTI_ACTIVITY_KIND_DEVICE,  CUPTI_ACTIVITY_KIND_CONTEXT,     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_MEMCPY,  CUPTI_ACTIVITY_KIND_MEMCPY2,     CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_MEMORY_POOL,
     };
     set_switch(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
     // With one buffer for all threads, a stream's work arrives in order, whoever launched it.
     set_switch((CUpti_ActivityAttribute)PER_THREAD_BUFFERS, 0);
-    reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                              CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
-    reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                              CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 
-    CUptiResult result = reef_cupti.SetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    CUptiResult result = reef_cupti.ActivityRegisterTimestampCallback(timestamp);
     if (result == CUPTI_SUCCESS)
-        result = reef_cupti.ActivityRegisterTimestampCallback(timestamp);
-    if (result == CUPTI_SUCCESS)
-        result = reef_cupti.ActivityRegisterCallbacks(lend_buffer, take_buffer);
+        result = reef_cupti.ActivityRegisterCallbacks(reef_loan_give, take_buffer);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds && result == CUPTI_SUCCESS; i++)
         result = reef_cupti.ActivityEnable(kinds[i]);
-    return result;
+    if (result == CUPTI_SUCCESS && reef_settings.whole_graphs)
+        result = reef_cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    if (result != CUPTI_SUCCESS)
+        return result;
+    reef_cuda_calls_enable(subscriber);
+    reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+    return reef_cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
 static CUptiResult subscribe_and_enable(void)
 {
     // Holding the one subscriber slot keeps a profiler that comes later from taking our buffers.
     CUpti_SubscriberHandle subscriber;
-    CUptiResult result = reef_cupti.Subscribe(&subscriber, on_profiler_call, NULL);
+    CUptiResult result = reef_cupti.Subscribe(&subscriber, on_callback, NULL);
     if (result == CUPTI_SUCCESS && (result = enable(subscriber)) != CUPTI_SUCCESS)
         reef_cupti.Unsubscribe(subscriber);
     return result;
@@ -146,21 +179,23 @@ void reef_activity_start(void)
 {
     if (!reef_cupti_load())
         return;
+    owner = getpid();
     reef_on_own_business = true;
     CUptiResult result = subscribe_and_enable();
     reef_on_own_business = false;
     if (result != CUPTI_SUCCESS) {
-        const char *name = "an unknown error";
-        reef_cupti.GetResultString(result, &name);
         if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
             reef_note_unavailable("gpu_unavailable", "GPU work is not traced: another tool holds CUPTI");
         else
-            reef_note_unavailable("gpu_unavailable", "GPU work is not traced: CUPTI answers %s", name);
+            reef_note_unavailable("gpu_unavailable", "GPU work is not traced: CUPTI answers %s",
+                                  reef_cupti_error(result));
         return;
     }
-    owner = getpid();
+    sem_init(&dying, 0, 0);
+    sem_init(&flushed, 0, 0);
+    reef_memory_is_followed = true;
     reef_status_reach(REEF_STAGE_GPU_STARTED);
     // Registered after CUDA has started, this runs before CUDA is torn down.
-    atexit(flush_everything);
+    atexit(flush_at_exit);
     reef_background_start(flush_finished_work);
 }

@@ -15,24 +15,20 @@ static struct reef_map streams;
 
 struct reef_lane *reef_lane_of(const struct reef_operation *operation, uint32_t number)
 {
-    bool on_host = operation->context == REEF_NONE;
-    uint32_t within = on_host ? reef_location_of_thread(operation->stream) : operation->stream;
-    struct stream *stream =
-        reef_map_ensure(&streams, (uint64_t)operation->context << 32 | within, sizeof *stream);
+    struct stream *stream = reef_map_ensure(&streams, reef_lane_key(operation), sizeof *stream);
     if (!stream)
         return NULL;
     struct reef_lane **lane = &stream->lanes;
-    for (uint32_t i = 0; i < number && *lane && !on_host; i++)
+    for (uint32_t i = 0; i < number && *lane; i++)
         lane = &(*lane)->next;
     if (*lane || !(*lane = calloc(1, sizeof **lane)))
         return *lane;
 
-    (*lane)->location = on_host ? within : reef_new_location();
-    if (!on_host)
-        reef_define(
-            REEF_DEFINE_GPU_LANE,
-            REEF_NUMBERS((*lane)->location, operation->device, operation->context, operation->stream, number),
-            REEF_NO_TEXTS);
+    (*lane)->location = reef_new_location();
+    reef_define(REEF_DEFINE_GPU_LANE,
+                REEF_NUMBERS((*lane)->location, operation->device, operation->context, operation->stream,
+                             number, operation->lane_kind),
+                REEF_NO_TEXTS);
     return *lane;
 }
 

@@ -20,8 +20,14 @@ struct reef_lane {
     } spans[REEF_LANE_SPANS];
 };
 
-// The lane with that number on the operation's stream. A host thread has one lane for all numbers.
-// NULL if there is no memory.
+// Equal for operations that share their lanes.
+static inline uint64_t reef_lane_key(const struct reef_operation *operation)
+{
+    uint64_t place = operation->lane_kind == REEF_LOCATION_STREAM ? operation->context : operation->device;
+    return place << 35 | (uint64_t)operation->lane_kind << 32 | operation->stream;
+}
+
+// The lane with that number on the operation's stream. NULL if there is no memory.
 struct reef_lane *reef_lane_of(const struct reef_operation *operation, uint32_t number);
 
 bool reef_lane_is_free(const struct reef_lane *lane, uint64_t start, uint64_t end);

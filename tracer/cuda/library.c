@@ -53,6 +53,13 @@ bool reef_cupti_load(void)
     else if (missing)
         reef_note_unavailable("gpu_unavailable", "GPU work is not traced: CUPTI lacks %s", missing);
     else
-        return true;
-    return false;
+        reef_cupti.version = version;
+    return reef_cupti.version != 0;
+}
+
+const char *reef_cupti_error(CUptiResult result)
+{
+    const char *name = "an unknown error";
+    reef_cupti.GetResultString(result, &name);
+    return name;
 }

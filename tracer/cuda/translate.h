@@ -1,10 +1,10 @@
-// Turns one of CUPTI's buffers into frames, each sorted by time and holding whole operations.
+// Turns operations into frames, each sorted by time and holding whole operations. For one thread at a time.
 #ifndef REEF_CUDA_TRANSLATE_H
 #define REEF_CUDA_TRANSLATE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "tracer/cuda/operation.h"
 
-void reef_translate_buffer(uint8_t *buffer, size_t size);
+// Reorders and overwrites them.
+void reef_translate(struct reef_operation *operations, size_t count);
 
 #endif

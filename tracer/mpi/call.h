@@ -5,6 +5,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/polls.h"
 #include "tracer/core/window.h"
+#include "tracer/cuda/memory.h"
 #include "tracer/mpi/dispatch.h"
 #include "tracer/mpi/handles.h"
 #include "tracer/mpi/requests.h"

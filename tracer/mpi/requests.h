@@ -37,6 +37,8 @@ struct reef_request {
     bool is_active;
     bool is_cancelling;
     bool has_planned_size; // its status does not tell what was received
+    const void *from;      // the buffers, where it has them
+    const void *to;
     union {
         struct {
             struct reef_envelope destination;

@@ -87,6 +87,17 @@ REEF_INLINE bool is_sized(const struct reef_call *call)
     return call->comm && call->succeeded;
 }
 
+// For the operations that have buffers, once they are sized.
+REEF_INLINE void note_buffers(struct reef_call *call, const void *from, const void *to)
+{
+    if (call->request) {
+        call->request->from = from;
+        call->request->to = to;
+    } else {
+        annotate_collective(&call->pen, &call->collective, from, to);
+    }
+}
+
 REEF_INLINE void collective_end(struct reef_call *call)
 {
     struct reef_collective collective = call->collective;

@@ -62,6 +62,7 @@ write_rare_completion(struct reef_pen pen, const struct reef_request *request, u
     if (request->parts & REEF_REQUEST_COLLECTIVE) {
         if (request->made_comm != REEF_NONE)
             REEF_WRITE(&pen, REEF_COMM_CREATE, request->made_comm);
+        annotate_collective(&pen, &request->collective, request->from, request->to);
         reef_write_collective(&pen, REEF_COLLECTIVE_COMPLETE, &request->collective, request->id);
     } else if (request->parts & REEF_REQUEST_ACCESSES_WINDOW) {
         REEF_WRITE(&pen, REEF_RMA_COMPLETE_NON_BLOCKING, request->object, ACCESS_ID(request));
@@ -85,7 +86,7 @@ REEF_INLINE void write_received(struct reef_call *call, const struct reef_reques
         envelope.tag = request->source.tag == REEF_NONE ? envelope.tag : request->source.tag;
         bytes = status_fits && bytes > 0 && bytes <= request->planned_bytes ? bytes : request->planned_bytes;
     }
-    write_receive(call, REEF_MPI_IRECV, envelope, bytes, reef_request_receive_id(request));
+    write_receive(call, REEF_MPI_IRECV, envelope, bytes, reef_request_receive_id(request), request->to);
 }
 
 REEF_INLINE void write_completion(struct reef_call *call, const struct reef_request *request,

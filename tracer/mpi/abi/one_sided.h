@@ -70,35 +70,48 @@ struct access {
     OTF2_RmaAtomicType atomic_type;
     uint64_t sent;
     uint64_t received;
+    const void *from;
+    const void *to;
 };
 
-REEF_INLINE struct access putting(struct reef_call *call, MPI_Count count, MPI_Datatype type)
+REEF_INLINE struct access putting(struct reef_call *call, const void *buffer, MPI_Count count,
+                                  MPI_Datatype type)
 {
-    return (struct access){.record = REEF_RMA_PUT, .sent = bytes_of(call, count, type)};
+    return (struct access){.record = REEF_RMA_PUT, .sent = bytes_of(call, count, type), .from = buffer};
 }
 
-REEF_INLINE struct access getting(struct reef_call *call, MPI_Count count, MPI_Datatype type)
+REEF_INLINE struct access getting(struct reef_call *call, const void *buffer, MPI_Count count,
+                                  MPI_Datatype type)
 {
-    return (struct access){.record = REEF_RMA_GET, .received = bytes_of(call, count, type)};
+    return (struct access){.record = REEF_RMA_GET, .received = bytes_of(call, count, type), .to = buffer};
 }
 
-REEF_INLINE struct access accumulating(struct reef_call *call, MPI_Count count, MPI_Datatype type)
+REEF_INLINE struct access accumulating(struct reef_call *call, const void *buffer, MPI_Count count,
+                                       MPI_Datatype type)
 {
-    return (struct access){REEF_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, bytes_of(call, count, type), 0};
+    return (struct access){REEF_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, bytes_of(call, count, type),
+                           .from = buffer};
 }
 
 REEF_INLINE struct access fetching(struct reef_call *call, MPI_Count sendcount, MPI_Datatype sendtype,
                                    MPI_Count recvcount, MPI_Datatype recvtype, MPI_Op op)
 {
-    return (struct access){REEF_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE,
+    return (struct access){REEF_RMA_ATOMIC,
+                           OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE,
                            op == MPI_NO_OP ? 0 : bytes_of(call, sendcount, sendtype),
-                           bytes_of(call, recvcount, recvtype)};
+                           bytes_of(call, recvcount, recvtype),
+                           NULL,
+                           NULL};
 }
 
 REEF_INLINE struct access swapping(struct reef_call *call, MPI_Datatype type)
 {
-    return (struct access){REEF_RMA_ATOMIC, OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP, bytes_of(call, 2, type),
-                           bytes_of(call, 1, type)};
+    return (struct access){REEF_RMA_ATOMIC,
+                           OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP,
+                           bytes_of(call, 2, type),
+                           bytes_of(call, 1, type),
+                           NULL,
+                           NULL};
 }
 
 REEF_INLINE struct reef_mpi_window *window_with_target(MPI_Win handle, int target)
@@ -128,6 +141,7 @@ REEF_INLINE void access_begin(struct reef_call *call, MPI_Win handle, int target
     if (!window)
         return;
     uint64_t id = call->request ? ACCESS_ID(call->request) : (uint64_t)target;
+    reef_memory_annotate(&call->pen, access.from, access.to);
     if (access.record == REEF_RMA_ATOMIC)
         REEF_WRITE(&call->pen, REEF_RMA_ATOMIC, window->id, (uint32_t)target, access.atomic_type, access.sent,
                    access.received, id);

@@ -22,19 +22,22 @@ REEF_INLINE struct reef_envelope envelope_of(const MPI_Status *status, uint32_t 
 }
 
 REEF_INLINE void write_receive(struct reef_call *call, enum reef_record type, struct reef_envelope envelope,
-                               uint64_t bytes, uint32_t request)
+                               uint64_t bytes, uint32_t request, const void *buffer)
 {
+    reef_memory_annotate(&call->pen, NULL, buffer);
     reef_write_message(&call->pen, type, envelope, bytes, request);
     if (reef_call_is_left_out(call))
         reef_unrecorded_count(call->thread, envelope, false);
 }
 
-REEF_INLINE void send_begin(struct reef_call *call, MPI_Count count, MPI_Datatype type, int dest, int tag,
-                            MPI_Comm comm)
+REEF_INLINE void send_begin(struct reef_call *call, const void *buffer, MPI_Count count, MPI_Datatype type,
+                            int dest, int tag, MPI_Comm comm)
 {
     call->is_sending = address(call, dest, tag, comm, &call->sent);
-    if (call->is_sending)
-        reef_write_message(&call->pen, REEF_MPI_SEND, call->sent, bytes_of(call, count, type), 0);
+    if (!call->is_sending)
+        return;
+    reef_memory_annotate(&call->pen, buffer, NULL);
+    reef_write_message(&call->pen, REEF_MPI_SEND, call->sent, bytes_of(call, count, type), 0);
 }
 
 REEF_INLINE void send_end(struct reef_call *call)
@@ -63,43 +66,46 @@ REEF_INLINE void probe_end(struct reef_call *call)
         reef_pen_short_record(&call->pen, REEF_MPI_REQUEST_CANCELLED, reef_call_own_request_id(call));
 }
 
-REEF_INLINE void receive_end(struct reef_call *call, const MPI_Status *status)
+REEF_INLINE void receive_end(struct reef_call *call, const void *buffer, const MPI_Status *status)
 {
     if (!call->succeeded)
         probe_end(call);
     else if (call->is_receiving)
         write_receive(call, call->taken_back ? REEF_MPI_RECV : REEF_MPI_IRECV,
                       envelope_of(status, call->object_id), status_bytes(status),
-                      reef_call_own_request_id(call));
+                      reef_call_own_request_id(call), buffer);
 }
 
-REEF_INLINE void plan_send(struct reef_call *call, MPI_Count count, MPI_Datatype type, int dest, int tag,
-                           MPI_Comm comm)
+REEF_INLINE void plan_send(struct reef_call *call, const void *buffer, MPI_Count count, MPI_Datatype type,
+                           int dest, int tag, MPI_Comm comm)
 {
     struct reef_request *request = planned_request(call);
     if (request && address(call, dest, tag, comm, &request->destination)) {
         request->parts |= REEF_REQUEST_SENDS;
+        request->from = buffer;
         request->sent_bytes = bytes_of(call, count, type);
     }
 }
 
-REEF_INLINE void plan_receive(struct reef_call *call, int source, int tag, MPI_Comm comm)
+REEF_INLINE void plan_receive(struct reef_call *call, const void *buffer, int source, int tag, MPI_Comm comm)
 {
     struct reef_request *request = planned_request(call);
-    if (request && address(call, source, tag, comm, &request->source))
+    if (request && address(call, source, tag, comm, &request->source)) {
         request->parts |= REEF_REQUEST_RECEIVES;
+        request->to = buffer;
+    }
 }
 
 // For the newer kinds of receive, whose status the libraries do not all fill in.
-REEF_INLINE void plan_sized_receive(struct reef_call *call, MPI_Count count, MPI_Datatype type, int source,
-                                    int tag, MPI_Comm comm)
+REEF_INLINE void plan_sized_receive(struct reef_call *call, const void *buffer, MPI_Count count,
+                                    MPI_Datatype type, int source, int tag, MPI_Comm comm)
 {
     bool has_wildcard = source == MPI_ANY_SOURCE || (tag == MPI_ANY_TAG && source != MPI_PROC_NULL);
     if (has_wildcard && !NAMES_SENDER_OF_EXCHANGE) {
         reef_count_loss(REEF_LOSS_MESSAGES_UNCOUNTED, 1);
         return;
     }
-    plan_receive(call, source, tag, comm);
+    plan_receive(call, buffer, source, tag, comm);
     if (call->request && (call->request->parts & REEF_REQUEST_RECEIVES)) {
         call->request->has_planned_size = true;
         call->request->planned_bytes = bytes_of(call, count, type);
@@ -126,17 +132,18 @@ REEF_INLINE void message_matched(struct reef_call *call, MPI_Comm comm, const MP
 {
     if (!call->succeeded || *message == MPI_MESSAGE_NO_PROC)
         return;
-    plan_receive(call, status->MPI_SOURCE, status->MPI_TAG, comm);
+    plan_receive(call, NULL, status->MPI_SOURCE, status->MPI_TAG, comm);
     start_planned(call);
     if (call->request)
         reef_request_link(call->request, HANDLE(*message), message);
 }
 
-REEF_INLINE void matched_receive_begin(struct reef_call *call, const MPI_Message *message)
+REEF_INLINE void matched_receive_begin(struct reef_call *call, const void *buffer, const MPI_Message *message)
 {
     call->request = message ? reef_request_find(HANDLE(*message), message, REEF_REQUEST_TAKE) : NULL;
     call->handle = call->request ? HANDLE(*message) : 0;
-    planned_request(call);
+    if (planned_request(call))
+        call->request->to = buffer;
 }
 
 // A receive that is refused leaves its message matched, for the program to try again.
@@ -152,7 +159,7 @@ REEF_INLINE void matched_receive_end(struct reef_call *call, const MPI_Status *s
 {
     struct reef_request *request = call->request;
     if (request && (request->parts & REEF_REQUEST_RECEIVES) && call->succeeded)
-        write_receive(call, REEF_MPI_IRECV, request->source, status_bytes(status), request->id);
+        write_receive(call, REEF_MPI_IRECV, request->source, status_bytes(status), request->id, request->to);
     else if (request && (request->parts & REEF_REQUEST_RECEIVES))
         reef_pen_short_record(&call->pen, REEF_MPI_REQUEST_CANCELLED, request->id);
     if (request)

@@ -13,11 +13,26 @@ REEF_INLINE struct reef_request *planned_request(struct reef_call *call)
     return call->request;
 }
 
+// A buffer that this rank does not use may be any pointer.
+REEF_INLINE void annotate_collective(struct reef_pen *pen, const struct reef_collective *collective,
+                                     const void *from, const void *to)
+{
+    reef_memory_annotate(pen,
+                         !collective->sent      ? NULL
+                         : from == MPI_IN_PLACE ? to
+                                                : from,
+                         !collective->received ? NULL
+                         : to == MPI_IN_PLACE  ? from
+                                               : to);
+}
+
 REEF_INLINE void write_start(struct reef_call *call, const struct reef_request *request)
 {
-    if (request->parts & REEF_REQUEST_SENDS)
+    if (request->parts & REEF_REQUEST_SENDS) {
+        reef_memory_annotate(&call->pen, request->from, NULL);
         reef_write_message(&call->pen, REEF_MPI_ISEND, request->destination, request->sent_bytes,
                            request->id);
+    }
     if (request->parts & REEF_REQUEST_RECEIVES)
         reef_write_receive_request(&call->pen, request->source, reef_request_receive_id(request));
     if (request->parts & REEF_REQUEST_COLLECTIVE) {

@@ -1,0 +1,52 @@
+// Joins the two ends of each piece of GPU work and of each CUDA call, whose attributes are on the first.
+#ifndef REEF_SPANS_H
+#define REEF_SPANS_H
+
+#include "archive/location_reader.h"
+
+enum reef_span_kind {
+    REEF_SPAN_CALL,
+    REEF_SPAN_KERNEL,
+    REEF_SPAN_GRAPH,
+    REEF_SPAN_MEMSET,
+    REEF_SPAN_COPY,
+    REEF_SPAN_MIGRATION,
+    REEF_SPAN_FAULTS
+};
+
+struct reef_span {
+    enum reef_span_kind kind;
+    uint32_t correlation;
+    uint64_t length_ns;
+    const struct reef_event *last;
+    struct reef_event first;
+};
+
+struct reef_spans;
+
+// Covers `count` locations from `first` on.
+struct reef_spans *reef_spans_new(uint32_t first, uint32_t count);
+void reef_spans_free(struct reef_spans *spans);
+
+// The span that the event ends, or NULL. Valid until the next call.
+const struct reef_span *reef_spans_see(struct reef_spans *spans, const struct reef_location_reader *reader,
+                                       const struct reef_event *event);
+
+static inline bool reef_is_part_of_message(const struct reef_span *copy)
+{
+    return reef_event_attribute(&copy->first, REEF_ATTRIBUTE_OWNER, REEF_NONE) != REEF_NONE;
+}
+
+// The family of the region that an Enter or a Leave names.
+static inline enum reef_family reef_family_of(const struct reef_location_reader *reader,
+                                              const struct reef_event *event)
+{
+    return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->family;
+}
+
+// The innermost open region of one of those families, given as bits. REEF_NONE if there is none.
+uint32_t reef_innermost(const struct reef_location_reader *reader, unsigned families);
+
+enum { REEF_LABEL_FAMILIES = 1 << REEF_FAMILY_NVTX | 1 << REEF_FAMILY_USER | 1 << REEF_FAMILY_KOKKOS };
+
+#endif

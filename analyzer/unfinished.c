@@ -1,0 +1,102 @@
+#include "analyzer/unfinished.h"
+
+#include "analyzer/shorten.h"
+#include "analyzer/words.h"
+#include "archive/keyed.h"
+
+// Younger work may well have finished, and not been flushed.
+#define FLUSH_LAG_NS 1000000000ULL
+
+enum { MOST_LAUNCHES = 1 << 16, RECENT_WORK = 256, LONGEST_NAME = 80 };
+
+struct launch {
+    struct reef_key key; // correlation
+    uint64_t time;
+    uint32_t what;   // the kernel, or else the call
+    uint32_t within; // an NCCL call or a range, or REEF_NONE
+};
+
+struct process {
+    GHashTable *launches;
+    uint32_t finished[RECENT_WORK]; // work may end before its launch call does
+    unsigned captures;              // launches into a graph do not run
+};
+
+struct reef_unfinished {
+    const struct reef_trace *trace;
+    struct process *processes[];
+};
+
+struct reef_unfinished *reef_unfinished_new(const struct reef_trace *trace)
+{
+    struct reef_unfinished *unfinished =
+        g_malloc0(sizeof *unfinished + trace->processes->len * sizeof(struct process *));
+    unfinished->trace = trace;
+    return unfinished;
+}
+
+void reef_unfinished_free(struct reef_unfinished *unfinished)
+{
+    for (guint i = 0; i < unfinished->trace->processes->len; i++) {
+        if (unfinished->processes[i])
+            g_hash_table_unref(unfinished->processes[i]->launches);
+        g_free(unfinished->processes[i]);
+    }
+    g_free(unfinished);
+}
+
+static void see_call(struct process *process, const struct reef_location_reader *reader,
+                     const struct reef_span *call)
+{
+    uint32_t id = (uint32_t)call->first.field[REEF_REGION_FIELD];
+    const struct reef_region *region = reef_region_at(reader->trace, id);
+    if (reef_event_attribute(call->last, REEF_ATTRIBUTE_RESULT, 0) == 0 &&
+        strstr(region->name, "BeginCapture"))
+        process->captures++;
+    else if (process->captures > 0 && strstr(region->name, "EndCapture"))
+        process->captures--;
+    bool launches = region->launching == REEF_LAUNCHES_KERNEL || region->launching == REEF_LAUNCHES_GRAPH;
+    if (!launches || process->captures > 0 || call->last->made_up ||
+        reef_event_attribute(call->last, REEF_ATTRIBUTE_RESULT, 0) != 0 ||
+        process->finished[call->correlation % RECENT_WORK] == call->correlation ||
+        g_hash_table_size(process->launches) == MOST_LAUNCHES)
+        return;
+    struct launch launch = {REEF_KEY(call->correlation), call->first.time,
+                            (uint32_t)reef_event_attribute(&call->first, REEF_ATTRIBUTE_KERNEL, id),
+                            reef_innermost(reader, REEF_LABEL_FAMILIES | 1 << REEF_FAMILY_NCCL)};
+    *(struct launch *)reef_keyed_ensure(process->launches, launch.key, sizeof launch) = launch;
+}
+
+void reef_unfinished_see(struct reef_unfinished *unfinished, const struct reef_location_reader *reader,
+                         const struct reef_span *span)
+{
+    if (reader->process->ending == REEF_ENDED_WELL)
+        return;
+    struct process **process = &unfinished->processes[reader->location->process];
+    if (!*process) {
+        *process = g_new0(struct process, 1);
+        (*process)->launches = reef_keyed_new(g_free);
+    }
+    if (span->kind == REEF_SPAN_CALL)
+        see_call(*process, reader, span);
+    else if (!g_hash_table_remove((*process)->launches, &REEF_KEY(span->correlation)))
+        (*process)->finished[span->correlation % RECENT_WORK] = span->correlation;
+}
+
+char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process)
+{
+    const struct reef_trace *trace = unfinished->trace;
+    if (!unfinished->processes[process] || reef_process_at(trace, process)->may_lack_tail)
+        return NULL;
+    g_autoptr(GPtrArray) launches = reef_keyed_sorted(unfinished->processes[process]->launches);
+    const struct launch *oldest = launches->len > 0 ? launches->pdata[0] : NULL;
+    if (!oldest || oldest->time + FLUSH_LAG_NS > reef_process_at(trace, process)->end_ns)
+        return NULL;
+    g_autofree char *when = reef_words_for_time(oldest->time);
+    g_autofree char *what = reef_shorten_name(reef_region_at(trace, oldest->what)->name, LONGEST_NAME);
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "the GPU has not finished %s, launched %s into the run", what, when);
+    if (oldest->within != REEF_NONE)
+        g_string_append_printf(words, " in %s", reef_region_at(trace, oldest->within)->name);
+    return g_string_free(words, FALSE);
+}

@@ -1,0 +1,17 @@
+// Follows the launches whose work never came, to tell what a call that hangs in CUDA is waiting for.
+#ifndef REEF_UNFINISHED_H
+#define REEF_UNFINISHED_H
+
+#include "analyzer/spans.h"
+
+struct reef_unfinished;
+
+struct reef_unfinished *reef_unfinished_new(const struct reef_trace *trace);
+void reef_unfinished_free(struct reef_unfinished *unfinished);
+void reef_unfinished_see(struct reef_unfinished *unfinished, const struct reef_location_reader *reader,
+                         const struct reef_span *span);
+
+// Names the process's oldest such launch. NULL if there is none; else free with g_free.
+char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process);
+
+#endif
