@@ -83,20 +83,26 @@ void reef_unfinished_see(struct reef_unfinished *unfinished, const struct reef_l
         (*process)->finished[span->correlation % RECENT_WORK] = span->correlation;
 }
 
-char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process)
+char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process, const char *call)
 {
     const struct reef_trace *trace = unfinished->trace;
     if (!unfinished->processes[process] || reef_process_at(trace, process)->may_lack_tail)
         return NULL;
     g_autoptr(GPtrArray) launches = reef_keyed_sorted(unfinished->processes[process]->launches);
-    const struct launch *oldest = launches->len > 0 ? launches->pdata[0] : NULL;
-    if (!oldest || oldest->time + FLUSH_LAG_NS > reef_process_at(trace, process)->end_ns)
+    if (launches->len == 0)
         return NULL;
-    g_autofree char *when = reef_words_for_time(oldest->time);
-    g_autofree char *what = reef_shorten_name(reef_region_at(trace, oldest->what)->name, LONGEST_NAME);
+    bool is_sure = strstr(call, "Synchronize") || strstr(call, "Query");
+    const struct launch *launch = launches->pdata[is_sure ? 0 : launches->len - 1];
+    if (launch->time + FLUSH_LAG_NS > reef_process_at(trace, process)->end_ns)
+        return NULL;
+    g_autofree char *when = reef_words_for_time(launch->time);
+    g_autofree char *what = reef_shorten_name(reef_region_at(trace, launch->what)->name, LONGEST_NAME);
     GString *words = g_string_new(NULL);
-    g_string_printf(words, "the GPU has not finished %s, launched %s into the run", what, when);
-    if (oldest->within != REEF_NONE)
-        g_string_append_printf(words, " in %s", reef_region_at(trace, oldest->within)->name);
+    g_string_printf(words,
+                    is_sure ? "the GPU has not finished %s, launched %s into the run"
+                            : "the GPU has not reported %s, the last to be launched, %s into the run",
+                    what, when);
+    if (launch->within != REEF_NONE)
+        g_string_append_printf(words, " in %s", reef_region_at(trace, launch->within)->name);
     return g_string_free(words, FALSE);
 }

@@ -11,7 +11,8 @@ void reef_unfinished_free(struct reef_unfinished *unfinished);
 void reef_unfinished_see(struct reef_unfinished *unfinished, const struct reef_location_reader *reader,
                          const struct reef_span *span);
 
-// Names the process's oldest such launch. NULL if there is none; else free with g_free.
-char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process);
+// Names the process's oldest such launch, or its last if `call` kept CUPTI from reporting. NULL if there is
+// none; else free with g_free.
+char *reef_words_for_unfinished(const struct reef_unfinished *unfinished, uint32_t process, const char *call);
 
 #endif

@@ -204,7 +204,8 @@ static char *words_for_gpu_wait(const struct reef_inquiry *inquiry, uint32_t loc
     const struct reef_trace *trace = inquiry->trace;
     const struct reef_last_call *call = &inquiry->calls->by_location[location];
     char *unfinished =
-        reef_words_for_unfinished(inquiry->unfinished, reef_location_at(trace, location)->process);
+        reef_words_for_unfinished(inquiry->unfinished, reef_location_at(trace, location)->process,
+                                  reef_region_at(trace, call->region)->name);
     if (unfinished)
         return unfinished;
     if (reef_region_at(trace, call->region)->family != REEF_FAMILY_NCCL)

@@ -28,16 +28,18 @@ def time_launches(contenders: dict[str, list[str]], launches: int, nodes: int,
     """Returns the best time that each tracer adds to a kernel, and its bytes for each."""
     require_gpu()
     times = defaultdict(list)
+    means = defaultdict(list)
     sizes = {}
     for run in take_turns(untraced() | contenders | nsys(), [built("launch"), str(launches), str(nodes)], rounds):
         times[run.contender].append(run.figure("launch_ns"))
+        means[run.contender].append(run.figure("mean_ns"))
         sizes[run.contender] = size_of(run.folder / "trace") / run.figure("kernels")
         if run.contender in contenders:
             summary_of(run)
     added = {name: min(each) - min(times["untraced"]) for name, each in times.items()}
     for name, each in times.items():
-        print(f"  {name:10} best {min(each):5.0f} ns ({added[name]:+5.0f}), median {statistics.median(each):5.0f} ns, "
-              f"{sizes[name]:4.1f} bytes")
+        print(f"  {name:10} best batch {min(each):5.0f} ns ({added[name]:+5.0f}); whole runs: best "
+              f"{min(means[name]):5.0f} ns, median {statistics.median(means[name]):5.0f} ns; {sizes[name]:4.1f} bytes")
     return added, sizes
 
 

@@ -1,7 +1,8 @@
-// Launches an empty kernel many times, and prints the nanoseconds for each. With a second number, the kernels
-// are the nodes of a graph of that size.
+// Launches an empty kernel many times, and prints the nanoseconds for each: in the best batch, and on
+// average. With a second number, the kernels are the nodes of a graph of that size.
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -10,7 +11,8 @@ __global__ void nothing()
 {
 }
 
-static const long WARM_UP = 10000;
+// More than one of our buffers holds, so that each batch pays for changing them.
+static const long BATCH = 10000;
 
 static cudaGraphExec_t make_graph(long nodes)
 {
@@ -40,11 +42,19 @@ int main(int argc, char **argv)
     long count = argc > 1 ? atol(argv[1]) : 300000;
     long nodes = argc > 2 ? atol(argv[2]) : 0;
     cudaGraphExec_t graph = nodes > 0 ? make_graph(nodes) : nullptr;
-    if (!launch(WARM_UP, graph, nodes))
+    if (!launch(BATCH, graph, nodes))
         return 1;
-    auto start = std::chrono::steady_clock::now();
-    if (!launch(count, graph, nodes))
-        return 1;
-    std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-    printf("launch_ns %.1f kernels %ld\n", taken.count() / static_cast<double>(count), WARM_UP + count);
+    long batches = std::max(count / BATCH, 1L);
+    double best_ns = 1e18;
+    double total_ns = 0;
+    for (long i = 0; i < batches; i++) {
+        auto start = std::chrono::steady_clock::now();
+        if (!launch(BATCH, graph, nodes))
+            return 1;
+        std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
+        best_ns = std::min(best_ns, taken.count());
+        total_ns += taken.count();
+    }
+    printf("launch_ns %.1f mean_ns %.1f kernels %ld\n", best_ns / BATCH,
+           total_ns / static_cast<double>(batches * BATCH), (batches + 1) * BATCH);
 }

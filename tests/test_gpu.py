@@ -201,8 +201,7 @@ def test_kill_of_a_busy_gpu_loses_at_most_a_second(endings, folder):
     result.export()
 
 
-@pytest.mark.parametrize("scenario, call", [("hang", "cudaDeviceSynchronize"), ("hang_in_copy", "cudaMemcpy"),
-                                            ("hang_polling", "cudaEventQuery")])
+@pytest.mark.parametrize("scenario, call", [("hang", "cudaDeviceSynchronize"), ("hang_polling", "cudaEventQuery")])
 def test_hang_names_the_call_and_keeps_all_other_work(endings, folder, scenario, call):
     result = trace(folder, endings, scenario, status=-signal.SIGALRM)
     stuck, = result["stuck"]
@@ -211,6 +210,9 @@ def test_hang_names_the_call_and_keeps_all_other_work(endings, folder, scenario,
     assert result.export()["events"] < 2000
 
 
-def test_kill_in_a_hang_keeps_the_work_before_it(endings, folder):
-    result = trace(folder, endings, "hang_until_killed", status=-signal.SIGKILL)
-    assert f"has not finished {SPIN}" in result["stuck"][0]["text"] and launches(result)["tick"] >= 10
+@pytest.mark.parametrize("scenario, death, call", [("hang_until_killed", signal.SIGKILL, "cudaDeviceSynchronize"),
+                                                   ("hang_in_copy", signal.SIGALRM, "cudaMemcpy")])
+def test_hang_without_a_last_flush_keeps_the_work_before_it(endings, folder, scenario, death, call):
+    result = trace(folder, endings, scenario, status=-death)
+    stuck, = result["stuck"]
+    assert stuck["region"] == call and SPIN in stuck["text"] and launches(result)["tick"] >= 10

@@ -12,9 +12,9 @@ tracer_sources = files(
 if cupti_folder != ''
   tracer_args += '-DREEF_CUPTI_FOLDER="@0@"'.format(cupti_folder)
   tracer_sources += files('cuda/activity.c', 'cuda/arguments.c', 'cuda/call_table.c', 'cuda/calls.c',
-    'cuda/devices.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/loans.c', 'cuda/names.c', 'cuda/operation.c',
-    'cuda/operation_events.c', 'cuda/origins.c', 'cuda/reserves.c', 'cuda/stalls.c', 'cuda/translate.c',
-    'cuda/unified.c')
+    'cuda/devices.c', 'cuda/flush.c', 'cuda/lanes.c', 'cuda/library.c', 'cuda/loans.c', 'cuda/names.c',
+    'cuda/operation.c', 'cuda/operation_events.c', 'cuda/origins.c', 'cuda/reserves.c', 'cuda/stalls.c',
+    'cuda/translate.c', 'cuda/unified.c')
 endif
 
 flavours = []

@@ -140,7 +140,9 @@ static void hang_in_copy()
     char *memory;
     char byte;
     check(cudaMalloc(&memory, 1));
-    start_hanging();
+    ticks(10);
+    alarm(3);
+    spin<<<1, 1>>>(6000000000);
     cudaMemcpy(&byte, memory, 1, cudaMemcpyDeviceToHost);
 }
 

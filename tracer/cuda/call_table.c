@@ -63,6 +63,8 @@ static struct reef_cuda_call describe(const char *full_name, int api)
         matches(call.name, work_calls) && !strstr(call.name, "Node") && !strstr(call.name, "HostFunc");
     call.launches_kernel =
         call.causes_work && strstr(call.name, "Kernel") && !strstr(call.name, "MultiDevice");
+    call.blocks_flushes = (strstr(call.name, "Memcpy") || strstr(call.name, "Free")) &&
+                          !strstr(call.name, "Async") && !strstr(call.name, "Node");
     call.is_poll = strstr(call.name, "Query");
     call.has_own_stream = per_thread;
     call.switches_window = api == DRIVER && fnmatch("cuProfilerSt*", call.name, 0) == 0;

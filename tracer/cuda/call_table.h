@@ -13,6 +13,7 @@ struct reef_cuda_call {
     bool causes_work;
     bool launches_kernel;
     bool is_poll;
+    bool blocks_flushes;
     bool has_own_stream; // stream 0 means the thread's own
     bool switches_window;
 };

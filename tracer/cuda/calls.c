@@ -3,6 +3,7 @@
 #include "tracer/core/polls.h"
 #include "tracer/core/window.h"
 #include "tracer/cuda/call_table.h"
+#include "tracer/cuda/flush.h"
 #include "tracer/cuda/memory.h"
 #include "tracer/cuda/names.h"
 #include "tracer/cuda/origins.h"
@@ -11,6 +12,7 @@
 // Only the outermost call is recorded. The driver's calls within it supply its arguments.
 static REEF_THREAD_LOCAL struct {
     unsigned depth;
+    bool has_launched;          // since its last call that blocks flushes
     struct reef_thread *thread; // NULL if the call is left out
     uint32_t region;
     uint64_t began_ticks;
@@ -48,6 +50,11 @@ static void enter(const struct reef_cuda_call *call, const CUpti_CallbackData *d
 static void begin(struct reef_cuda_call *call, CUpti_CallbackDomain domain, const CUpti_CallbackData *data)
 {
     current.facts = (struct reef_call_facts){0};
+    // In --gpu light no launch is seen, so there may have been one.
+    if (call->blocks_flushes && (current.has_launched || !call->is_shown))
+        reef_flush_before_blocking();
+    current.has_launched =
+        (call->causes_work && !call->blocks_flushes) || (current.has_launched && !call->blocks_flushes);
     // What MPI waits for is its own business, and shows as time in MPI.
     bool is_wanted = call->is_shown && (!reef_in_mpi || call->causes_work);
     current.thread = is_wanted ? reef_thread_recording() : NULL;

@@ -4,6 +4,7 @@
 #include "tracer/core/process.h"
 #include "tracer/core/status.h"
 #include "tracer/cuda/activity.h"
+#include "tracer/cuda/flush.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -48,7 +49,7 @@ void reef_cuda_process_dies(bool by_signal)
 {
 #ifdef REEF_CUPTI_FOLDER
     // A signal stops the job in the middle of its work, so some is still lost.
-    if (reef_activity_flush_before_death() && !by_signal)
+    if (reef_flush_before_death() && !by_signal)
         reef_status_reach(REEF_STAGE_GPU_FLUSHED);
 #else
     (void)by_signal;
