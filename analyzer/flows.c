@@ -41,9 +41,11 @@ static void begin(struct flows *state, struct reef_key key, struct reef_transfer
 static bool end(struct flows *state, struct reef_key key, struct under_way *begun)
 {
     const struct under_way *found = reef_keyed_find(state->under_way, key);
-    if (found)
-        *begun = *found;
-    return g_hash_table_remove(state->under_way, &key);
+    if (!found)
+        return false;
+    *begun = *found;
+    g_hash_table_remove(state->under_way, &key);
+    return true;
 }
 
 static bool moves_data(uint64_t operation)

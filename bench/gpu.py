@@ -47,7 +47,8 @@ def launch(rounds: int) -> bool:
     """Time for each launch of an empty kernel"""
     contenders = reeftrace() | variant("light", "--gpu", "light") | variant("stalls", "--gpu-stalls")
     added, sizes = time_launches(contenders, 150_000, 0, rounds)
-    print(f"  of what nsys adds: {added['reeftrace'] / added['nsys']:.2f}, and light {added['light'] / added['nsys']:.2f}")
+    print(f"  of what nsys adds: {added['reeftrace'] / added['nsys']:.2f}, "
+          f"and light {added['light'] / added['nsys']:.2f}")
     return all([verdict(added["reeftrace"] <= added["nsys"], "no more than under nsys"),
                 verdict(added["light"] <= 0.7 * added["nsys"], "light adds at most 0.7 times what nsys adds"),
                 verdict(sizes["reeftrace"] <= sizes["nsys"] / 4, "at most a quarter of nsys's bytes")])
@@ -86,7 +87,9 @@ def endurance(_rounds: int) -> bool:
     kernel, = report["kernels"]
     growth = (own["peak_kib"] - own["early_peak_kib"]) / 1024
     print(f"  {kernel['launches']:,} kernels, {kernel['linked']:,} tied to their calls, "
-          f"{report['run']['early_gpu_work']:,} dated before them; {report['run']['trace_bytes'] / kernels:.1f} bytes each")
-    print(f"  memory grew by {growth:.1f} MiB after the first tenth; the analysis took {time.perf_counter() - start:.1f} s")
+          f"{report['run']['early_gpu_work']:,} dated before them; "
+          f"{report['run']['trace_bytes'] / kernels:.1f} bytes each")
+    print(f"  memory grew by {growth:.1f} MiB after the first tenth; "
+          f"the analysis took {time.perf_counter() - start:.1f} s")
     return all([verdict(kernel["launches"] == kernels and not report["losses"], "nothing lost"),
                 verdict(growth <= 16, "flat memory")])

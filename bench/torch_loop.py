@@ -8,9 +8,9 @@ import sys
 import time
 from collections import Counter
 
-import torch
-import triton
-import triton.language as tl
+import torch  # type: ignore[import]
+import triton  # type: ignore[import]
+import triton.language as tl  # type: ignore[import]
 
 WARM_UP = 20
 STEPS = 200
@@ -24,7 +24,8 @@ def halve(values: tl.tensor, count: tl.constexpr) -> None:
 
 def train() -> float:
     torch.manual_seed(0)
-    model = torch.nn.Sequential(*(torch.nn.TransformerEncoderLayer(256, 4, 512, batch_first=True) for _ in range(4))).cuda()
+    layers = [torch.nn.TransformerEncoderLayer(256, 4, 512, batch_first=True) for _ in range(4)]
+    model = torch.nn.Sequential(*layers).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
     batch = torch.randn(16, 64, 256).pin_memory()
     scratch = torch.ones(128).cuda()

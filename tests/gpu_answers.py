@@ -114,7 +114,7 @@ def assert_memory(trace, done):
     assert traffic == {done["pitched"]: (77, 5000), 3 * MIB: (768, 77), MIB: (0, 768),
                        4 * MIB: (4 * MIB, 4 * MIB), 2 * MIB: (10 * MIB, 10 * MIB)}
 
-    assert trace.flows()["migration", "host", "device"][1] == trace.flows()["migration", "device", "host"][1] == 14 * MIB
+    assert [size for (via, _, _), (_, size) in trace.flows().items() if via == "migration"] == [14 * MIB] * 2
     paging = trace.rows("unified_memory", "size")
     assert pick(paging[4 * MIB], "max_moves", "bouncing_bytes", "bounced_bytes") == (2, 0, 0)
     assert pick(paging[2 * MIB], "max_moves", "bouncing_bytes", "bounced_bytes") == (10, 2 * MIB, 16 * MIB)

@@ -70,7 +70,8 @@ def test_occupancy_equals_the_drivers_over_a_sweep(folder):
         warps = math.ceil(row["block_threads"] / 32)
         waves = 1000 / (own[f"resident {case}"] * own["multiprocessors"])
         assert row["occupancy"] == pytest.approx(own[f"resident {case}"] * warps / own["warps"]), row
-        assert row["limiter"].split("+") == [name for bit, name in enumerate(factors) if own[f"factors {case}"] >> bit & 1]
+        assert row["limiter"].split("+") == [
+            name for bit, name in enumerate(factors) if own[f"factors {case}"] >> bit & 1]
         assert pick(row, "waves", "tail") == pytest.approx((waves, 1 - waves / math.ceil(waves)))
         seen |= set(row["limiter"].split("+"))
     assert seen == set(factors)

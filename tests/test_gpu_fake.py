@@ -12,14 +12,16 @@ MS = 1_000_000
 
 def job(folder, name, *options, program="fake-job", ranks=2, status=0, **variables):
     return trace(folder, built(f"tests/gpu/{program}"), *name.split(), launcher=open_mpi(ranks), status=status,
-                 options=["--cupti", built("tests/gpu/libfake-cupti.so"), *options], env=program_environment(**variables))
+                 options=["--cupti", built("tests/gpu/libfake-cupti.so"), *options],
+                 env=program_environment(**variables))
 
 
 def test_only_whole_chains_count_as_staging(folder):
     result = job(folder, "staged")
     chains = result.rows("staging", "via", "from", "to")
     assert {route: pick(row, "count", "bytes") for route, row in chains.items()} == {
-        ("mpi", 0, 1): (20, 40000), ("mpi", 1, 0): (20, 40000), ("collective", 0, 0): (1, 8), ("collective", 1, 1): (1, 8)}
+        ("mpi", 0, 1): (20, 40000), ("mpi", 1, 0): (20, 40000),
+        ("collective", 0, 0): (1, 8), ("collective", 1, 1): (1, 8)}
     # Each copy takes a millisecond, and two messages share one download and one upload.
     assert chains["mpi", 0, 1]["copy_ns"] == pytest.approx(20 * MS, rel=0.02)
     assert chains["collective", 1, 1]["copy_ns"] == pytest.approx(2 * MS, rel=0.02)

@@ -94,7 +94,8 @@ def test_missing_migrations_matter_only_with_managed_memory(folder, program, los
 
 
 def test_scripts_around_a_gpu_program_are_no_ranks(folder):
-    command = ["sh", "-c", 'sh -c "kill -9 \\$\\$"; "$@"; true', "sh", built("tests/gpu/replay"), RECORDINGS / "launches.cupti"]
+    command = ["sh", "-c", 'sh -c "kill -9 \\$\\$"; "$@"; true', "sh",
+               built("tests/gpu/replay"), RECORDINGS / "launches.cupti"]
     result = trace(folder, *command, options=["--cupti", built("tests/gpu/libfake-cupti.so")])
     assert [row["program"] for row in result["ranks"] if row["rank"] is not None] == [str(command[4])]
     assert result["run"]["complete"] and len(result["ranks"]) == 3

@@ -200,9 +200,9 @@ CUptiResult CUPTIAPI cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_Ca
         action;                            \
         return result;                     \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 #define ACCEPT(name, action, ...) ANSWER(name, action, CUPTI_SUCCESS, __VA_ARGS__)
 #define FORBID(name, type) ANSWER(name, , CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, type *pParams)
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format off
 ACCEPT(cuptiActivityRegisterCallbacks, (request = funcBufferRequested, complete = funcBufferCompleted),
        CUpti_BuffersCallbackRequestFunc funcBufferRequested, CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)

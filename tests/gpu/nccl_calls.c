@@ -21,7 +21,9 @@ static void *set_up(ncclUniqueId *id)
 static void *set_up(ncclUniqueId *id)
 {
     void *buffer = NULL;
-    setenv("NCCL_HOSTID", getenv("OMPI_COMM_WORLD_RANK"), 1);
+    char host[16];
+    snprintf(host, sizeof host, "%d", getpid());
+    setenv("NCCL_HOSTID", host, 1);
     if (cudaMalloc(&buffer, 1 << 20) != cudaSuccess || ncclGetUniqueId(id) != ncclSuccess)
         exit(1);
     return buffer;

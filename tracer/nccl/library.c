@@ -47,7 +47,9 @@ void *reef_nccl_function(void *_Atomic *slot, const char *name)
 static bool engage(void)
 {
     static atomic_bool is_engaged;
-    return is_engaged || (is_engaged = reef_process_engage(0));
+    if (!is_engaged)
+        is_engaged = reef_process_engage(0);
+    return is_engaged;
 }
 
 struct reef_nccl_call reef_nccl_prepare(const char *name, OTF2_RegionRole role)
