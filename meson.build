@@ -18,6 +18,13 @@ jansson_dep = dependency('jansson', include_type: 'system')
 otf2_dep = dependency('otf2', version: '>=3.0', include_type: 'system')
 zstd_dep = dependency('libzstd', version: '>=1.4', include_type: 'system')
 iberty_dep = cc.find_library('iberty', has_headers: 'libiberty/demangle.h')
+libdw_dep = [dependency('libdw', version: '>=0.175', include_type: 'system'), dependency('libelf')]
+zlib_dep = dependency('zlib', include_type: 'system')
+zydis_dep = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: false)
+if zydis_dep.found() and not cc.has_function('ZydisDecoderDecodeInstruction', dependencies: zydis_dep)
+  zydis_dep = dependency('', required: false)
+endif
+dwarf_headers = libdw_dep[0].partial_dependency(compile_args: true, includes: true)
 otf2_headers = otf2_dep.partial_dependency(compile_args: true, includes: true)
 zstd_headers = zstd_dep.partial_dependency(compile_args: true, includes: true)
 xxhash_headers = dependency('libxxhash', version: '>=0.8').partial_dependency(compile_args: true, includes: true)
@@ -34,10 +41,12 @@ subdir('meson/cuda')
 subdir('archive')
 subdir('common')
 subdir('tracer')
+subdir('symbols')
 subdir('analyzer')
 subdir('viz-export')
 subdir('cli')
 if get_option('examples')
+  subdir('examples/interpreter')
   subdir('examples/jacobi')
 endif
 if get_option('tests')
@@ -49,4 +58,5 @@ summary({
   'Open MPI': openmpi_dep.found(),
   'MPICH': mpich_dep.found(),
   'CUDA': cupti_folder != '' ? cupti_folder : 'missing: no CUPTI of CUDA 12 or later; set -Dtoolkit=DIR to trace GPUs',
+  'Loops in x86-64 code': zydis_dep.found() ? true : 'missing: no Zydis 4',
 }, section: 'Traces', bool_yn: true)

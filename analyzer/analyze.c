@@ -1,5 +1,6 @@
 #include "analyzer/analyze.h"
 
+#include "analyzer/hotspots.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
 #include "archive/timeline.h"
@@ -78,7 +79,7 @@ static void gather_process(void *context, void *data, uint32_t index)
 static void *pair(void *context)
 {
     struct reef_findings *findings = context;
-    findings->pairing = reef_pair(findings->trace, findings->flows, findings->report);
+    findings->pairing = reef_pair(findings->trace, findings->names, findings->flows, findings->report);
     return NULL;
 }
 
@@ -88,6 +89,7 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned thread
     struct pass pass = {
         .findings = {
             .trace = trace, .report = reef_report_new(), .damage = damage, .flows = reef_flow_tally_new()}};
+    pass.findings.names = reef_names_new(trace);
     pass.total = start_worker(&pass);
     for (size_t i = 0; i < SUMMARIES; i++)
         for (const uint8_t *type = summaries[i]->records; *type; type++)
@@ -110,6 +112,8 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned thread
     reef_flow_tally_free(pass.findings.flows);
     reef_report_threads(&pass.findings);
     reef_report_stalls(&pass.findings);
+    reef_report_hotspots(&pass.findings, threads);
     reef_report_run(&pass.findings);
+    reef_names_free(pass.findings.names);
     return pass.findings.report;
 }

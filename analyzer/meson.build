@@ -5,5 +5,6 @@ analyzer = static_library('reef-analyzer',
   'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spans.c',
   'spread.c', 'staging.c', 'stalls.c', 'stuck.c', 'table.c', 'unfinished.c', 'wait_graph.c', 'wait_reasons.c',
   'words.c',
-  dependencies: [archive_dep, jansson_dep])
-analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [archive_dep, jansson_dep])
+  'call_tree.c', 'hotspots.c', 'print_hotspots.c', 'stuck_outside.c',
+  dependencies: [symbols_dep, jansson_dep])
+analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [symbols_dep, jansson_dep])

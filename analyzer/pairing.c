@@ -52,8 +52,8 @@ static bool has_work_for_pass(const struct reef_trace *trace)
     return trace->uses_mpi || trace->devices->len > 0 || any_is_cut_short;
 }
 
-struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_flow_tally *flows,
-                                     struct reef_report *report)
+struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
+                                     struct reef_flow_tally *flows, struct reef_report *report)
 {
     struct reef_chains *chains = reef_chains_new(trace);
     const struct pass pass = {
@@ -77,7 +77,8 @@ struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef
 
     struct reef_pairing_totals totals = reef_message_matcher_finish(pass.messages);
     totals.unmatched_collectives = reef_collective_matcher_unmatched(pass.collectives);
-    reef_report_stuck(trace, pass.last_calls, pass.messages, pass.collectives, pass.unfinished, report);
+    reef_report_stuck(trace, names, pass.last_calls, pass.messages, pass.collectives, pass.unfinished,
+                      report);
     reef_chains_finish(chains, report);
     reef_gpu_use_finish(pass.gpus, report);
     if (pass.spans)

@@ -4,6 +4,7 @@
 #define REEF_PAIRING_H
 
 #include "analyzer/flow_tally.h"
+#include "symbols/names.h"
 
 struct reef_pairing_totals {
     uint64_t unmatched_messages;    // sends and receives without a partner
@@ -12,7 +13,7 @@ struct reef_pairing_totals {
 };
 
 // Adds the tables `stuck`, `awaited`, `gpus` and `staging`, and the messages to `flows`.
-struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_flow_tally *flows,
-                                     struct reef_report *report);
+struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
+                                     struct reef_flow_tally *flows, struct reef_report *report);
 
 #endif

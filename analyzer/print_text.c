@@ -1,5 +1,6 @@
 // The text report: one screen that says where the time and the bytes went.
 #include "analyzer/print.h"
+#include "analyzer/print_hotspots.h"
 #include "analyzer/shorten.h"
 #include "analyzer/spread.h"
 #include "analyzer/words.h"
@@ -142,12 +143,15 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
         print_ranks(out, reef_report_find(report, "ranks"), with_spread);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
             print_section(out, reef_report_find(report, sections[i].table), &sections[i], with_spread);
+        reef_print_hotspots(out, report, with_spread);
         print_cost(out, report);
     }
     for (; names && *names; names++) {
         const struct reef_table *table = reef_report_find(report, *names);
         fprintf(out, reef_table_rows(table) ? "\n%s\n" : "\n%s: none\n", table->name);
-        if (reef_table_rows(table) > 0)
+        if (reef_table_rows(table) > 0 && strcmp(table->name, "call_tree") == 0)
+            reef_print_call_tree(out, table);
+        else if (reef_table_rows(table) > 0)
             reef_print_table(out, table, NULL, with_spread);
     }
 }

@@ -21,6 +21,7 @@ static bool report_losses(struct reef_findings *findings)
         {"text", REEF_COLUMN_SENTENCE, "text"},
     };
     g_autoptr(GArray) losses = reef_all_losses(findings->trace, findings->damage);
+    reef_names_add_losses(findings->names, losses);
     if (findings->pairing.uncertain > 0) {
         struct reef_loss loss = {REEF_NONE, "unpaired", findings->pairing.uncertain,
                                  "sends and receives count as unmatched, because a partner may be missing",

@@ -1,5 +1,6 @@
 #include "analyzer/stuck.h"
 
+#include "analyzer/stuck_outside.h"
 #include "analyzer/wait_reasons.h"
 #include "analyzer/words.h"
 #include "archive/keyed.h"
@@ -170,8 +171,8 @@ static void report_awaited(const struct reef_inquiry *inquiry, struct reef_repor
     }
 }
 
-void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_calls *calls,
-                       const struct reef_message_matcher *messages,
+void reef_report_stuck(const struct reef_trace *trace, struct reef_names *names,
+                       const struct reef_last_calls *calls, const struct reef_message_matcher *messages,
                        const struct reef_collective_matcher *collectives,
                        const struct reef_unfinished *unfinished, struct reef_report *report)
 {
@@ -185,6 +186,10 @@ void reef_report_stuck(const struct reef_trace *trace, const struct reef_last_ca
         gatherings, waits, awaited,  stuck,       false};
     build_graph(&inquiry);
     report_waits(&inquiry, report);
+    g_autofree bool *has_row = g_new0(bool, trace->locations->len);
+    for (guint i = 0; i < waits->len; i++)
+        has_row[g_array_index(waits, struct reef_wait, i).location] = true;
+    reef_add_stuck_outside(trace, names, has_row, reef_report_find(report, "stuck"));
     report_awaited(&inquiry, report);
     reef_wait_graph_free(inquiry.graph);
 }

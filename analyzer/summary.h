@@ -7,11 +7,13 @@
 #include "analyzer/spread.h"
 #include "archive/keyed.h"
 #include "archive/location_reader.h"
+#include "symbols/names.h"
 
 // What the summaries and the pairing find out about the run as a whole.
 struct reef_findings {
     const struct reef_trace *trace;
     struct reef_report *report;
+    struct reef_names *names;
     struct reef_damage *damage; // by process
     uint64_t events;
     uint64_t tracing_ns;

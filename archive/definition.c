@@ -35,7 +35,8 @@ size_t reef_definition_frame(const struct reef_definition *definition, uint8_t *
         .stored_size = size,
         .expanded_size = size,
     };
-    if (size >= WORTH_COMPRESSING) {
+    // Modules are defined in a signal handler, where zstd must not allocate.
+    if (size >= WORTH_COMPRESSING && definition->type != REEF_DEFINE_MODULE) {
         size_t stored = ZSTD_compress(out, size, payload, size, 1);
         if (!ZSTD_isError(stored) && size <= stored * REEF_MAX_DEFINITION_EXPANSION) {
             memcpy(payload, out, stored);

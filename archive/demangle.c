@@ -28,11 +28,24 @@ static void append(const char *piece, size_t length, void *context)
     g_string_append_len(output->name, piece, (gssize)length);
 }
 
+// GNU Fortran calls a module's procedure __MODULE_MOD_PROCEDURE, and the names themselves are in lower case.
+static char *demangle_fortran(const char *symbol)
+{
+    static const char separator[] = "_MOD_";
+    const char *middle =
+        g_str_has_prefix(symbol, "__") && g_ascii_islower(symbol[2]) ? strstr(symbol, separator) : NULL;
+    return middle ? g_strdup_printf("%.*s::%s", (int)(middle - symbol - 2), symbol + 2,
+                                    middle + strlen(separator))
+                  : g_strdup(symbol);
+}
+
 char *reef_demangle(const char *symbol)
 {
     size_t length = strlen(symbol);
-    if (!g_str_has_prefix(symbol, "_Z") || length > LONGEST_SYMBOL)
+    if (length > LONGEST_SYMBOL)
         return g_strdup(symbol);
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return demangle_fortran(symbol);
     struct output output = {.name = g_string_new(NULL), .limit = MIN(length * MOST_GROWTH, REEF_MAX_NAME)};
     if (setjmp(output.too_long) != 0 ||
         !cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append, &output))

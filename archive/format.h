@@ -42,6 +42,7 @@ enum {
 enum reef_source {
     REEF_SOURCE_INLINE = 0,
     REEF_SOURCE_CUPTI = 1,
+    REEF_SOURCE_SAMPLES = 2,
 };
 
 enum reef_clock_source {
@@ -73,6 +74,9 @@ enum reef_definition_type {
     REEF_DEFINE_COUNTER = 21,
     REEF_DEFINE_NCCL_COMM = 22,
     REEF_DEFINE_STALLS = 23,
+    REEF_DEFINE_SAMPLING = 32,
+    REEF_DEFINE_MODULE = 33,
+    REEF_DEFINE_STANDSTILL = 34,
 };
 
 enum reef_location_kind {

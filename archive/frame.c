@@ -23,7 +23,7 @@ static bool keeps_limits(const struct reef_frame_header *header)
 {
     if (!(header->flags & REEF_FRAME_COMPRESSED) && header->stored_size != header->expanded_size)
         return false;
-    if (header->kind != REEF_FRAME_EVENTS)
+    if (header->kind != REEF_FRAME_EVENTS && header->kind != REEF_FRAME_SAMPLES)
         return header->expanded_size <= REEF_MAX_DEFINITION_FRAME &&
                header->expanded_size <= (uint64_t)header->stored_size * REEF_MAX_DEFINITION_EXPANSION;
     return header->header_size >= sizeof *header && header->expanded_size <= REEF_MAX_EVENT_FRAME &&

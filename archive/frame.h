@@ -11,6 +11,7 @@
 enum reef_frame_kind {
     REEF_FRAME_DEFINITIONS = 1,
     REEF_FRAME_EVENTS = 2,
+    REEF_FRAME_SAMPLES = 3,
 };
 
 enum { REEF_FRAME_COMPRESSED = 1 };

@@ -3,6 +3,8 @@
 #include "archive/frame_file.h"
 #include "archive/live.h"
 #include "archive/load.h"
+#include "archive/sample_block.h"
+#include "archive/sampling.h"
 
 #include <sys/mman.h>
 
@@ -19,6 +21,11 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
         .live = live,
     };
     g_array_append_val(location->frames, place);
+    if (header->source != REEF_SOURCE_SAMPLES) {
+        struct reef_sampled_thread *thread =
+            reef_sampling_add_thread(found->process.sampling, header->location);
+        thread->last_event_ticks = MAX(thread->last_event_ticks, header->last_ticks);
+    }
     location->last_ticks = MAX(location->last_ticks, header->last_ticks);
     found->first_ticks = MIN(found->first_ticks, header->base_ticks);
 }
@@ -29,7 +36,8 @@ static void keep_live_block(struct reef_loader *loader, struct reef_found_proces
 {
     if (!reef_block_snapshot(block, copy))
         return;
-    size_t size = reef_compress_block(loader->compressor, copy);
+    size_t size = copy->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(copy, loader->compressor->frame)
+                                                      : reef_compress_block(loader->compressor, copy);
     struct reef_frame_header header;
     if (!reef_frame_parse_header(loader->compressor->frame, size, &header)) {
         found->damaged_spans++;
@@ -101,15 +109,31 @@ static void order_frames(struct reef_found_process *found, GArray *frames)
     g_array_sort(frames, by_time);
 }
 
+// Samples are not events, and have a reader of their own.
+static void set_samples_aside(struct reef_found_process *found, struct reef_location *location)
+{
+    struct reef_frame_place *places = (struct reef_frame_place *)location->frames->data;
+    guint kept = 0;
+    for (guint i = 0; i < location->frames->len; i++) {
+        if (places[i].source == REEF_SOURCE_SAMPLES)
+            g_array_append_val(reef_sampling_add_thread(found->process.sampling, location->local_id)->frames,
+                               places[i]);
+        else
+            places[kept++] = places[i];
+    }
+    g_array_set_size(location->frames, kept);
+}
+
 bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error)
 {
+    found->process.sampling = reef_sampling_new();
     // Live blocks first: one that leaves the live file meanwhile is then found in the events file.
     struct reef_frame_file file;
     if (!index_live_file(loader, found, error) ||
         !reef_frame_file_open(&file, found->process.path, REEF_EVENTS_SUFFIX, error))
         return false;
     while (reef_frame_file_next(&file)) {
-        if (file.header.kind == REEF_FRAME_EVENTS)
+        if (file.header.kind == REEF_FRAME_EVENTS || file.header.kind == REEF_FRAME_SAMPLES)
             add_frame(found, &file.header, file.offset, false);
         found->frames++;
     }
@@ -119,7 +143,9 @@ bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *fo
 
     GHashTableIter each;
     g_hash_table_iter_init(&each, found->locations);
-    for (void *location; g_hash_table_iter_next(&each, NULL, &location);)
+    for (void *location; g_hash_table_iter_next(&each, NULL, &location);) {
         order_frames(found, ((struct reef_location *)location)->frames);
+        set_samples_aside(found, location);
+    }
     return true;
 }

@@ -21,33 +21,43 @@ void reef_reading_free(struct reef_reading *reading)
     g_free(reading);
 }
 
-static const uint8_t *fetch(struct reef_frame_merge *merge, const struct reef_frame_place *place)
+static const uint8_t *read_stored(struct reef_reading *reading, uint32_t index,
+                                  const struct reef_frame_place *place)
 {
-    struct reef_reading *reading = merge->reading;
+    const struct reef_process *process = reef_process_at(reading->trace, index);
     if (place->live)
-        return g_bytes_get_data(merge->process->live_frames->pdata[place->offset], NULL);
-    if (reading->open_process != merge->location->process) {
-        g_autofree char *path = g_strconcat(merge->process->path, REEF_EVENTS_SUFFIX, NULL);
+        return g_bytes_get_data(process->live_frames->pdata[place->offset], NULL);
+    if (reading->open_process != index) {
+        g_autofree char *path = g_strconcat(process->path, REEF_EVENTS_SUFFIX, NULL);
         if (reading->descriptor >= 0)
             close(reading->descriptor);
         reading->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        reading->open_process = merge->location->process;
+        reading->open_process = index;
     }
     bool whole =
         pread(reading->descriptor, reading->stored, place->size, (off_t)place->offset) == place->size;
     return whole ? reading->stored : NULL;
 }
 
+const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct reef_location *location,
+                                  const struct reef_frame_place *place, struct reef_frame_header *header)
+{
+    const uint8_t *stored = read_stored(reading, location->process, place);
+    if (!stored || !reef_frame_parse_header(stored, place->size, header) ||
+        header->header_size + header->stored_size != place->size || header->location != location->local_id ||
+        header->sequence != place->sequence)
+        return NULL;
+    return stored + header->header_size;
+}
+
 static struct reef_open_frame *expand(struct reef_frame_merge *merge, const struct reef_frame_place *place)
 {
-    const uint8_t *stored = fetch(merge, place);
     struct reef_frame_header header;
-    if (!stored || !reef_frame_parse_header(stored, place->size, &header) ||
-        header.kind != REEF_FRAME_EVENTS || header.header_size + header.stored_size != place->size ||
-        header.location != merge->location->local_id || header.sequence != place->sequence)
+    const uint8_t *payload = reef_reading_fetch(merge->reading, merge->location, place, &header);
+    if (!payload || header.kind != REEF_FRAME_EVENTS)
         return NULL;
     struct reef_open_frame *frame = g_malloc(sizeof *frame + header.expanded_size);
-    if (!reef_frame_expand(merge->reading->zstd, &header, stored + header.header_size, frame->expanded)) {
+    if (!reef_frame_expand(merge->reading->zstd, &header, payload, frame->expanded)) {
         g_free(frame);
         return NULL;
     }

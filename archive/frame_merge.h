@@ -28,6 +28,10 @@ struct reef_reading {
 struct reef_reading *reef_reading_new(const struct reef_trace *trace);
 void reef_reading_free(struct reef_reading *reading);
 
+// A frame's header and its stored payload, which stays until the next call. NULL if the frame is not there.
+const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct reef_location *location,
+                                  const struct reef_frame_place *place, struct reef_frame_header *header);
+
 // An expanded frame, with its next event decoded.
 struct reef_open_frame {
     struct reef_frame_header header;

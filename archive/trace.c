@@ -1,4 +1,5 @@
 #include "archive/load.h"
+#include "archive/sampling.h"
 
 static struct reef_trace *trace_new(void)
 {
@@ -23,6 +24,7 @@ static struct reef_trace *trace_new(void)
 void reef_process_clear(struct reef_process *process)
 {
     g_free(process->path);
+    g_clear_pointer(&process->sampling, reef_sampling_free);
     g_clear_pointer(&process->command, g_array_unref);
     g_clear_pointer(&process->unrecorded, g_array_unref);
     g_clear_pointer(&process->live_frames, g_ptr_array_unref);

@@ -174,6 +174,7 @@ struct reef_process {
     unsigned loss_effects;      // enum reef_loss_effect, of all its losses
     bool may_lack_tail;         // it may have recorded more after its last frames
     GArray *unrecorded;         // struct reef_unrecorded_messages, by time; may be NULL
+    struct reef_sampling *sampling;
     struct reef_id_map maps[REEF_REF_KINDS];
     struct reef_id_map devices; // by CUDA's ordinal
     GPtrArray *live_frames;     // GBytes

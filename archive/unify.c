@@ -2,6 +2,7 @@
 #include "archive/unify.h"
 
 #include "archive/demangle.h"
+#include "archive/sampling.h"
 
 #include <otf2/OTF2_GeneralDefinitions.h>
 
@@ -148,6 +149,11 @@ static void visit(void *context, const struct reef_definition *definition)
         break;
     case REEF_DEFINE_REGION:
         add_region(unifier, definition);
+        break;
+    case REEF_DEFINE_SAMPLING:
+    case REEF_DEFINE_MODULE:
+    case REEF_DEFINE_STANDSTILL:
+        reef_unify_sampling(unifier, definition);
         break;
     case REEF_DEFINE_LOSS:
         reef_loader_add_loss(

@@ -7,6 +7,7 @@
 
 // A few live blocks, the definitions and some frames must fit.
 enum { SMALLEST_MAX_SIZE = 256000 };
+enum { DEFAULT_SAMPLE_RATE = 200, HIGHEST_SAMPLE_RATE = 100000 };
 
 const struct reef_setting_description reef_setting_descriptions[REEF_SETTING_COUNT] = {
 #define X(name, option, letter, value, help) {"REEFTRACE_" #name, option, letter, value, help},
@@ -52,6 +53,15 @@ static const char *set_ranks(struct reef_settings *settings, const char *text)
     return reason;
 }
 
+static const char *set_sample_rate(struct reef_settings *settings, const char *text)
+{
+    uint64_t rate = strtoull(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] != 0 || rate > HIGHEST_SAMPLE_RATE)
+        return "expected a whole number from 0 to 100000";
+    settings->sample_rate = rate;
+    return NULL;
+}
+
 static const char *set(struct reef_settings *settings, enum reef_setting setting, const char *text)
 {
     switch (setting) {
@@ -79,6 +89,8 @@ static const char *set(struct reef_settings *settings, enum reef_setting setting
         return set_max_size(settings, text);
     case REEF_SETTING_KEEP:
         return set_keep(settings, text);
+    case REEF_SETTING_SAMPLE_RATE:
+        return set_sample_rate(settings, text);
     case REEF_SETTING_RANKS:
         return set_ranks(settings, text);
     case REEF_SETTING_GPU:
@@ -97,7 +109,7 @@ static const char *set(struct reef_settings *settings, enum reef_setting setting
 struct reef_setting_problem reef_settings_from_environment(struct reef_settings *settings)
 {
     struct reef_setting_problem first = {0};
-    *settings = (struct reef_settings){.folder = REEF_DEFAULT_FOLDER};
+    *settings = (struct reef_settings){.folder = REEF_DEFAULT_FOLDER, .sample_rate = DEFAULT_SAMPLE_RATE};
     for (enum reef_setting setting = 0; setting < REEF_SETTING_COUNT; setting++) {
         const char *text = getenv(reef_setting_descriptions[setting].variable);
         const char *reason = text && text[0] ? set(settings, setting, text) : NULL;

@@ -21,6 +21,7 @@
     X(DURATION, "duration", 0, "TIME", "Stop recording this long after the delay")                       \
     X(PAUSED, "paused", 0, NULL, "Record nothing until MPI_Pcontrol(1) or cudaProfilerStart()")          \
     X(SKIP, "skip", 0, "PATTERN,...", "Leave out calls and ranges by name, such as 'MPI_Test*'")         \
+    X(SAMPLE_RATE, "sample-rate", 0, "N", "Samples for each second of CPU time (default: 200; 0: none)") \
     X(RANKS, "ranks", 0, "LIST", "Trace only these ranks, such as 0-3,8")                                \
     X(GPU, "gpu", 0, "full|light|off",                                                                   \
       "GPU work with its CUDA calls (default), without them, or not at all")                             \
@@ -59,6 +60,7 @@ struct reef_settings {
     enum reef_gpu_detail gpu;
     bool whole_graphs;
     bool gpu_stalls;
+    uint64_t sample_rate; // 0: no sampling
     bool force;
     bool keep_last;
     bool paused;

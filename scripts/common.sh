@@ -23,7 +23,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc g++ libc6-dev meson ninja-build pkgconf libopenmpi-dev openmpi-bin libopen-trace-format2-dev \
-        libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libiberty-dev "$@"
+        libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libiberty-dev libdw-dev libzydis-dev zlib1g-dev "$@"
 }
 
 # build FOLDER [MESON_OPTION...]

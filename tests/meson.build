@@ -1,5 +1,6 @@
 subdir('otf2check')
 subdir('mpi')
 subdir('survival')
+subdir('cpu')
 subdir('codec')
 subdir('gpu')

@@ -66,7 +66,7 @@ def test_spread_names_the_ranks(jacobi):
 def test_text_is_one_aligned_screen_with_the_largest_first(jacobi):
     lines = jacobi.text().splitlines()
     assert lines[1] == "The trace is complete."
-    assert len(lines) <= 45 and max(map(len, lines)) <= 110
+    assert len(lines) <= 55 and max(map(len, lines)) <= 110
     heading = next(index for index, line in enumerate(lines) if line.endswith("  name"))
     names = [line[len(lines[heading]) - len("name"):] for line in lines[heading + 1:heading + 9]]
     by_time = sorted(jacobi["regions"], key=lambda row: -row["inclusive_ns"])
@@ -147,6 +147,7 @@ def test_library_exports_only_what_it_interposes():
     assert "MPI_Send" in names
     assert {name for name in names if not name.startswith(("MPI_", "PMPI_", "nccl", "__odr_asan"))} == {
         "InitializeInjection", "InitializeInjectionNvtx2",
+        "dlclose", "pthread_sigmask", "sigaltstack", "sigprocmask",
         "pthread_create", "sigaction", "signal", "__sysv_signal", "_exit", "_Exit"}
 
 

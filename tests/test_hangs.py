@@ -42,7 +42,8 @@ HANGS = {
 
 
 def waits(trace):
-    return {row["rank"]: (row["region"], row["peer"], row["cycle"]) for row in trace["stuck"]}
+    return {row["rank"]: (row["region"], row["peer"], row["cycle"]) for row in trace["stuck"]
+            if "outside MPI" not in row["text"]}
 
 
 @pytest.mark.parametrize("scenario", HANGS)

@@ -84,12 +84,12 @@ def assert_says_what_is_missing(trace):
     trace.export()
 
 
-@pytest.mark.parametrize("space", [0, 300, 2000, 20000, 100000])
+@pytest.mark.parametrize("space", [0, 300, 2000, 20000, 140000])
 def test_disk_fills_up(folder, space):
     env = alone(LD_PRELOAD=library("faulty_disk"), FAULTY_FOLDER=folder, DISK_SPACE=space)
     trace = compare(folder, habits(rounds=5 * ROUNDS), env=env, warnings=1)
     assert "No space left on device" in trace.job.stderr
-    if space == 100000:
+    if space == 140000:
         assert_says_what_is_missing(trace)
     elif harness.reeftrace("analyze", folder, status=None).returncode == 0:
         assert not trace["run"]["complete"]
@@ -97,7 +97,7 @@ def test_disk_fills_up(folder, space):
 
 
 def test_quota_is_reached(folder):
-    env = alone(LD_PRELOAD=library("faulty_disk"), FAULTY_FOLDER=folder, DISK_SPACE=100000, BY_QUOTA=1)
+    env = alone(LD_PRELOAD=library("faulty_disk"), FAULTY_FOLDER=folder, DISK_SPACE=140000, BY_QUOTA=1)
     trace = compare(folder, habits(rounds=5 * ROUNDS), env=env, warnings=1)
     assert "quota exceeded" in trace.job.stderr
     assert_says_what_is_missing(trace)

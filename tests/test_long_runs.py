@@ -42,7 +42,7 @@ def test_max_size(folder, keep, kept, lost, loss):
     assert [LIMIT / 2 < size <= LIMIT for size in sizes_by_process(folder)] == [True, True]
     assert trace.calls()[kept] == {"MPI_Bcast": 6, "MPI_Allreduce": 10}[kept]
     assert lost not in trace.calls()
-    assert kinds_of_loss(trace) - {"unpaired"} == {loss}
+    assert kinds_of_loss(trace) - {"unpaired", "samples_dropped"} == {loss}
     assert endings(trace) == {0: ("exit", 0), 1: ("exit", 0)}
     assert not trace["run"]["complete"]
     assert trace["stuck"] == []
@@ -89,7 +89,8 @@ def test_polling_hang_keeps_the_flight_recorders_history(folder):
         # As single events, so many polls would fill the recorder twice over.
         job.await_trace(lambda trace: trace.calls()["MPI_Test"] > early.calls()["MPI_Test"] + 2 * LIMIT)
         trace = job.signal_ranks(signal.SIGKILL)
-    assert trace.calls()["MPI_Sendrecv"] == early.calls()["MPI_Sendrecv"] > 1000
+    # Samples may take a quarter of the limit.
+    assert trace.calls()["MPI_Sendrecv"] > 0.5 * early.calls()["MPI_Sendrecv"] > 1000
     assert trace.calls()["MPI_Allreduce"] == 10
     assert waits(trace) == [(0, "MPI_Test", 1, 1), (1, "MPI_Test", 0, 1)]
     trace.export()

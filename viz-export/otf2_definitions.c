@@ -4,6 +4,7 @@
 #include "archive/block.h"
 #include "archive/keyed.h"
 #include "viz-export/otf2_event_file.h"
+#include "viz-export/otf2_samples.h"
 #include "viz-export/otf2_staging.h"
 #include "viz-export/otf2_writer.h"
 
@@ -170,6 +171,7 @@ static void define_all(struct reef_otf2_writer *writer)
     define_paradigms(writer);
     reef_otf2_define_system(writer);
     define_regions(writer);
+    reef_otf2_define_sampled_regions(writer);
     reef_otf2_define_communicators(writer);
     reef_otf2_define_metrics(writer);
     define_attributes(writer);

@@ -18,6 +18,7 @@ struct reef_otf2_layout {
     uint64_t *event_counts; // by location
     atomic_bool uses_lost_region;
     bool lacks_events;
+    struct reef_otf2_samples *samples;
 };
 
 struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint64_t *event_counts);

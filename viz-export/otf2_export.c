@@ -5,6 +5,7 @@
 #include "viz-export/otf2_definitions.h"
 #include "viz-export/otf2_event_file.h"
 #include "viz-export/otf2_mend.h"
+#include "viz-export/otf2_samples.h"
 #include "viz-export/otf2_staging.h"
 
 #include <stdatomic.h>
@@ -142,13 +143,16 @@ static bool write_archive(const struct reef_trace *trace, const char *staging, s
     reef_for_each_process(trace, export->threads,
                           &(struct reef_parallel_job){.context = &writing, .work = write_process});
     g_mutex_clear(&writing.mutex);
-    if (!writing.error)
-        write_missing_ranks(trace, folder, &writing.error);
+    g_autoptr(reef_otf2_samples) samples = layout.samples = reef_otf2_samples_new(&layout);
+    if (!writing.error && write_missing_ranks(trace, folder, &writing.error))
+        reef_otf2_write_samples(samples, folder, damage, &writing.error);
 
     export->losses = reef_all_losses(trace, damage);
     for (guint i = 0; i < trace->locations->len; i++)
         export->events += event_counts[i];
     layout.lacks_events = export->losses->len > 0;
+    export->events += reef_otf2_sample_events(samples);
+    reef_otf2_samples_add_losses(samples, export->losses);
     if (!writing.error)
         return reef_otf2_archive_close(archive, error);
     reef_otf2_archive_abandon(archive);

@@ -1,6 +1,7 @@
 // The system tree is the machine, then its nodes, then their devices. Location groups are the ranks, then
 // the helpers, then the CUDA contexts.
 #include "archive/keyed.h"
+#include "viz-export/otf2_samples.h"
 #include "viz-export/otf2_writer.h"
 
 enum { MACHINE = 0, FIRST_NODE = 1, FIRST_ON_DEVICE = 1 };
@@ -152,6 +153,7 @@ static void define_locations_of(struct reef_otf2_writer *writer, const struct re
         REEF_DEFINE(writer, Location, id, reef_otf2_string(writer, name),
                     context ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : type, writer->layout->event_counts[i],
                     context ? context->group : (uint32_t)id);
+        reef_otf2_define_sample_location(writer, i, name);
         counts[location->kind]++;
     }
 }

@@ -11,11 +11,22 @@
 #include "common/quantity.h"
 #include "trace_writer.h"
 #include "viz-export/otf2_export.h"
+#include "viz-export/profiles.h"
 
 #include <otf2/OTF2_Definitions.h>
 
 enum { PROCESSES = 3, MOST_EXPORTED_RANKS = 64 };
-enum piece { EVENTS, DEFINITIONS, ODD_EVENTS, LIVE_BLOCK, RAW_EVENTS, RAW_DEFINITIONS, TEXT, PIECES };
+enum piece {
+    EVENTS,
+    DEFINITIONS,
+    ODD_EVENTS,
+    LIVE_BLOCK,
+    RAW_EVENTS,
+    RAW_DEFINITIONS,
+    TEXT,
+    SAMPLES,
+    PIECES
+};
 
 struct process {
     struct process_writer files;
@@ -40,6 +51,9 @@ static void introduce(struct process_writer *files, uint32_t rank)
         define(files, REEF_DEFINE_WINDOW, REEF_NUMBERS(kind, kind, 1), REEF_NO_TEXTS);
     }
     define(files, REEF_DEFINE_FILE, REEF_NUMBERS(0, 0, 2), REEF_TEXTS("file"));
+    define(files, REEF_DEFINE_SAMPLING, REEF_NUMBERS(250), REEF_NO_TEXTS);
+    define(files, REEF_DEFINE_MODULE, REEF_NUMBERS(1, 1, 4096, 0, REEF_MODULE_PROGRAM),
+           REEF_TEXTS("gone", "0123"));
     define(files, REEF_DEFINE_GPU_LANE, REEF_NUMBERS(1, 0, 1, 7, 0), REEF_NO_TEXTS);
 }
 
@@ -85,6 +99,11 @@ static void write_piece(struct process *process, enum piece piece, uint8_t flavo
     } else if (piece == EVENTS) {
         write_frame(process->files.events, header, data, size);
         process->frames++;
+    } else if (piece == SAMPLES) {
+        header.kind = REEF_FRAME_SAMPLES;
+        header.source = REEF_SOURCE_SAMPLES;
+        write_frame(process->files.events, header, data, size);
+        process->frames++;
     } else if (piece == DEFINITIONS) {
         write_frame(process->files.definitions, (struct reef_frame_header){.kind = REEF_FRAME_DEFINITIONS},
                     data, size);
@@ -123,6 +142,16 @@ static void write_trace(const char *folder, struct reef_bytes input)
     }
 }
 
+static void write_profiles(const struct reef_trace *trace)
+{
+    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct reef_profile_export export = {trace, reef_names_new(trace), 1, damage};
+    reef_write_folded(&export, text);
+    reef_write_llvm_profile(&export, text);
+    reef_names_free(export.names);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static FILE *nowhere;
@@ -139,6 +168,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     reef_print_json(nowhere, report, NULL);
     reef_print_csv(nowhere, reef_report_find(report, "regions"));
     reef_report_free(report);
+    write_profiles(trace);
     // An export has two files for every rank that the trace claims.
     struct reef_export export = {.folder = "plain", .force = true, .threads = 1};
     if (trace->ranks <= MOST_EXPORTED_RANKS && size % 4 == 0)

@@ -38,8 +38,9 @@ class Record:
 def read_records(anchor):
     records = []
     open_calls = {}
-    for line in run(installed("otf2-print"), anchor).stdout.splitlines():
-        if event := re.match(r"([A-Z_]+) +(\d+) +(\d+) *(.*)", line):
+    samples = re.findall(r'LOCATION +(\d+) +Name: "[^"]*: samples"', run(installed("otf2-print"), "-G", anchor).stdout)
+    for line in run("otf2-print", anchor).stdout.splitlines():
+        if (event := re.match(r"([A-Z_]+) +(\d+) +(\d+) *(.*)", line)) and event[2] not in samples:
             record = Record(event[1], int(event[2]), int(event[3]), None, event[4])
             calls = open_calls.setdefault(record.location, [None])
             if record.kind == "ENTER":

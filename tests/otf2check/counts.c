@@ -177,7 +177,7 @@ void print_counts(const struct counts *counts)
 {
     g_autoptr(GList) channels = g_list_sort(g_hash_table_get_values(counts->channels), compare_rank_pairs);
     printf("{\n");
-    print_number("locations", all_definitions(LOCATION)->len);
+    print_number("locations", all_definitions(LOCATION)->len - counts->sample_locations);
     print_number("events", counts->events);
     print_number("enters", counts->enters);
     print_number("sends", counts->sends);

@@ -21,8 +21,8 @@ static void enter(struct walk *walk, struct region *region)
         return;
     struct frame frame = {.region = region};
     g_array_append_val(walk->frames, frame);
-    region->visits++;
-    walk->counts->enters++;
+    region->visits += !shows_samples(walk->location);
+    walk->counts->enters += !shows_samples(walk->location);
     walk->counts->kernel_visits += is_on_stream(walk) && is_kernel(region);
     if (walk->exact)
         check_region_placement(region, walk->location);

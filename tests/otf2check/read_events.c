@@ -77,7 +77,8 @@ static void read_location(const struct reading *reading, struct process_walk *pr
                         .location = location,
                         .frames = frames};
     uint64_t events = walk_events(reading, &walk);
-    reading->counts->events += events;
+    reading->counts->events += shows_samples(location) ? 0 : events;
+    reading->counts->sample_locations += shows_samples(location);
 
     report_at_archive();
     if (events > location->declared_events) {

@@ -59,7 +59,8 @@ class Job:
 
     def await_hang(self, ranks):
         """Waits until that many ranks have been seen in one call for too long to be just slow."""
-        return self.await_trace(lambda trace: sum(row["waited_ns"] > 4e8 for row in trace["stuck"]) >= ranks)
+        return self.await_trace(lambda trace: sum(row["waited_ns"] > 4e8 and "outside MPI" not in row["text"]
+                                                  for row in trace["stuck"]) >= ranks)
 
     def await_end(self):
         self.await_trace(lambda trace: all(ending != "running" for ending, _ in endings(trace).values()))

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+static atomic_bool has_started;
 static atomic_bool stopping;
 
 static void *run(void *argument)
@@ -31,9 +32,16 @@ bool reef_background_start(reef_chore *chore)
     bool started = pthread_create(&thread, NULL, run, (void *)chore) == 0;
     reef_on_own_business = was_own_business;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
+    if (started) {
         pthread_detach(thread);
+        has_started = true;
+    }
     return started;
+}
+
+bool reef_background_has_started(void)
+{
+    return has_started;
 }
 
 void reef_background_stop(void)

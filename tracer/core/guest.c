@@ -16,24 +16,48 @@ static REEF_THREAD_LOCAL struct {
     unsigned depth;
     int saved_errno;
     int cancel_state;
+    bool is_borrowed;
 } hold;
 
 void reef_lock(void)
 {
     if (hold.depth++ > 0)
         return;
+    atomic_signal_fence(memory_order_seq_cst);
     hold.saved_errno = errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
     pthread_mutex_lock(&mutex);
 }
 
+bool reef_lock_if_free(void)
+{
+    if (hold.depth > 0)
+        return false;
+    hold.depth = 1;
+    if (pthread_mutex_trylock(&mutex) != 0) {
+        hold.depth = 0;
+        return false;
+    }
+    hold.is_borrowed = true;
+    hold.saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
+    return true;
+}
+
+bool reef_lock_is_borrowed(void)
+{
+    return hold.is_borrowed;
+}
+
 void reef_unlock(void)
 {
     if (hold.depth == 1) {
+        hold.is_borrowed = false;
         pthread_mutex_unlock(&mutex);
         pthread_setcancelstate(hold.cancel_state, NULL);
         errno = hold.saved_errno;
     }
+    atomic_signal_fence(memory_order_seq_cst);
     hold.depth--;
 }
 

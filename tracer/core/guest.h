@@ -14,6 +14,13 @@
 void reef_lock(void);
 void reef_unlock(void);
 
+// For signal handlers, which must not wait: false if any thread has the lock, this one too.
+bool reef_lock_if_free(void);
+
+// True if the calling thread holds the lock by reef_lock_if_free, and so must stay away from malloc and
+// stdio.
+bool reef_lock_is_borrowed(void);
+
 // True if the calling thread has the lock: a signal handler has interrupted the collector.
 bool reef_lock_is_mine(void);
 void reef_lock_reset_after_fork(void);

@@ -12,6 +12,12 @@
     X(BUFFER_IN_MEMORY, "buffer_in_memory", 0,                                                               \
       "threads had no room in the live file, so a kill would lose their last events")                        \
     X(THREAD_UNTRACED, "thread_untraced", REEF_LOSS_SPOILS, "threads are not traced, for lack of memory")    \
+    X(THREAD_UNSAMPLED, "thread_unsampled", 0, "threads are not sampled, for lack of memory or of a timer")  \
+    X(SAMPLING_BLOCKED, "sampling_blocked", 0,                                                               \
+      "threads computed with SIGURG blocked, and so without samples")                                        \
+    X(SAMPLING_ENDED, "sampling_ended", 0, "sampling ended, because the program handles SIGURG itself")      \
+    X(SAMPLES_DROPPED, "samples_dropped", REEF_LOSS_SPOILS,                                                  \
+      "samples found no room on the disk or within --max-size")                                              \
     X(CALLS_PAUSED, "paused", REEF_LOSS_HOLES, "calls and GPU operations fell outside the recorded window")  \
     X(CALLS_SKIPPED, "skipped", REEF_LOSS_HOLES, "calls were left out, as --skip asks")                      \
     X(MESSAGES_UNCOUNTED, "unrecorded_messages", REEF_LOSS_UNPAIRED,                                         \

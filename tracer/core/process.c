@@ -6,7 +6,9 @@
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
 #include "tracer/core/window.h"
+#include "tracer/cpu/sampler.h"
 #include "tracer/cpu/signals.h"
+#include "tracer/cpu/standstills.h"
 #include "tracer/cpu/threads.h"
 #include "tracer/cuda/injection.h"
 #include "tracer/mpi/dispatch.h"
@@ -45,6 +47,7 @@ static void finish(int status, void *unused)
     reef_mpi_process_ends();
     reef_cuda_process_ends();
     reef_lock();
+    reef_sampling_finish();
     reef_threads_finish();
     reef_flush_losses();
     reef_status_measure_memory();
@@ -75,6 +78,7 @@ static void forget_parent(void)
     if (state == TRACED) {
         // The child of a process that uses MPI or CUDA can use neither.
         state = is_engaged ? UNTRACED : FORKED;
+        reef_sampling_forget_after_fork();
         reef_threads_forget_after_fork();
         reef_buffers_close(false);
         reef_store_close();
@@ -103,6 +107,7 @@ static bool open_files(void)
     reef_threads_start();
     reef_thread_events_start();
     reef_window_start();
+    reef_sampling_start();
     reef_thread_attach_as(reef_new_location());
     // A second reading of the clocks gives their rate, should the process be killed at once.
     reef_status_publish();
@@ -156,6 +161,7 @@ static uint64_t keep_trace_current(uint64_t now_ns)
         losses_due_ns = now_ns + HEARTBEAT_NS + age_ns / 4;
         reef_flush_losses();
     }
+    reef_watch_for_standstills(now_ns);
     reef_status_publish();
     reef_buffers_mirror();
     uint64_t window_ns = reef_window_follow_clock();

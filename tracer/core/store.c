@@ -42,7 +42,7 @@ void reef_store_close(void)
 static void truncate_to(struct reef_output *output, uint64_t size)
 {
     int descriptor = reef_output_descriptor(output);
-    if (descriptor >= 0 && ftruncate(descriptor, (off_t)size) != 0)
+    if (descriptor >= 0 && ftruncate(descriptor, (off_t)size) != 0 && !reef_lock_is_borrowed())
         reef_warn_once("%s: cannot cut the file to size: %s", output->path, strerror(errno));
 }
 
@@ -77,8 +77,9 @@ static bool write_at(struct reef_output *output, uint64_t offset, uint64_t file_
         reef_totals.bytes_written += size;
         return true;
     }
-    reef_warn_once("%s: cannot write: %s; the job goes on, and the trace will say what is missing",
-                   output->path, strerror(errno));
+    if (!reef_lock_is_borrowed())
+        reef_warn_once("%s: cannot write: %s; the job goes on, and the trace will say what is missing",
+                       output->path, strerror(errno));
     truncate_to(output, file_size);
     return false;
 }
@@ -114,13 +115,17 @@ bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t
     struct reef_definition definition = {type, numbers, number_count, texts, text_count};
     bool written = false;
     reef_lock();
-    uint8_t *frame = store.is_open ? malloc(reef_definition_bound(&definition)) : NULL;
+    // Enough for all that a signal handler defines.
+    static uint8_t small[3 * PATH_MAX];
+    size_t bound = reef_definition_bound(&definition);
+    uint8_t *frame = !store.is_open ? NULL : bound <= sizeof small ? small : malloc(bound);
     if (frame) {
         size_t size = reef_definition_frame(&definition, frame);
         written = make_room_for_definition(type, size) &&
                   write_at(&store.definitions, store.definitions_size, store.definitions_size, frame, size);
         store.definitions_size += written ? size : 0;
-        free(frame);
+        if (frame != small)
+            free(frame);
         reef_count_loss(REEF_LOSS_DEFINITION_DROPPED, !written && !is_vital(type));
     }
     reef_unlock();
@@ -190,15 +195,21 @@ static bool make_room(size_t size)
     return true;
 }
 
+bool reef_store_frame(const uint8_t *frame, size_t size)
+{
+    if (!store.is_open || !make_room(size) ||
+        !write_at(&store.events, store.events_position, store.events_size, frame, size))
+        return false;
+    store.events_position += size;
+    if (store.events_size < store.events_position)
+        store.events_size = store.events_position;
+    reef_totals.frames_written++;
+    return true;
+}
+
 static void append_frame(const uint8_t *frame, size_t size, unsigned events)
 {
-    if (size > 0 && make_room(size) &&
-        write_at(&store.events, store.events_position, store.events_size, frame, size)) {
-        store.events_position += size;
-        if (store.events_size < store.events_position)
-            store.events_size = store.events_position;
-        reef_totals.frames_written++;
-    } else {
+    if (size == 0 || !reef_store_frame(frame, size)) {
         reef_totals.events_unwritten += events;
         reef_status_publish();
     }

@@ -26,6 +26,9 @@ uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t or
 uint32_t reef_define_nccl_comm(uint64_t identity, uint32_t size, uint32_t rank);
 uint32_t reef_define_window(uint32_t comm, uint64_t ordinal);
 
+// Appends a finished frame. Call under the lock; safe in a signal handler.
+bool reef_store_frame(const uint8_t *frame, size_t size);
+
 // Compresses a block that no other thread writes, and appends it. Pass NULL to borrow a shared compressor.
 // The block is started anew, under the lock, by `restart` if there is one.
 void reef_store_block(struct reef_compressor *compressor, struct reef_block *block,

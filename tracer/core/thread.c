@@ -4,6 +4,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
 #include "tracer/core/store.h"
+#include "tracer/cpu/sampler.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -30,6 +31,11 @@ static struct {
 uint32_t reef_new_location(void)
 {
     return locations++;
+}
+
+const struct reef_thread *reef_recorders(void)
+{
+    return recorders;
 }
 
 static void define_thread(uint32_t location, uint32_t kernel_id)
@@ -78,6 +84,7 @@ static void end_thread(void *recorder)
         return;
     }
     reef_lock();
+    reef_sampler_end();
     reef_store_block(NULL, thread->buffer.block, NULL, NULL);
     reef_block_retire(thread->buffer.block);
     define_end(thread);
@@ -130,6 +137,7 @@ struct reef_thread *reef_thread_attach_as(uint32_t location)
         reef_block_start(thread->buffer.block, location, REEF_SOURCE_INLINE, 0, reef_ticks(), NULL, 0);
         pthread_setspecific(end_of_thread, thread);
         reef_threads_count(+1);
+        reef_sampler_begin(thread);
     } else {
         is_untraceable = true;
         reef_count_loss(REEF_LOSS_THREAD_UNTRACED, 1);

@@ -52,6 +52,9 @@ struct reef_thread *reef_side_lane_new(enum reef_location_kind kind);
 
 uint32_t reef_new_location(void);
 
+// The first of all recorders, in use or not. Walk them under the lock.
+const struct reef_thread *reef_recorders(void);
+
 // Threads with a recorder count as alive by themselves. This is for those that are still starting.
 void reef_threads_count(int change);
 

@@ -1,6 +1,7 @@
 #include "tracer/cpu/signals.h"
 
 #include "tracer/core/process.h"
+#include "tracer/cpu/sample_signal.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,6 +29,7 @@ void reef_signals_resolve(void)
 {
     for (int function = 0; function < FUNCTIONS; function++)
         next(function);
+    reef_sample_signal_resolve();
 }
 
 static void note_and_die(int number)
@@ -69,9 +71,20 @@ void reef_signals_watch(void)
     }
 }
 
+static sighandler_t set_handler(int function, int number, sighandler_t handler)
+{
+    struct sigaction previous;
+    if (number == REEF_SAMPLE_SIGNAL &&
+        reef_sample_signal_intercept(&(struct sigaction){.sa_handler = handler}, &previous))
+        return previous.sa_handler;
+    return to_show(((signal_function *)next(function))(number, to_install(number, handler)));
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 REEF_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
+    if (number == REEF_SAMPLE_SIGNAL && reef_sample_signal_intercept(action, previous))
+        return 0;
     struct sigaction replacement;
     if (action) {
         replacement = *action;
@@ -85,13 +98,13 @@ REEF_EXPORT int sigaction(int number, const struct sigaction *action, struct sig
 
 REEF_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-    return to_show(((signal_function *)next(SIGNAL))(number, to_install(number, handler)));
+    return set_handler(SIGNAL, number, handler);
 }
 
 // What signal() means in a program compiled as strict ISO C.
 REEF_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return to_show(((signal_function *)next(SYSV_SIGNAL))(number, to_install(number, handler)));
+    return set_handler(SYSV_SIGNAL, number, handler);
 }
 
 REEF_EXPORT void _exit(int status)

@@ -1,0 +1,57 @@
+// What a trace knows of one process's samples without reading them: its modules, frames and standstills.
+#ifndef REEF_SAMPLING_H
+#define REEF_SAMPLING_H
+
+#include "archive/definition.h"
+#include "archive/sample_format.h"
+#include "archive/trace.h"
+
+// An executable or a library, as it was loaded at one time.
+struct reef_module {
+    const char *identity; // the same pointer for the same file, in all processes
+    const char *path;
+    const char *build_id; // in hex; if empty, the next two tell the file
+    uint64_t file_size;
+    uint64_t modified_ns;
+    enum reef_module_role role;
+    uint64_t bias; // added to the addresses in the file
+    uint64_t since_ns;
+};
+
+struct reef_sampled_thread {
+    GArray *frames; // of samples: struct reef_frame_place, by time
+    uint64_t last_event_ticks;
+
+    // Its latest standstill, unless it has recorded something since.
+    enum reef_standstill standstill;
+    uint64_t still_since_ns;
+    uint64_t noted_ns;
+    GArray *blocked_stack; // uint64_t, innermost first
+};
+
+struct reef_sampling {
+    uint64_t rate;        // 0 if the process was not sampled
+    uint64_t excluded_ns; // CPU time before the collector started, and outside the recording window
+    GHashTable *threads;  // by the location's local id
+    GPtrArray *ranges;    // of addresses, each with the modules that were loaded there
+    bool reuses_addresses;
+};
+
+struct reef_sampling *reef_sampling_new(void);
+void reef_sampling_free(struct reef_sampling *sampling);
+
+// Finds the thread, or adds it.
+struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id);
+
+// Takes in a definition of sampling, a module or a standstill.
+struct reef_unifier;
+void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition);
+
+// NULL for a location that has no frames.
+const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location);
+
+// The module that held an address at that time, or NULL.
+const struct reef_module *reef_module_holding(const struct reef_sampling *sampling, uint64_t address,
+                                              uint64_t time_ns);
+
+#endif

@@ -1,0 +1,1 @@
+executable('interpreter', 'interpreter.c')

@@ -1,0 +1,25 @@
+// Adds up the samples that have the same stack, and names them. Memory follows one process's distinct stacks.
+#ifndef REEF_STACKS_H
+#define REEF_STACKS_H
+
+#include "symbols/names.h"
+
+// The stack that stands for a process's CPU time beyond its samples.
+#define REEF_NOT_SAMPLED "(not sampled)"
+
+struct reef_named_stack {
+    uint32_t process;
+    uint64_t weight_ns;
+    uint64_t samples;
+    uint32_t depth;
+    const struct reef_place *places[REEF_DEEPEST_STACK]; // outermost first
+};
+
+typedef void reef_stack_visitor(void *context, const struct reef_named_stack *stack);
+
+// Visits one stack at a time, process by process, and in the same order for any number of threads.
+// `damage` has an entry for each process.
+void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
+                         struct reef_damage *damage, reef_stack_visitor *visit, void *context);
+
+#endif
