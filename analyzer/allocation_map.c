@@ -87,6 +87,7 @@ static struct reef_allocation_row *row_like(struct reef_allocation_map *map, str
                                             .process = like.process,
                                             .device = REEF_NONE,
                                             .range = REEF_NONE,
+                                            .site = REEF_NONE,
                                             .memory = like.memory,
                                             .first_ns = like.first_ns};
         row = reef_keyed_find(map->rows_by_key, like.key);
@@ -126,9 +127,11 @@ static struct extent *managed_extent_at(struct reef_allocation_map *map, uint32_
 {
     struct extent *extent = extent_at(map, address);
     if (!extent && !map->unallocated.row)
-        map->unallocated.row = row_like(
-            map, (struct reef_allocation_row){
-                     .process = process, .device = REEF_NONE, .range = REEF_NONE, .memory = REEF_MANAGED});
+        map->unallocated.row = row_like(map, (struct reef_allocation_row){.process = process,
+                                                                          .device = REEF_NONE,
+                                                                          .range = REEF_NONE,
+                                                                          .site = REEF_NONE,
+                                                                          .memory = REEF_MANAGED});
     return extent ? extent : &map->unallocated;
 }
 

@@ -30,7 +30,8 @@ struct reef_allocation_row {
     struct reef_key key;
     uint32_t process;
     uint32_t device;
-    uint32_t range; // of the first
+    uint32_t range; // these two: of the first
+    uint32_t site;
     enum reef_memory memory;
     uint64_t address; // 0, with no size, for the row that takes what has none of its own
     uint64_t bytes;
@@ -62,8 +63,9 @@ struct reef_allocation_row *reef_managed_at(struct reef_allocation_map *map, uin
 void reef_allocation_map_move_pages(struct reef_allocation_map *map, uint32_t process, uint64_t address,
                                     uint64_t bytes, uint64_t length_ns);
 
+struct reef_findings;
+
 // Adds the tables `allocations`, `allocation_flows` and `unified_memory`.
-void reef_report_allocations(const GPtrArray *rows, const struct reef_trace *trace,
-                             struct reef_report *report);
+void reef_report_allocations(const GPtrArray *rows, const struct reef_findings *findings);
 
 #endif

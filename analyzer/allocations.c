@@ -13,6 +13,7 @@ struct allocations {
     struct {
         uint32_t correlation;
         uint32_t range;
+        uint32_t site;
     } calls[RECENT_CALLS];
 };
 
@@ -77,6 +78,7 @@ static void see_allocation(struct allocations *state, const struct reef_location
         .process = reader->location->process,
         .device = reef_counter_at(reader->trace, event->field[REEF_METRIC_COUNTER])->device,
         .range = has_call ? state->calls[correlation % RECENT_CALLS].range : REEF_NONE,
+        .site = has_call ? state->calls[correlation % RECENT_CALLS].site : REEF_NONE,
         .memory = reef_memory_of(event, REEF_ATTRIBUTE_MEMORY),
         .address = reef_event_attribute(event, REEF_ATTRIBUTE_ADDRESS, 0),
         .bytes = reef_event_attribute(event, REEF_ATTRIBUTE_BYTES, 0),
@@ -135,6 +137,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     } else if (event->type == REEF_ENTER) {
         uint32_t correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
         state->calls[correlation % RECENT_CALLS].correlation = correlation;
+        state->calls[correlation % RECENT_CALLS].site = event->site;
         state->calls[correlation % RECENT_CALLS].range =
             correlation ? reef_innermost(reader, REEF_LABEL_FAMILIES) : REEF_NONE;
     } else {
@@ -196,7 +199,7 @@ static void merge(void *total, void *data, uint32_t process)
 
 static void report(void *data, struct reef_findings *findings)
 {
-    reef_report_allocations(((struct allocations *)data)->rows, findings->trace, findings->report);
+    reef_report_allocations(((struct allocations *)data)->rows, findings);
 }
 
 const struct reef_summary reef_allocations_summary = {

@@ -58,6 +58,7 @@ void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_locati
         if (!is_followed(reader, event, reader->depth - 1))
             break;
         call->region = (uint32_t)event->field[REEF_REGION_FIELD];
+        call->site = event->site;
         call->entered_ns = event->time;
         call->sends = call->probes = false;
         call->nccl_comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);

@@ -8,6 +8,7 @@ struct reef_last_call {
     uint32_t region;     // REEF_NONE if the thread made no such call
     uint32_t mpi_region; // its latest MPI call, and when that was last heard of
     uint64_t mpi_ns;
+    uint32_t site;
     uint64_t entered_ns;
     uint64_t left_ns;
     bool never_returned;

@@ -1,5 +1,5 @@
 analyzer = static_library('reef-analyzer',
-  'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'collectives.c', 'counters.c',
+  'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'call_sites.c', 'collectives.c', 'counters.c',
   'flow_tally.c', 'flows.c', 'geometry.c', 'gpu_use.c', 'histogram.c', 'kernels.c', 'last_calls.c', 'links.c',
   'match_collectives.c', 'match_messages.c', 'messages.c', 'nccl.c', 'pairing.c', 'print_csv.c', 'print_json.c',
   'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spans.c',

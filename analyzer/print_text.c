@@ -12,6 +12,7 @@ static const struct section {
     const char *keys; // NULL for all columns
 } sections[] = {
     {"regions", "Calls on the CPU", 8, NULL},
+    {"call_sites", "Where they are made", 4, NULL},
     {"gpus", "GPUs", 4, NULL},
     {"kernels", "GPU kernels", 8,
      "name launches total_ns least_ns least_rank mean_ns most_ns most_rank median_ns p99_ns"},
@@ -22,7 +23,7 @@ static const struct section {
     {"flows", "Data flow", 8, NULL},
     {"staging", "Staged through the host: device, host, MPI, host, device", 4, NULL},
     {"unified_memory", "Unified memory", 4,
-     "rank address size to_device_bytes to_host_bytes total_ns bouncing_bytes max_moves bounced_bytes range"},
+     "rank address size to_device_bytes to_host_bytes total_ns bouncing_bytes max_moves bounced_bytes where"},
     {"messages", "Messages", 4, NULL},
     {"collectives", "Collectives", 4, NULL},
     {"nccl", "NCCL", 4, NULL},

@@ -88,6 +88,9 @@ static void print_stuck_group(FILE *out, const struct reef_table *stuck, const s
                            reef_table_get(stuck, group->first_row, "region").text);
     if (group->largest > 0)
         g_string_append_printf(line, " for %s", waited);
+    if (with_reason && reef_table_get(stuck, group->first_row, "where").text[0])
+        g_string_append_printf(line, ", called from %s",
+                               reef_table_get(stuck, group->first_row, "where").text);
     const char *reason = reef_table_get(stuck, group->first_row, "text").text;
     if (with_reason || group->ranks->len == 1)
         g_string_append_printf(line, "; %s", reason);
@@ -138,7 +141,7 @@ void reef_print_hang(FILE *out, const struct reef_report *report)
         return;
     g_autoptr(GPtrArray) cycles = group_rows(stuck, (const char *const[]){"cycle", NULL}, "waited_ns", false);
     g_autoptr(GPtrArray) fine =
-        group_rows(stuck, (const char *const[]){"cycle", "region", "text", NULL}, "waited_ns", true);
+        group_rows(stuck, (const char *const[]){"cycle", "region", "text", "where", NULL}, "waited_ns", true);
     g_autoptr(GPtrArray) coarse =
         group_rows(stuck, (const char *const[]){"cycle", "region", NULL}, "waited_ns", true);
     const GPtrArray *groups = fine->len <= MOST_LINES ? fine : coarse;

@@ -4,6 +4,7 @@
 #include "analyzer/wait_reasons.h"
 #include "analyzer/words.h"
 #include "archive/keyed.h"
+#include "symbols/call_sites.h"
 
 // A polling loop is still going if it polled this shortly before the process's last sign of life.
 #define POLL_PATIENCE_NS 2000000000ULL
@@ -121,14 +122,15 @@ static char *words_for_wait(const struct reef_wait *wait)
     return g_strdup_printf("%s, %s for %s", wait->text, wait->takes_any ? "or" : "and", others);
 }
 
-static void report_waits(const struct reef_inquiry *inquiry, struct reef_report *report)
+static void report_waits(const struct reef_inquiry *inquiry, struct reef_names *names,
+                         struct reef_report *report)
 {
     static const struct reef_column columns[] = {
         {"rank", REEF_COLUMN_NUMBER, "rank"},      {"region", REEF_COLUMN_WORD, "call"},
         {"peer", REEF_COLUMN_NUMBER, "peer"},      {"since_ns", REEF_COLUMN_TIME, "since"},
         {"cycle", REEF_COLUMN_NUMBER, "deadlock"}, {"waited_ns", REEF_COLUMN_TIME, "waited"},
         {"polling", REEF_COLUMN_FLAG, NULL},       {"host", REEF_COLUMN_WORD, "host"},
-        {"text", REEF_COLUMN_SENTENCE, "text"},
+        {"text", REEF_COLUMN_SENTENCE, "text"},    {"where", REEF_COLUMN_NAME, "from"},
     };
     const struct reef_trace *trace = inquiry->trace;
     struct reef_table *table = reef_report_add(report, "stuck", columns, G_N_ELEMENTS(columns));
@@ -139,10 +141,11 @@ static void report_waits(const struct reef_inquiry *inquiry, struct reef_report 
         const struct reef_process *process =
             reef_process_at(trace, reef_location_at(trace, wait->location)->process);
         g_autofree char *text = words_for_wait(wait);
+        g_autofree char *where = reef_words_for_line(reef_name_call_site(names, trace, call->site));
         REEF_ADD_ROW(table, REEF_N(process->rank), REEF_T(reef_region_at(trace, call->region)->name),
                      REEF_RANK_CELL(wait->peer), REEF_N(wait->since_ns), REEF_N(cycles[i]),
                      REEF_N(process->end_ns - wait->since_ns), REEF_N(!call->never_returned),
-                     REEF_T(reef_node_at(trace, process->node)->host), REEF_T(text));
+                     REEF_T(reef_node_at(trace, process->node)->host), REEF_T(text), REEF_T(where));
     }
 }
 
@@ -185,7 +188,7 @@ void reef_report_stuck(const struct reef_trace *trace, struct reef_names *names,
         trace,      calls, messages, collectives, unfinished, reef_wait_graph_new(),
         gatherings, waits, awaited,  stuck,       false};
     build_graph(&inquiry);
-    report_waits(&inquiry, report);
+    report_waits(&inquiry, names, report);
     g_autofree bool *has_row = g_new0(bool, trace->locations->len);
     for (guint i = 0; i < waits->len; i++)
         has_row[g_array_index(waits, struct reef_wait, i).location] = true;

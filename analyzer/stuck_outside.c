@@ -92,7 +92,7 @@ static void add_row(const struct reef_trace *trace, struct reef_names *names, ui
     uint64_t since_ns = MIN(thread->still_since_ns, process->end_ns);
     REEF_ADD_ROW(stuck, REEF_N(process->rank), REEF_T(call), REEF_N(REEF_NULL), REEF_N(since_ns),
                  REEF_N(REEF_NULL), REEF_N(process->end_ns - since_ns), REEF_N(false),
-                 REEF_T(reef_node_at(trace, process->node)->host), REEF_T(text->str));
+                 REEF_T(reef_node_at(trace, process->node)->host), REEF_T(text->str), REEF_T(""));
 }
 
 static int by_rank(const void *left, const void *right)

@@ -38,6 +38,7 @@ struct reef_summary {
 
 extern const struct reef_summary reef_ranks_summary;
 extern const struct reef_summary reef_regions_summary;
+extern const struct reef_summary reef_call_sites_summary;
 extern const struct reef_summary reef_kernels_summary;
 extern const struct reef_summary reef_messages_summary;
 extern const struct reef_summary reef_collectives_summary;

@@ -17,6 +17,8 @@ static enum reef_reference reference_of(char field)
         return REEF_REF_COMM;
     case 'W':
         return REEF_REF_WINDOW;
+    case 'L':
+        return REEF_REF_SITE;
     case 'M':
         return REEF_REF_COUNTER;
     default:
@@ -45,6 +47,8 @@ static char field_of_type(uint8_t type)
         return 'q';
     case OTF2_TYPE_STRING:
         return 'S';
+    case OTF2_TYPE_SOURCE_CODE_LOCATION:
+        return 'L';
     case OTF2_TYPE_REGION:
         return 'R';
     case OTF2_TYPE_COMM:
@@ -129,7 +133,9 @@ enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_
     }
     event->type = type;
     if (type == REEF_ENTER || type == REEF_LEAVE) {
-        event->field[REEF_REGION_FIELD] = reef_map_id(&maps[REEF_REF_REGION], reef_unpack(bytes, 4));
+        uint64_t region = reef_unpack(bytes, 4);
+        event->field[REEF_REGION_FIELD] = reef_map_id(&maps[REEF_REF_REGION], region);
+        event->site = reef_map_id(&maps[REEF_REF_SITE], region);
         return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
     }
     if (type < REEF_BUFFER_FLUSH)

@@ -21,6 +21,7 @@ struct reef_event {
     uint8_t attribute_count;
     uint32_t tail_size; // encoded fields of variable number, such as a program's arguments
     const uint8_t *tail;
+    uint32_t site; // of an Enter: where it was called from, or REEF_NONE
     uint64_t field[REEF_MAX_FIELDS];
     struct reef_attribute attributes[REEF_MAX_ATTRIBUTES];
 };
@@ -33,6 +34,7 @@ enum reef_reference {
     REEF_REF_WINDOW,
     REEF_REF_FILE,
     REEF_REF_COUNTER,
+    REEF_REF_SITE, // by the id of a region, where that stands for the calls from one place
     REEF_REF_KINDS
 };
 

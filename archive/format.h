@@ -35,6 +35,7 @@ enum {
     REEF_MAX_DEFINITION_EXPANSION = 64, // keeps a reader's memory in proportion to its input
     REEF_MAX_EVENT_FRAME = 32 << 10,
     REEF_MAX_STATED_REGIONS = 1024,
+    REEF_MOST_SITE_FRAMES = 6,
     REEF_TIMED_CLOCK_READS = 128,
 };
 
@@ -74,6 +75,7 @@ enum reef_definition_type {
     REEF_DEFINE_COUNTER = 21,
     REEF_DEFINE_NCCL_COMM = 22,
     REEF_DEFINE_STALLS = 23,
+    REEF_DEFINE_CALL_SITE = 24,
     REEF_DEFINE_SAMPLING = 32,
     REEF_DEFINE_MODULE = 33,
     REEF_DEFINE_STANDSTILL = 34,
@@ -196,7 +198,8 @@ enum reef_loss_effect {
     X(CAUSE, STRING, "Cause", "Why pages migrated")                                                  \
     X(ADDRESS, UINT64, "Address", "Of an allocation, of migrated pages, or of a fault")              \
     X(MEMORY, STRING, "Memory", "Kind of memory allocated or freed")                                 \
-    X(KERNEL, REGION, "Kernel", "The kernel that a call launches")
+    X(KERNEL, REGION, "Kernel", "The kernel that a call launches")                                   \
+    X(CALL_SITE, SOURCE_CODE_LOCATION, "SOURCE_CODE_LOCATION", "Where the call was made")
 
 enum reef_attribute_id {
 #define X(id, type, name, description) REEF_ATTRIBUTE_##id,

@@ -38,6 +38,7 @@ static struct reef_event *make_up(struct reef_location_reader *reader, enum reef
     event->made_up = true;
     event->attribute_count = 0;
     event->tail_size = 0;
+    event->site = REEF_NONE;
     event->field[0] = first_field;
     return event;
 }
@@ -65,7 +66,7 @@ REEF_INLINE struct reef_event *enter(struct reef_location_reader *reader, struct
         reader->stack = g_renew(struct reef_open_region, reader->stack, reader->capacity);
     }
     reader->stack[reader->depth++] = (struct reef_open_region){
-        .region = (uint32_t)event->field[REEF_REGION_FIELD], .entered_ns = event->time};
+        .region = (uint32_t)event->field[REEF_REGION_FIELD], .site = event->site, .entered_ns = event->time};
     return event;
 }
 

@@ -6,6 +6,7 @@
 
 struct reef_open_region {
     uint32_t region;
+    uint32_t site;
     uint64_t entered_ns;
     uint64_t nested_ns;    // spent in regions that it called
     uint64_t inclusive_ns; // these two are known once it is left

@@ -121,11 +121,42 @@ static void add_standstill(struct reef_unifier *unifier, const struct reef_defin
         g_array_append_val(thread->blocked_stack, definition->numbers[i]);
 }
 
+// Processes load a module at different addresses, so a site is known by its offsets.
+static void add_call_site(struct reef_unifier *unifier, const struct reef_definition *definition)
+{
+    enum { ID, REGION, TICKS, ADDRESSES };
+    struct reef_trace *trace = unifier->loader->trace;
+    const struct reef_process *process = &unifier->found->process;
+    struct reef_call_site site = {
+        .region = reef_map_id(&process->maps[REEF_REF_REGION], reef_number(definition, REGION)),
+        .process = trace->processes->len,
+        .time_ns = time_of(unifier, reef_number(definition, TICKS))};
+    reef_unifier_map(unifier, REEF_REF_REGION, reef_number(definition, ID), site.region);
+    uint64_t key[1 + 2 * REEF_MOST_SITE_FRAMES] = {site.region};
+    for (; site.depth < REEF_MOST_SITE_FRAMES && ADDRESSES + site.depth < definition->number_count;
+         site.depth++) {
+        uint64_t address = site.addresses[site.depth] = definition->numbers[ADDRESSES + site.depth];
+        const struct reef_module *module = reef_module_holding(process->sampling, address, site.time_ns);
+        key[1 + 2 * site.depth] = module ? (uintptr_t)module->identity : 0;
+        key[2 + 2 * site.depth] = module ? address - module->bias : 0;
+    }
+    if (site.region == REEF_NONE || site.depth == 0)
+        return;
+    bool added;
+    uint32_t id =
+        reef_loader_intern(unifier->loader->ids[REEF_REF_SITE], key, sizeof key, trace->sites->len, &added);
+    if (added)
+        g_array_append_val(trace->sites, site);
+    reef_unifier_map(unifier, REEF_REF_SITE, reef_number(definition, ID), id);
+}
+
 void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     struct reef_sampling *sampling = unifier->found->process.sampling;
     if (definition->type == REEF_DEFINE_MODULE) {
         add_module(unifier, definition);
+    } else if (definition->type == REEF_DEFINE_CALL_SITE) {
+        add_call_site(unifier, definition);
     } else if (definition->type == REEF_DEFINE_STANDSTILL) {
         add_standstill(unifier, definition);
     } else {

@@ -43,7 +43,7 @@ void reef_sampling_free(struct reef_sampling *sampling);
 // Finds the thread, or adds it.
 struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id);
 
-// Takes in a definition of sampling, a module or a standstill.
+// Takes in a definition of sampling, a module, a standstill or a call site.
 struct reef_unifier;
 void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition);
 

@@ -14,6 +14,7 @@ static struct reef_trace *trace_new(void)
     trace->devices = g_array_new(FALSE, TRUE, sizeof(struct reef_device));
     trace->processes = g_array_new(FALSE, TRUE, sizeof(struct reef_process));
     trace->counters = g_array_new(FALSE, TRUE, sizeof(struct reef_counter));
+    trace->sites = g_array_new(FALSE, TRUE, sizeof(struct reef_call_site));
     trace->stalls = g_array_new(FALSE, TRUE, sizeof(struct reef_stalls));
     trace->locations = g_array_new(FALSE, TRUE, sizeof(struct reef_location));
     trace->losses = g_array_new(FALSE, TRUE, sizeof(struct reef_loss));
@@ -49,7 +50,7 @@ void reef_trace_free(struct reef_trace *trace)
     }
     GArray *arrays[] = {trace->regions, trace->comms,    trace->windows,   trace->files,
                         trace->nodes,   trace->devices,  trace->processes, trace->locations,
-                        trace->losses,  trace->counters, trace->stalls};
+                        trace->losses,  trace->counters, trace->stalls,    trace->sites};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->strings);

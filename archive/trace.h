@@ -48,6 +48,15 @@ struct reef_region {
     enum reef_launching launching;
 };
 
+// The calls of one region from one place, in any process. Its addresses are those of the first to have it.
+struct reef_call_site {
+    uint32_t region;
+    uint32_t process;
+    uint64_t time_ns;
+    uint32_t depth;
+    uint64_t addresses[REEF_MOST_SITE_FRAMES]; // innermost first
+};
+
 // PC samples that found a kernel's warps in one state. A region and a reason may have several entries.
 struct reef_stalls {
     uint32_t region;
@@ -207,6 +216,7 @@ struct reef_trace {
     GArray *devices;
     GArray *counters;
     GArray *stalls;
+    GArray *sites;
     GArray *processes; // by rank, then the helpers. Ranks that left no files are absent
     GArray *locations;
     GArray *losses; // those known without reading the events
@@ -227,6 +237,7 @@ REEF_TRACE_ACCESSOR(reef_window_at, reef_window, windows)
 REEF_TRACE_ACCESSOR(reef_file_at, reef_file, files)
 REEF_TRACE_ACCESSOR(reef_node_at, reef_node, nodes)
 REEF_TRACE_ACCESSOR(reef_device_at, reef_device, devices)
+REEF_TRACE_ACCESSOR(reef_site_at, reef_call_site, sites)
 REEF_TRACE_ACCESSOR(reef_counter_at, reef_counter, counters)
 REEF_TRACE_ACCESSOR(reef_process_at, reef_process, processes)
 REEF_TRACE_ACCESSOR(reef_location_at, reef_location, locations)

@@ -152,6 +152,7 @@ static void visit(void *context, const struct reef_definition *definition)
         break;
     case REEF_DEFINE_SAMPLING:
     case REEF_DEFINE_MODULE:
+    case REEF_DEFINE_CALL_SITE:
     case REEF_DEFINE_STANDSTILL:
         reef_unify_sampling(unifier, definition);
         break;

@@ -31,6 +31,18 @@ def test_known_work_is_reported(folder):
     assert_links(result)
 
 
+def test_calls_are_told_apart_by_line(folder):
+    source = (SOURCE / "tests/gpu/workload.cu").read_text().splitlines()
+    sites = trace(folder, built("tests/gpu/workload"))["call_sites"]
+    found = Counter()
+    for row in sites:
+        if row["name"] in ("cudaLaunchKernel", "cudaMalloc", "cudaMemcpy", "cudaGraphLaunch"):
+            assert row["file"].endswith("workload.cu"), row
+            found[re.search(r"\w+<<<|cuda\w+\(&?\w+", source[row["line"] - 1])[0]] += row["calls"]
+    assert found == {"tick<<<": 250, "tiled<<<": 9, "spin<<<": 2, "advance<<<": 1, "cudaMalloc(&device": 1,
+                     "cudaMalloc(&other": 1, "cudaMemcpy(to": 19, "cudaGraphLaunch(executable": 2}
+
+
 def test_light_with_whole_graphs(folder):
     result = trace(folder, built("tests/gpu/workload"), options=["--gpu", "light", "--gpu-graphs", "whole"])
     assert launches(result) == {"tick": 250, "spin": 2, "tiled": 9, "advance": 1}

@@ -48,7 +48,7 @@ if nvcc.found()
   nvcc_compile = generator(nvcc,
     output: '@BASENAME@.o',
     depfile: '@BASENAME@.d',
-    arguments: ['-O2', '-Xcompiler', '-fPIE,-Wall,-Wextra', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+    arguments: ['-O2', '-g', '-Xcompiler', '-fPIE,-Wall,-Wextra', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
   cudart_dep = declare_dependency(
     link_args: ['-lstdc++', '-lrt'],
     dependencies: [cc.find_library('cudart_static', dirs: cuda_library_folders), dl_dep, threads_dep])

@@ -54,7 +54,7 @@ static void on_timer(int number, siginfo_t *info, void *context)
 NOT_INLINED static void check_callers(void)
 {
     uintptr_t addresses[DEEPEST];
-    compare(addresses, reef_callers(addresses, DEEPEST), 2);
+    compare(addresses, reef_callers(addresses, DEEPEST, &(struct reef_trail){0}), 2);
     wrong += reef_call_site(__builtin_return_address(0)) + 1 != (uintptr_t)__builtin_return_address(0);
     wrong += reef_call_site(addresses) != 0;
 }

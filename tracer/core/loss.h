@@ -31,6 +31,8 @@
       "operations are missing, because too many requests were open at once")                                 \
     X(RECEIVE_FREED, "receive_freed", REEF_LOSS_UNPAIRED,                                                    \
       "receives were freed before they finished, so their messages have no end")                             \
+    X(SITES_DROPPED, "sites_dropped", 0,                                                                     \
+      "places from which calls were made are not recorded, for lack of room")                                \
     X(NAMES_MERGED, "names_merged", 0,                                                                       \
       "ranges are shown under one name, because there are too many different ones")                          \
     X(RANGES_DROPPED, "ranges_dropped", REEF_LOSS_SPOILS,                                                    \

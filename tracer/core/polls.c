@@ -1,5 +1,7 @@
 #include "tracer/core/polls.h"
 
+#include "tracer/cpu/call_sites.h"
+
 REEF_THREAD_LOCAL struct reef_poll_run reef_polls;
 
 // A run spans under 2^32 ticks, so four bytes hold either number. They are stored in full, to be patched.
@@ -24,7 +26,7 @@ static void write_leave(struct reef_poll_run *run, struct reef_poll_kind *kind, 
         }
         reef_pen_end(pen, list);
     }
-    reef_pen_short_record(pen, REEF_LEAVE, kind->region);
+    reef_pen_short_record(pen, REEF_LEAVE, kind->site);
 }
 
 // Writes all that follows the run's first Enter, which is committed.
@@ -33,7 +35,7 @@ static void rewrite(struct reef_poll_run *run, struct reef_block *block, uint64_
     struct reef_pen pen =
         reef_pen_rewind(block, atomic_load_explicit(&block->committed, memory_order_relaxed));
     for (unsigned i = 1; i < run->kind_count; i++)
-        reef_pen_short_record(&pen, REEF_ENTER, run->kinds[i].region);
+        reef_pen_short_record(&pen, REEF_ENTER, run->kinds[i].site);
     for (unsigned i = 0; i < run->request_count; i++)
         reef_pen_short_record(&pen, REEF_MPI_REQUEST_TEST, run->requests[i]);
     block->last_ticks = run->first_ticks;
@@ -71,11 +73,12 @@ void reef_poll_run_reshape(struct reef_poll_run *run, struct reef_thread *thread
         index++;
     if (!reef_poll_run_is_last(run, thread->buffer.block) || index == REEF_POLL_KINDS ||
         returned_ticks - run->first_ticks > UINT32_MAX) {
-        start(run, thread, region, began_ticks);
+        start(run, thread, reef_site_of_caller(thread, region), began_ticks);
         index = 0;
     }
     if (index == run->kind_count)
-        run->kinds[run->kind_count++] = (struct reef_poll_kind){.region = region};
+        run->kinds[run->kind_count++] =
+            (struct reef_poll_kind){.region = region, .site = reef_site_of_caller(thread, region)};
 
     uint64_t length = returned_ticks > began_ticks ? returned_ticks - began_ticks : 0;
     uint64_t span = returned_ticks > run->first_ticks ? returned_ticks - run->first_ticks : length;

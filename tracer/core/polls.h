@@ -17,6 +17,7 @@ enum {
 
 struct reef_poll_kind {
     uint32_t region;
+    uint32_t site; // of the first such poll, which stands for all
     uint64_t calls;
     uint64_t inside_ticks;
     uint8_t *calls_field; // NULL while the region is a single plain call

@@ -126,7 +126,8 @@ bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t
         store.definitions_size += written ? size : 0;
         if (frame != small)
             free(frame);
-        reef_count_loss(REEF_LOSS_DEFINITION_DROPPED, !written && !is_vital(type));
+        reef_count_loss(REEF_LOSS_DEFINITION_DROPPED,
+                        !written && !is_vital(type) && type != REEF_DEFINE_CALL_SITE);
     }
     reef_unlock();
     return written;
@@ -147,6 +148,16 @@ uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole 
     uint32_t id = next_id(&store.regions);
     reef_define(REEF_DEFINE_REGION, REEF_NUMBERS(id, role, paradigm), REEF_TEXTS(name, file));
     return id;
+}
+
+uint32_t reef_define_call_site(uint32_t region, const uintptr_t *addresses, unsigned depth)
+{
+    enum { HEAD = 3 };
+    uint64_t numbers[HEAD + REEF_MOST_SITE_FRAMES] = {next_id(&store.regions), region, reef_ticks()};
+    for (unsigned i = 0; i < depth; i++)
+        numbers[HEAD + i] = addresses[i];
+    return reef_define(REEF_DEFINE_CALL_SITE, numbers, HEAD + depth, REEF_NO_TEXTS) ? (uint32_t)numbers[0]
+                                                                                    : region;
 }
 
 uint32_t reef_define_string(const char *text)

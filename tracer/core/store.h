@@ -20,6 +20,8 @@ bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t
 
 // Each of these defines something new and returns its id.
 uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole role, OTF2_Paradigm paradigm);
+// A second id for `region`, for its calls from one place. Gives `region` itself if it finds no room.
+uint32_t reef_define_call_site(uint32_t region, const uintptr_t *addresses, unsigned depth);
 uint32_t reef_define_string(const char *text);
 uint32_t reef_define_comm(enum reef_comm_kind kind, uint32_t parent, uint64_t ordinal, uint32_t group,
                           uint32_t remote_group);

@@ -13,6 +13,14 @@
 // Calls begin with this much room, so that our pause for a full block rarely falls inside one.
 enum { REEF_ROOM_FOR_A_CALL = 1024 };
 
+enum { REEF_QUICK_SITES = 256 };
+
+struct reef_quick_site {
+    const void *return_address;
+    uint64_t tag; // the region, and how many libraries had been unloaded
+    uint32_t site;
+};
+
 struct reef_thread {
     struct reef_buffer buffer;
     uint32_t location;
@@ -27,6 +35,9 @@ struct reef_thread {
     clockid_t cpu_clock;
     struct reef_thread *next;
     void *mpi; // what the MPI wrappers keep for each thread; handed on with the recorder
+
+    void *trails; // the same for tracer/cpu/call_sites.c
+    struct reef_quick_site quick_sites[REEF_QUICK_SITES];
 
     // Untouched pages of the rest cost no memory.
     uint32_t open_regions[REEF_MAX_DEPTH];

@@ -70,6 +70,18 @@ static struct reef_module_slot *make_room_for(const struct reef_image *image)
     return vacant;
 }
 
+static bool is_plumbing(const char *path)
+{
+    static const char *const names[] = {"/libcupti.so",  "/libcuda.so",    "/libcudart.so", "/libmpi.so",
+                                        "/libmpi_mpifh", "/libmpi_usempi", "/libmpi_cxx",   "/libmpich",
+                                        "/libmpifort",   "/libmpicxx"};
+    const char *name = strrchr(path, '/');
+    for (size_t i = 0; name && i < sizeof names / sizeof *names; i++)
+        if (strncmp(name, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
 static struct reef_module_slot *discover(uintptr_t address)
 {
     static struct reef_image_file file;
@@ -90,6 +102,7 @@ static struct reef_module_slot *discover(uintptr_t address)
     }
     struct reef_module_slot *slot = make_room_for(&image);
     slot->image = image;
+    slot->is_plumbing = image.role == REEF_MODULE_COLLECTOR || is_plumbing(file.path);
     slot->checked_at = unloads;
     slot->generation++;
     reef_modules_defined++;

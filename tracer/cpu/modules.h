@@ -14,6 +14,7 @@ struct reef_module_slot {
     _Atomic uint32_t generation; // odd while the slot holds a module
     _Atomic uint32_t checked_at; // what reef_unloads was when it was last seen to be loaded
     struct reef_image image;
+    bool is_plumbing; // it passes calls of MPI or CUDA on, and so is never their site
 };
 
 REEF_SHARED struct reef_module_slot reef_modules[REEF_MODULE_SLOTS];

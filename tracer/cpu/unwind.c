@@ -161,8 +161,23 @@ REEF_INLINE void step(struct walk *walk, struct reef_frame_rule rule)
     walk->is_after_call = rule.base != REEF_BASE_SIGNAL;
 }
 
+// Call after the step by that rule.
+static void extend_trail(struct reef_trail *trail, const struct walk *walk, struct reef_frame_rule rule)
+{
+    uintptr_t place = walk->registers.sp + (uintptr_t)rule.return_offset;
+    if (rule.return_address == REEF_SAVED_NOT && trail->length == 0)
+        return;
+    if (trail->length >= REEF_LONGEST_TRAIL || rule.return_address != REEF_SAVED_AT_BASE ||
+        rule.base == REEF_BASE_SIGNAL || place - walk->readable_from >= walk->readable_size) {
+        trail->length = REEF_LONGEST_TRAIL + 1;
+        return;
+    }
+    trail->steps[trail->length].place = (const uintptr_t *)place;
+    trail->steps[trail->length++].value = word_at(walk, place, 0);
+}
+
 REEF_INLINE unsigned unwind(struct reef_registers start, enum purpose purpose, uintptr_t *addresses,
-                            unsigned most)
+                            unsigned most, struct reef_trail *trail)
 {
     struct walk walk;
     walk.registers = start;
@@ -181,35 +196,40 @@ REEF_INLINE unsigned unwind(struct reef_registers start, enum purpose purpose, u
         struct reef_frame_rule rule = find_rule(checked, purpose, address);
         if (rule.module == NO_MODULE)
             break;
-        if (reef_modules[rule.module].image.role != REEF_MODULE_COLLECTOR ||
-            (frame == 0 && purpose != FOR_CALL_SITE))
+        const struct reef_module_slot *module = &reef_modules[rule.module];
+        if (purpose == FOR_CALL_SITE ? !module->is_plumbing
+                                     : module->image.role != REEF_MODULE_COLLECTOR || frame == 0)
             addresses[depth++] = address;
         if (rule.return_address == REEF_SAVED_NOWHERE || (purpose == FOR_CALL_SITE && depth == room))
             return depth;
         step(&walk, rule);
+        if (purpose == FOR_CALL_SITE)
+            extend_trail(trail, &walk, rule);
     }
     if (purpose != FOR_CALL_SITE)
         addresses[depth++] = 0;
     return depth;
 }
 
-__attribute__((noinline)) unsigned reef_callers(uintptr_t *addresses, unsigned most)
+__attribute__((noinline)) unsigned reef_callers(uintptr_t *addresses, unsigned most, struct reef_trail *trail)
 {
-    return unwind(reef_registers_here(), FOR_CALL_SITE, addresses, most);
+    trail->length = 0;
+    return unwind(reef_registers_here(), FOR_CALL_SITE, addresses, most, trail);
 }
 
 uintptr_t reef_call_site(const void *return_address)
 {
     uintptr_t address = (uintptr_t)return_address - 1;
-    return find_rule(NULL, FOR_CALL_SITE, address).module == NO_MODULE ? 0 : address;
+    unsigned module = find_rule(NULL, FOR_CALL_SITE, address).module;
+    return module == NO_MODULE || reef_modules[module].is_plumbing ? 0 : address;
 }
 
 unsigned reef_unwind_interrupted(const ucontext_t *context, uintptr_t *addresses, unsigned most)
 {
-    return unwind(reef_registers_of(context), FOR_SAMPLE, addresses, most);
+    return unwind(reef_registers_of(context), FOR_SAMPLE, addresses, most, NULL);
 }
 
 unsigned reef_unwind_other(uintptr_t pc, uintptr_t sp, uintptr_t *addresses, unsigned most)
 {
-    return unwind((struct reef_registers){.pc = pc, .sp = sp}, FOR_OTHER_THREAD, addresses, most);
+    return unwind((struct reef_registers){.pc = pc, .sp = sp}, FOR_OTHER_THREAD, addresses, most, NULL);
 }

@@ -10,11 +10,21 @@
 // Notes where the calling thread's stack is. Without that, each frame costs system calls.
 void reef_unwind_prepare_thread(void);
 
-// The places from which the collector was called, innermost first. Returns how many were found.
-// Not for signal handlers. Keeps errno. Call it before reading the clock for an event that uses them.
-unsigned reef_callers(uintptr_t *addresses, unsigned most);
+// The return addresses that a walk passed, and where they lie. While they lie there still, so do its frames.
+enum { REEF_LONGEST_TRAIL = 24 };
+struct reef_trail {
+    unsigned length; // above REEF_LONGEST_TRAIL if it cannot vouch for the walk
+    struct {
+        const uintptr_t *place;
+        uintptr_t value;
+    } steps[REEF_LONGEST_TRAIL];
+};
 
-// Cheaper, for just __builtin_return_address(0), and under the same terms. 0 for code in no module.
+// The places from which MPI or CUDA was called, innermost first. Returns how many were found. Not for signal
+// handlers. Keeps errno. Call it before reading the clock for an event that uses them.
+unsigned reef_callers(uintptr_t *addresses, unsigned most, struct reef_trail *trail);
+
+// Cheaper, for just __builtin_return_address(0), and under the same terms. 0 if that is no such place.
 uintptr_t reef_call_site(const void *return_address);
 
 // These two give a whole stack, innermost first, and return its depth. One that could not be followed to its

@@ -2,6 +2,7 @@
 
 #include "tracer/core/polls.h"
 #include "tracer/core/window.h"
+#include "tracer/cpu/call_sites.h"
 #include "tracer/cuda/call_table.h"
 #include "tracer/cuda/flush.h"
 #include "tracer/cuda/memory.h"
@@ -66,6 +67,8 @@ static void begin(struct reef_cuda_call *call, CUpti_CallbackDomain domain, cons
     }
     uint32_t kernel =
         call->launches_kernel && data->symbolName ? reef_kernel_region(data->symbolName) : REEF_NONE;
+    if (!call->is_poll)
+        current.region = reef_site_by_stack(current.thread, current.region, REEF_MOST_SITE_FRAMES, kernel);
     current.began_ticks = reef_ticks();
     if (!call->is_poll)
         enter(call, data, kernel);
@@ -98,11 +101,14 @@ static void end(const struct reef_cuda_call *call, const CUpti_CallbackData *dat
     uint64_t ticks = reef_ticks();
     uint32_t result = data->functionReturnValue ? *(const uint32_t *)data->functionReturnValue : 0;
     if (call->is_poll && result == CUDA_ERROR_NOT_READY) {
+        reef_caller = NULL;
         reef_poll_run_add(&reef_polls, current.thread, current.region, current.began_ticks, ticks);
         return;
     }
-    if (call->is_poll)
+    if (call->is_poll) {
+        current.region = reef_site_by_stack(current.thread, current.region, REEF_MOST_SITE_FRAMES, 0);
         enter(call, data, REEF_NONE);
+    }
     struct reef_pen pen = reef_thread_pen(current.thread, ticks);
     write_facts(&pen, &current.facts, result);
     reef_region_leave(current.thread, &pen);

@@ -5,6 +5,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/polls.h"
 #include "tracer/core/window.h"
+#include "tracer/cpu/call_sites.h"
 #include "tracer/cuda/memory.h"
 #include "tracer/mpi/dispatch.h"
 #include "tracer/mpi/handles.h"
@@ -119,7 +120,7 @@ REEF_INLINE bool reef_call_begin(struct reef_call *call, enum reef_mpi_call id, 
     // Field by field: the compiler would clear the whole with a slow string instruction.
     call->thread = thread;
     call->pen = (struct reef_pen){.block = block};
-    call->region = region - 1;
+    call->region = is_poll ? region - 1 : reef_site_of_caller(thread, region - 1);
     call->is_open = call->taken_back = call->is_sending = call->is_receiving = false;
     call->entered_fill = call->kept_fill = call->offered_fill = call->handle = 0;
     call->comm = NULL;
@@ -172,6 +173,7 @@ REEF_INLINE void reef_call_resume(struct reef_call *call, int result, bool succe
 // Gives a poll that found something a region of its own.
 REEF_INLINE void reef_call_poll_hit(struct reef_call *call)
 {
+    call->region = reef_site_of_caller(call->thread, call->region);
     reef_call_enter(call);
     reef_thread_stamp(call->thread, &call->pen, call->returned_ticks, REEF_BLOCK_MARGIN);
 }

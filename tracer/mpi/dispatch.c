@@ -8,6 +8,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
 #include "tracer/core/status.h"
+#include "tracer/cpu/call_sites.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -125,8 +126,10 @@ static __attribute__((noinline, cold)) void count_inner_call(const void *caller)
 static inline bool is_inner(enum reef_mpi_call call, bool profiling, const void *caller)
 {
     // An error handler that aborts does so inside another call, and that is how the job ends.
-    if (__builtin_expect(!reef_in_mpi, 1) || (!profiling && call == REEF_CALL_Abort))
+    if (__builtin_expect(!reef_in_mpi, 1) || (!profiling && call == REEF_CALL_Abort)) {
+        reef_caller = caller;
         return false;
+    }
     if (!profiling)
         count_inner_call(caller);
     return true;

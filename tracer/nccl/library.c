@@ -3,6 +3,7 @@
 #include "tracer/core/lookup.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
+#include "tracer/cpu/call_sites.h"
 #include "tracer/mpi/dispatch.h"
 
 #include <dlfcn.h>
@@ -63,7 +64,7 @@ struct reef_nccl_call reef_nccl_prepare(const char *name, OTF2_RegionRole role)
     // NCCL below MPI is MPI's way of moving bytes that are counted already.
     if (!call.is_outermost || reef_in_mpi || !engage() || !(call.thread = reef_thread_recording()))
         return call;
-    call.region = reef_named_region(&kinds[role], NULL, name);
+    call.region = reef_site_by_stack(call.thread, reef_named_region(&kinds[role], NULL, name), 1, 0);
     if (call.region == REEF_NONE)
         call.thread = NULL;
     else
