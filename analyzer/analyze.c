@@ -6,9 +6,10 @@
 #include "archive/timeline.h"
 
 static const struct reef_summary *const summaries[] = {
-    &reef_ranks_summary,    &reef_regions_summary,     &reef_call_sites_summary, &reef_kernels_summary,
-    &reef_messages_summary, &reef_collectives_summary, &reef_flows_summary,      &reef_counters_summary,
-    &reef_nccl_summary,     &reef_allocations_summary,
+    &reef_ranks_summary,       &reef_regions_summary,  &reef_call_sites_summary,
+    &reef_kernels_summary,     &reef_messages_summary, &reef_collectives_summary,
+    &reef_flows_summary,       &reef_counters_summary, &reef_nccl_summary,
+    &reef_allocations_summary, &reef_files_summary,    &reef_parallel_regions_summary,
 };
 enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 

@@ -1,10 +1,10 @@
 analyzer = static_library('reef-analyzer',
-  'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'call_sites.c', 'collectives.c', 'counters.c',
-  'flow_tally.c', 'flows.c', 'geometry.c', 'gpu_use.c', 'histogram.c', 'kernels.c', 'last_calls.c', 'links.c',
-  'match_collectives.c', 'match_messages.c', 'messages.c', 'nccl.c', 'pairing.c', 'print_csv.c', 'print_json.c',
-  'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spans.c',
-  'spread.c', 'staging.c', 'stalls.c', 'stuck.c', 'table.c', 'unfinished.c', 'wait_graph.c', 'wait_reasons.c',
-  'words.c',
-  'call_tree.c', 'hotspots.c', 'print_hotspots.c', 'stuck_outside.c',
+  'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'call_sites.c', 'call_tree.c',
+  'collectives.c', 'counters.c', 'files.c', 'flow_tally.c', 'flows.c', 'geometry.c', 'gpu_use.c', 'histogram.c',
+  'hotspots.c', 'kernels.c', 'last_calls.c', 'links.c', 'match_collectives.c', 'match_messages.c', 'messages.c',
+  'nccl.c', 'pairing.c', 'parallel_regions.c', 'print_csv.c', 'print_hotspots.c', 'print_json.c', 'print_table.c',
+  'print_text.c', 'print_trouble.c', 'ranks.c', 'regions.c', 'run.c', 'shorten.c', 'spans.c', 'spread.c',
+  'staging.c', 'stalls.c', 'stuck.c', 'stuck_outside.c', 'table.c', 'teams.c', 'unfinished.c', 'wait_graph.c',
+  'wait_reasons.c', 'words.c',
   dependencies: [symbols_dep, jansson_dep])
 analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [symbols_dep, jansson_dep])

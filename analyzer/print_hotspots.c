@@ -4,7 +4,7 @@
 #include "analyzer/shorten.h"
 #include "analyzer/words.h"
 
-enum { MOST_FUNCTIONS = 5, DETAILED_FUNCTIONS = 2, LINES_BENEATH = 2, LONGEST_NAME = 56, LONGEST_FILE = 22 };
+enum { MOST_FUNCTIONS = 4, LONGEST_NAME = 56, LONGEST_FILE = 22 };
 #define LEAST_DETAILED_SHARE 0.02
 
 static const struct reef_column columns[] = {
@@ -52,10 +52,10 @@ static void add_function(struct reef_table *section, const struct reef_table *ho
     copy_row(section, hotspots, row, what);
 }
 
-static void add_details(struct reef_table *section, const struct reef_table *hotspots, size_t function,
-                        const struct reef_table *details, const char *kind, unsigned most)
+static void add_hottest(struct reef_table *section, const struct reef_table *hotspots, size_t function,
+                        const struct reef_table *details, const char *kind)
 {
-    for (size_t row = 0; row < reef_table_rows(details) && most > 0; row++) {
+    for (size_t row = 0; row < reef_table_rows(details); row++) {
         if (reef_table_get(details, row, "share").real < LEAST_DETAILED_SHARE)
             return;
         g_autofree char *line = words_for_line(details, row);
@@ -67,7 +67,7 @@ static void add_details(struct reef_table *section, const struct reef_table *hot
             continue;
         g_autofree char *what = g_strdup_printf("  %s %s", kind, line);
         copy_row(section, details, row, what);
-        most--;
+        return;
     }
 }
 
@@ -85,9 +85,9 @@ void reef_print_hotspots(FILE *out, const struct reef_report *report, bool with_
     struct reef_table *section = reef_report_add(scratch, "hotspots", columns, COLUMNS);
     for (size_t row = 0; row < MIN(count, MOST_FUNCTIONS); row++) {
         add_function(section, hotspots, row);
-        if (row < DETAILED_FUNCTIONS) {
-            add_details(section, hotspots, row, reef_report_find(report, "hot_loops"), "loop at", 1);
-            add_details(section, hotspots, row, reef_report_find(report, "hot_lines"), "line", LINES_BENEATH);
+        if (row == 0) {
+            add_hottest(section, hotspots, row, reef_report_find(report, "hot_loops"), "loop at");
+            add_hottest(section, hotspots, row, reef_report_find(report, "hot_lines"), "line");
         }
     }
     g_autofree char *basis = reef_words_for_things(samples, "sample");

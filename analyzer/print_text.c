@@ -12,7 +12,7 @@ static const struct section {
     const char *keys; // NULL for all columns
 } sections[] = {
     {"regions", "Calls on the CPU", 8, NULL},
-    {"call_sites", "Where they are made", 4, NULL},
+    {"call_sites", "Where they are made", 3, NULL},
     {"gpus", "GPUs", 4, NULL},
     {"kernels", "GPU kernels", 8,
      "name launches total_ns least_ns least_rank mean_ns most_ns most_rank median_ns p99_ns"},
@@ -25,8 +25,10 @@ static const struct section {
     {"unified_memory", "Unified memory", 4,
      "rank address size to_device_bytes to_host_bytes total_ns bouncing_bytes max_moves bounced_bytes where"},
     {"messages", "Messages", 4, NULL},
-    {"collectives", "Collectives", 4, NULL},
+    {"collectives", "Collectives", 3, NULL},
     {"nccl", "NCCL", 4, NULL},
+    {"parallel_regions", "OpenMP parallel regions", 4, NULL},
+    {"files", "Files", 4, NULL},
 };
 
 static void print_heading(FILE *out, const struct reef_table *run)

@@ -167,9 +167,22 @@ void reef_print_hang(FILE *out, const struct reef_report *report)
     fputc('\n', out);
 }
 
+// Away from the job's machine nearly every binary is missing or another, and one line says enough of that.
+static guint fold_unnamed_binaries(GPtrArray *groups, const struct reef_table *losses)
+{
+    guint seen = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct group *group = groups->pdata[i];
+        if (g_str_has_prefix(reef_table_get(losses, group->first_row, "kind").text, "binary_") && seen++ > 0)
+            g_ptr_array_remove_index(groups, i--);
+    }
+    return seen > 0 ? seen - 1 : 0;
+}
+
 static void print_losses(FILE *out, const struct reef_table *losses)
 {
     g_autoptr(GPtrArray) groups = group_rows(losses, (const char *const[]){"text", NULL}, "count", false);
+    guint folded = fold_unnamed_binaries(groups, losses);
     for (guint i = 0; i < MIN(groups->len, MOST_LINES); i++) {
         const struct group *group = groups->pdata[i];
         g_autoptr(GString) line =
@@ -178,6 +191,8 @@ static void print_losses(FILE *out, const struct reef_table *losses)
         g_string_append(line, reef_table_get(losses, group->first_row, "text").text);
         if (group->largest > 1)
             g_string_append_printf(line, " (%s)", count);
+        if (folded && g_str_has_prefix(reef_table_get(losses, group->first_row, "kind").text, "binary_"))
+            g_string_append_printf(line, "; likewise %u more: see --table losses", folded);
         print_line(out, line);
     }
     print_rest(out, groups->len, "losses");

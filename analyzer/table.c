@@ -8,6 +8,7 @@ const char *const reef_table_names[] = {
     "gpus", "kernels", "kernel_ranges", "stalls",
     "flows", "rank_flows", "device_flows", "allocation_flows", "flow_sizes", "staging", "unified_memory", "allocations",
     "messages", "collectives", "nccl",
+    "parallel_regions", "parallel_work", "files",
     "counters",
     NULL,
 };

@@ -2,6 +2,8 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include "archive/compress.h"
 
+#include "archive/pages.h"
+
 enum { PLANES = sizeof(uint32_t), WORTH_COMPRESSING = 64 };
 enum { HUFFMAN_ON = 1, HUFFMAN_OFF = 2 };
 
@@ -33,7 +35,7 @@ static unsigned split_planes(const struct reef_block *block, size_t stamps,
 // twice as long on frames this small, for next to no gain.
 static ZSTD_CCtx *create_context(bool for_noise)
 {
-    ZSTD_CCtx *context = ZSTD_createCCtx();
+    ZSTD_CCtx *context = reef_zstd_context_in_pages();
     if (context) {
         ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, -4096);
         ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, for_noise ? 6 : 12);

@@ -1,5 +1,7 @@
 #include "archive/definition.h"
 
+#include "archive/pages.h"
+
 enum { WORTH_COMPRESSING = 512 };
 
 static size_t plain_bound(const struct reef_definition *definition)
@@ -35,9 +37,8 @@ size_t reef_definition_frame(const struct reef_definition *definition, uint8_t *
         .stored_size = size,
         .expanded_size = size,
     };
-    // Modules are defined in a signal handler, where zstd must not allocate.
-    if (size >= WORTH_COMPRESSING && definition->type != REEF_DEFINE_MODULE) {
-        size_t stored = ZSTD_compress(out, size, payload, size, 1);
+    if (size >= WORTH_COMPRESSING) {
+        size_t stored = reef_zstd_compress_in_pages(out, size, payload, size);
         if (!ZSTD_isError(stored) && size <= stored * REEF_MAX_DEFINITION_EXPANSION) {
             memcpy(payload, out, stored);
             header.flags = REEF_FRAME_COMPRESSED;

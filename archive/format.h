@@ -37,6 +37,7 @@ enum {
     REEF_MAX_STATED_REGIONS = 1024,
     REEF_MOST_SITE_FRAMES = 6,
     REEF_TIMED_CLOCK_READS = 128,
+    REEF_TEAM_LEVELS = 16, // a team is its first thread's location times this, plus its nesting there
 };
 
 // Who wrote a frame. A location and a source make a stream, which has one writer.
@@ -76,9 +77,12 @@ enum reef_definition_type {
     REEF_DEFINE_NCCL_COMM = 22,
     REEF_DEFINE_STALLS = 23,
     REEF_DEFINE_CALL_SITE = 24,
-    REEF_DEFINE_SAMPLING = 32,
-    REEF_DEFINE_MODULE = 33,
-    REEF_DEFINE_STANDSTILL = 34,
+    REEF_DEFINE_SAMPLING = 25,
+    REEF_DEFINE_MODULE = 26,
+    REEF_DEFINE_STANDSTILL = 27,
+    REEF_DEFINE_REGION_CODE = 28,
+    REEF_DEFINE_THREAD_JOINED = 29,
+    REEF_DEFINE_POSIX_FILE = 30,
 };
 
 enum reef_location_kind {
@@ -155,6 +159,7 @@ enum reef_loss_effect {
 #define REEF_FILE_NCCL "NCCL"
 #define REEF_FILE_POSIX "POSIX I/O"
 
+#define REEF_PARALLEL_PREFIX "omp parallel @"
 #define REEF_REGION_GPU_FAULTS "[GPU page faults]"
 #define REEF_REGION_CPU_FAULT "[CPU page fault]"
 
@@ -199,7 +204,8 @@ enum reef_loss_effect {
     X(ADDRESS, UINT64, "Address", "Of an allocation, of migrated pages, or of a fault")              \
     X(MEMORY, STRING, "Memory", "Kind of memory allocated or freed")                                 \
     X(KERNEL, REGION, "Kernel", "The kernel that a call launches")                                   \
-    X(CALL_SITE, SOURCE_CODE_LOCATION, "SOURCE_CODE_LOCATION", "Where the call was made")
+    X(CALL_SITE, SOURCE_CODE_LOCATION, "SOURCE_CODE_LOCATION", "Where the call was made")            \
+    X(TEAM, UINT32, "Team", "Equal on the threads that share an OpenMP parallel region")
 
 enum reef_attribute_id {
 #define X(id, type, name, description) REEF_ATTRIBUTE_##id,

@@ -73,6 +73,7 @@ REEF_INLINE struct reef_event *enter(struct reef_location_reader *reader, struct
 REEF_INLINE struct reef_event *leave(struct reef_location_reader *reader, struct reef_event *event)
 {
     struct reef_open_region *left = &reader->stack[--reader->depth];
+    reader->in_transfer = false;
     left->inclusive_ns = event->time - left->entered_ns;
     left->exclusive_ns = left->inclusive_ns - left->nested_ns;
     uint64_t taken_from_caller = left->inclusive_ns;
@@ -115,7 +116,7 @@ static struct reef_event *finish(struct reef_location_reader *reader)
         return close_innermost(reader);
     if (reader->thread_comm != REEF_NONE) {
         struct reef_event *event = make_up(reader, REEF_THREAD_END, reader->thread_comm);
-        event->field[1] = OTF2_UNDEFINED_UINT64; // joins are not recorded
+        event->field[1] = reader->location->was_joined ? reader->location->local_id : OTF2_UNDEFINED_UINT64;
         reader->thread_comm = REEF_NONE;
         return event;
     }
@@ -213,6 +214,23 @@ static struct reef_event *take_enter(struct reef_location_reader *reader, struct
     return enter(reader, event);
 }
 
+static bool is_posix_call(const struct reef_location_reader *reader, uint64_t region)
+{
+    return reef_region_at(reader->trace, region)->family == REEF_FAMILY_IO;
+}
+
+// A POSIX call holds nothing but its operation. Whatever else comes is from a signal handler, or follows a
+// longjmp out of one, so it ends the region. Should the call return after all, its Leave counts it.
+static struct reef_event *interrupt_transfer(struct reef_location_reader *reader,
+                                             struct reef_open_frame *frame)
+{
+    struct reef_event *event = make_up(reader, REEF_LEAVE, reader->stack[reader->depth - 1].region);
+    event->attributes[event->attribute_count++] =
+        (struct reef_attribute){REEF_ATTRIBUTE_CALLS, OTF2_TYPE_UINT64, 0};
+    reader->held = frame;
+    return leave(reader, event);
+}
+
 static struct reef_event *take_leave(struct reef_location_reader *reader, struct reef_open_frame *frame)
 {
     struct reef_event *event = &frame->event;
@@ -227,6 +245,9 @@ static struct reef_event *take_leave(struct reef_location_reader *reader, struct
             reader->collective_end && reef_region_at(reader->trace, region)->paradigm == OTF2_PARADIGM_MPI;
         if (!ends_mpi_call)
             return leave(reader, event);
+    } else if (is_posix_call(reader, region) && reader->depth < REEF_MAX_DEPTH) {
+        reader->held = frame;
+        return enter(reader, make_up(reader, REEF_ENTER, region));
     } else if (!is_open(reader, region)) {
         reader->merge.damage->misplaced++;
         return NULL;
@@ -240,7 +261,18 @@ static struct reef_event *take(struct reef_location_reader *reader, struct reef_
 {
     struct reef_event *event = &frame->event;
     event->time = reader->now = time_of(reader, frame->ticks);
+    if (REEF_UNLIKELY(reader->in_transfer) && event->type != REEF_IO_OPERATION_COMPLETE &&
+        event->type != REEF_IO_OPERATION_CANCELLED)
+        return interrupt_transfer(reader, frame);
     switch (event->type) {
+    case REEF_IO_OPERATION_BEGIN:
+        reader->in_transfer =
+            reader->depth > 0 && is_posix_call(reader, reader->stack[reader->depth - 1].region);
+        break;
+    case REEF_IO_OPERATION_COMPLETE:
+    case REEF_IO_OPERATION_CANCELLED:
+        reader->in_transfer = false;
+        break;
     case REEF_ENTER:
         return take_enter(reader, event);
     case REEF_LEAVE:

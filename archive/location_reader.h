@@ -36,6 +36,7 @@ struct reef_location_reader {
     bool reopening;
     bool ended;
     struct reef_event made;
+    bool in_transfer; // the innermost region is a POSIX call that has not returned
     bool in_collective;
     uint8_t collective_end; // the record that would end the open collective operation, or 0
     uint64_t collective[REEF_MAX_FIELDS];

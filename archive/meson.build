@@ -1,6 +1,7 @@
 # The writing half goes into other people's processes, so it needs nothing but libc and zstd.
 archive_writer = static_library('reef-writer',
-  'block.c', 'compress.c', 'definition.c', 'frame.c', 'identity.c', 'live.c', 'records.c', 'sample_block.c',
+  'block.c', 'compress.c', 'definition.c', 'frame.c', 'identity.c', 'live.c', 'pages.c', 'records.c',
+  'sample_block.c',
   include_directories: root,
   dependencies: [otf2_headers, xxhash_headers, zstd_headers],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
@@ -10,10 +11,10 @@ archive_writer_dep = declare_dependency(link_with: archive_writer, include_direc
   dependencies: [otf2_headers, zstd_headers])
 
 archive_reader = static_library('reef-reader',
-  'sample_reader.c', 'sampling.c',
-  'clock.c', 'definition_file.c', 'demangle.c', 'error.c', 'event.c', 'folder.c', 'frame_file.c',
-  'frame_index.c', 'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
-  'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_gpu.c', 'unify_mpi.c',
+  'clock.c', 'definition_file.c', 'demangle.c', 'error.c', 'event.c', 'folder.c', 'frame_file.c', 'frame_index.c',
+  'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
+  'sample_reader.c', 'sampling.c', 'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c',
+  'unify_mpi.c',
   dependencies: [archive_writer_dep, glib_dep, iberty_dep])
 archive_dep = declare_dependency(link_with: archive_reader,
   dependencies: [archive_writer_dep, glib_dep, iberty_dep, zstd_dep])

@@ -42,6 +42,7 @@
     X(RMA_COMPLETE_REMOTE, 52, "Wq")       \
     X(THREAD_CREATE, 62, "Cq")             \
     X(THREAD_BEGIN, 63, "Cq")              \
+    X(THREAD_WAIT, 64, "Cq")               \
     X(THREAD_END, 65, "Cq")                \
     X(IO_CREATE_HANDLE, 69, "Hbww")        \
     X(IO_DESTROY_HANDLE, 70, "H")          \

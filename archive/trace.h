@@ -46,6 +46,13 @@ struct reef_region {
     uint8_t paradigm;
     enum reef_family family;
     enum reef_launching launching;
+    // Where a parallel region or an instrumented function lies in the module `file`; all 0 for others.
+    struct {
+        uint64_t offset;  // as that file counts addresses
+        uint32_t process; // the first to define it, which had it at `address` at that time
+        uint64_t address;
+        uint64_t ticks;
+    } code;
 };
 
 // The calls of one region from one place, in any process. Its addresses are those of the first to have it.
@@ -84,7 +91,7 @@ struct reef_window {
 };
 
 struct reef_file {
-    uint32_t comm;
+    uint32_t comm; // REEF_NONE for one process's POSIX calls on that path
     const char *path;
 };
 
@@ -129,6 +136,7 @@ struct reef_location {
     uint32_t local_id;
     uint32_t thread_id;
     bool has_ended; // a thread whose end and CPU time are known
+    bool was_joined;
     enum reef_location_kind kind;
     bool is_gpu;      // it belongs to a device
     const char *name; // the program's own for it, or NULL

@@ -21,6 +21,9 @@ void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, ui
 // Takes in a group, communicator, window or file.
 void reef_unify_mpi_object(struct reef_unifier *unifier, const struct reef_definition *definition);
 
+// Takes in a POSIX file, a join, or a region's place in the code. False for any other definition.
+bool reef_unify_cpu_object(struct reef_unifier *unifier, const struct reef_definition *definition);
+
 // Takes in a device, context, NCCL communicator or PC samples. False for any other definition.
 bool reef_unify_gpu_object(struct reef_unifier *unifier, const struct reef_definition *definition);
 

@@ -153,7 +153,8 @@ static bool belongs_to_mpi(const struct reef_unifier *unifier, const struct reef
 void reef_unify_mpi_object(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     bool in_world = unifier->found->process.rank != REEF_NONE && unifier->loader->trace->uses_mpi;
-    if (definition->number_count == 0 || (!in_world && belongs_to_mpi(unifier, definition)))
+    if (definition->number_count == 0 || reef_unify_cpu_object(unifier, definition) ||
+        (!in_world && belongs_to_mpi(unifier, definition)))
         return;
     uint64_t local = definition->numbers[0];
     switch (definition->type) {

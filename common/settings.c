@@ -74,6 +74,12 @@ static const char *set(struct reef_settings *settings, enum reef_setting setting
     case REEF_SETTING_SKIP:
         settings->skip = text;
         return NULL;
+    case REEF_SETTING_FUNCTIONS:
+        settings->functions = text;
+        return NULL;
+    case REEF_SETTING_COUNTERS:
+        settings->counters = text;
+        return NULL;
     case REEF_SETTING_CUPTI:
         settings->cupti = text;
         return NULL;

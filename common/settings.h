@@ -22,6 +22,9 @@
     X(PAUSED, "paused", 0, NULL, "Record nothing until MPI_Pcontrol(1) or cudaProfilerStart()")          \
     X(SKIP, "skip", 0, "PATTERN,...", "Leave out calls and ranges by name, such as 'MPI_Test*'")         \
     X(SAMPLE_RATE, "sample-rate", 0, "N", "Samples for each second of CPU time (default: 200; 0: none)") \
+    X(FUNCTIONS, "functions", 0, "PATTERN,...",                                                          \
+      "Instrumented functions to record, such as 'solve*,!std::*'")                                      \
+    X(COUNTERS, "counters", 0, "NAME,...", "Further counters to follow, such as cycles,instructions")    \
     X(RANKS, "ranks", 0, "LIST", "Trace only these ranks, such as 0-3,8")                                \
     X(GPU, "gpu", 0, "full|light|off",                                                                   \
       "GPU work with its CUDA calls (default), without them, or not at all")                             \
@@ -52,6 +55,8 @@ struct reef_settings {
     const char *folder;
     const char *buffer_folder;
     const char *skip;
+    const char *functions;
+    const char *counters;
     const char *ranks;
     const char *cupti;
     uint64_t max_size; // 0: no limit

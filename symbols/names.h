@@ -38,6 +38,8 @@ static inline const struct reef_source_line *reef_line_of(const struct reef_plac
 // Use it only while the trace is open. Binaries are read when first needed.
 struct reef_names *reef_names_new(const struct reef_trace *trace);
 void reef_names_free(struct reef_names *names);
+typedef struct reef_names reef_names;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(reef_names, reef_names_free)
 
 // For an address as the collector gives them. Never NULL: at worst its function is "(unknown)".
 const struct reef_place *reef_name_address(struct reef_names *names, uint32_t process, uint64_t address,

@@ -31,7 +31,7 @@ def test_calls_are_told_apart_by_line(program, folder):
         "inclusive_ns"]
     assert f"main (sites.c:{slow})" in result.text()
 
-    entered = [line for line in printed(result) if line.startswith("ENTER") and "MPI_Barrier" in line]
+    entered = [line for line in printed(result) if line.startswith("ENTER") and '"MPI_Barrier"' in line]
     assert {int(re.search(r'sites.c:(\d+)"', line)[1]) for line in entered} == {quick, slow, inlined}
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 
 import pytest
@@ -145,7 +146,11 @@ def test_library_exports_only_what_it_interposes():
     listing = run(installed("nm"), "-D", "--defined-only", BUILD / "tracer/libreeftrace.so").stdout
     names = {line.split()[-1] for line in listing.splitlines()}
     assert "MPI_Send" in names
+    names -= {name for name in names if re.fullmatch(r"GOMP_\w+|(__)?p?(read|write)v?(64)?(v?2)?(_chk)?", name)}
     assert {name for name in names if not name.startswith(("MPI_", "PMPI_", "nccl", "__odr_asan"))} == {
+        "close", "fsync", "fdatasync", "confstr", "ompt_start_tool", "__cyg_profile_func_enter",
+        "__cyg_profile_func_exit", "pthread_join", "pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np",
+        "thrd_create", "thrd_join", "dlclose",
         "InitializeInjection", "InitializeInjectionNvtx2",
         "dlclose", "pthread_sigmask", "sigaltstack", "sigprocmask",
         "pthread_create", "sigaction", "signal", "__sysv_signal", "_exit", "_Exit"}
@@ -156,4 +161,5 @@ def test_installed_prefix_works_wherever_it_is_moved(tmp_path):
     run(installed("meson"), "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "staged", cwd=SOURCE)
     prefix = next((tmp_path / "staged").rglob("bin")).parent.rename(tmp_path / "my prefix")
     run(prefix / "bin/reeftrace", "run", "--", "true", cwd=tmp_path, env=program_environment())
+    assert (prefix / "include/reeftrace/regions.h").exists() and (prefix / "lib/libreeftrace-kokkos.so").exists()
     assert run(prefix / "bin/reeftrace", "check", "reeftrace-trace", cwd=tmp_path).stdout == "The trace is complete.\n"

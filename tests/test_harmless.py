@@ -118,13 +118,13 @@ def test_real_disk_fills_up(folder, tmp_path):
     assert_says_what_is_missing(Trace(folder, job))
 
 
-@pytest.mark.parametrize("limit", [0, 1000, 100000])
+@pytest.mark.parametrize("limit", [0, 1000, 140000])
 def test_file_size_limit(folder, limit):
     launcher = [harness.installed("prlimit"), f"--fsize={limit}"]
     trace = compare(folder, habits(rounds=5 * ROUNDS), launcher, warnings=1)
     assert trace.job.returncode == 3
     assert "File too large" in trace.job.stderr
-    if limit == 100000:
+    if limit == 140000:
         assert_says_what_is_missing(trace)
 
 

@@ -42,7 +42,7 @@ def test_max_size(folder, keep, kept, lost, loss):
     assert [LIMIT / 2 < size <= LIMIT for size in sizes_by_process(folder)] == [True, True]
     assert trace.calls()[kept] == {"MPI_Bcast": 6, "MPI_Allreduce": 10}[kept]
     assert lost not in trace.calls()
-    assert kinds_of_loss(trace) - {"unpaired", "samples_dropped"} == {loss}
+    assert kinds_of_loss(trace) - {"unpaired", "samples_dropped", "counters_off"} == {loss}
     assert endings(trace) == {0: ("exit", 0), 1: ("exit", 0)}
     assert not trace["run"]["complete"]
     assert trace["stuck"] == []
@@ -54,7 +54,7 @@ def test_max_size_holds_with_many_threads(folder):
     trace = harness.trace(folder, program("plain"), "crowd", options=options)
     assert sizes_by_process(folder)[0] <= LIMIT
     assert len(trace["threads"]) == 101
-    assert kinds_of_loss(trace) == {"buffer_in_memory"}
+    assert kinds_of_loss(trace) == {"buffer_in_memory", "counters_off"}
     assert trace.export()["locations"] == 101
 
 
@@ -62,7 +62,7 @@ def test_flight_recorder_makes_room_for_definitions(folder):
     trace = harness.trace(folder, program("long_runs"), "many_communicators", 1500, env=alone(),
                           options=["--max-size", LIMIT, "--keep", "last"])
     assert sizes_by_process(folder)[0] <= LIMIT
-    assert kinds_of_loss(trace) - {"unpaired"} == {"overwritten"}
+    assert kinds_of_loss(trace) - {"unpaired", "counters_off"} == {"overwritten"}
     assert trace.calls()["MPI_Allreduce"] == 5
     assert trace.export()["communicators"] == 2 + 1500
 
@@ -122,7 +122,7 @@ def test_running_flight_recorder_is_not_damaged(folder):
     with running(folder, 1, program("long_runs"), "phases", 10**9, options=options) as job:
         job.await_trace(lambda trace: "overwritten" in kinds_of_loss(trace))
         for _ in range(10):
-            assert kinds_of_loss(harness.Trace(folder)) <= {"running", "overwritten", "unpaired"}
+            assert kinds_of_loss(harness.Trace(folder)) <= {"running", "overwritten", "unpaired", "counters_off"}
             assert sizes_by_process(folder)[0] <= LIMIT
         harness.Trace(folder).export()
 

@@ -73,7 +73,7 @@ def test_mpi4py(library):
     variables = {"LD_LIBRARY_PATH": tool(library, "../lib")} if library == "openmpi5" else {}
     job = Job(library, sys.executable, PROGRAMS / "ring.py", **variables)
     job.assert_sound()
-    assert job.trace.calls() == on_each_rank(Init_thread=1, Irecv=1, Send=1, Wait=2, Isend=1, Mprobe=1, Mrecv=1,
-                                             Allreduce=1, Finalize=1)
+    assert job.mpi_calls() == on_each_rank(Init_thread=1, Irecv=1, Send=1, Wait=2, Isend=1, Mprobe=1, Mrecv=1,
+                                           Allreduce=1, Finalize=1)
     job.assert_messages(around_the_ring({1: 12, 2: int(job.trace.job.stdout)}))
     assert moving_collectives(job) == {"MPI_Allreduce": ("MPI_COMM_WORLD", 48, 48)}

@@ -88,6 +88,17 @@ def test_binary_that_is_rebuilt_or_gone(folder, tmp_path, build_id):
         binary.unlink(missing_ok=True)
 
 
+def test_missing_binaries_take_one_line_of_the_report(folder, tmp_path):
+    library = compiled(tmp_path / "libapple.so", "plugin.c", "-shared", "-fPIC", "-DNAME=apple")
+    host = compiled(tmp_path / "host", "host.c", "-ldl")
+    trace(folder, host, "./libapple.so", cwd=tmp_path)
+    library.unlink()
+    host.unlink()
+    assert [row["kind"] for row in Trace(folder)["losses"]] == ["binary_missing"] * 2
+    line, = [line for line in reeftrace("analyze", folder).stdout.splitlines() if "cannot be read" in line]
+    assert line.endswith("likewise 1 more: see --table losses")
+
+
 def test_stripped_binary_and_its_debug_file(folder, tmp_path):
     binary = compiled(tmp_path / "nested", "nested.c", "-Wl,--build-id=0x0123456789abcdef")
     [start] = re.findall(r"0*(\w+) t outer", run(installed("nm"), binary).stdout)

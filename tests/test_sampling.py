@@ -127,7 +127,7 @@ def test_plain_program_keeps_its_samples_when_killed(folder, tmp_path, on_node):
 def test_size_limit_holds_for_samples(folder, keep):
     result = trace(folder, program("busy"), "deep_stacks", 1500, options=["--max-size", "256K", "--keep", keep])
     assert sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) <= 256000
-    assert list(result.losses()) == [(0, "samples_dropped" if keep == "first" else "overwritten")]
+    assert set(result.losses()) == {(0, "counters_off"), (0, "samples_dropped" if keep == "first" else "overwritten")}
     assert sum(row["self_ns"] for row in result["hotspots"]) == about(1650)
     assert keep == "first" or hotspots(result)["small"]["total_ns"] == about(150)
 

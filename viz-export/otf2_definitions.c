@@ -3,18 +3,26 @@
 #include "analyzer/stalls.h"
 #include "archive/block.h"
 #include "archive/keyed.h"
+#include "symbols/call_sites.h"
 #include "viz-export/otf2_event_file.h"
+#include "viz-export/otf2_files.h"
 #include "viz-export/otf2_samples.h"
 #include "viz-export/otf2_staging.h"
 #include "viz-export/otf2_writer.h"
-
-enum { MPI_IO_PARADIGM = 0 };
 
 struct reef_otf2_archive {
     struct reef_otf2_writer writer;
     OTF2_Archive *otf2;
     const char *folder;
 };
+
+static bool has_paradigm(const struct reef_trace *trace, OTF2_Paradigm paradigm)
+{
+    for (guint i = 0; i < trace->regions->len; i++)
+        if (reef_region_at(trace, i)->paradigm == paradigm)
+            return true;
+    return false;
+}
 
 struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint64_t *event_counts)
 {
@@ -23,8 +31,7 @@ struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint
         layout.has_threads |= reef_comm_at(trace, i)->kind == REEF_COMM_THREADS;
         layout.has_gpus |= reef_comm_at(trace, i)->kind >= REEF_COMM_GPU;
     }
-    for (guint i = 0; i < trace->regions->len; i++)
-        layout.has_gpus |= reef_region_at(trace, i)->paradigm == OTF2_PARADIGM_CUDA;
+    layout.has_gpus |= has_paradigm(trace, OTF2_PARADIGM_CUDA);
     layout.first_group = 2U * trace->uses_mpi + layout.has_threads + layout.has_gpus;
     layout.first_counter = reef_otf2_count_metric_classes(trace);
     return layout;
@@ -92,10 +99,10 @@ static void define_paradigms(struct reef_otf2_writer *writer)
     if (writer->layout->has_threads)
         REEF_DEFINE(writer, Paradigm, OTF2_PARADIGM_PTHREAD, reef_otf2_string(writer, "Pthread"),
                     OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT);
-    if (writer->trace->files->len > 0)
-        REEF_DEFINE(writer, IoParadigm, MPI_IO_PARADIGM, reef_otf2_string(writer, "MPI-IO"),
-                    reef_otf2_string(writer, "MPI-IO"), OTF2_IO_PARADIGM_CLASS_PARALLEL,
-                    OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+    if (has_paradigm(writer->trace, OTF2_PARADIGM_OPENMP))
+        REEF_DEFINE(writer, Paradigm, OTF2_PARADIGM_OPENMP, reef_otf2_string(writer, "OpenMP"),
+                    OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN);
+    reef_otf2_define_io_paradigms(writer);
 }
 
 // For each region NULL, or what PC sampling found in it.
@@ -139,24 +146,13 @@ static void define_attributes(struct reef_otf2_writer *writer)
                     reef_otf2_string(writer, texts[id][1]), reef_attribute_type(id));
 }
 
-static void define_files(struct reef_otf2_writer *writer)
+// Without a file, the function stands in.
+static void define_call_sites(struct reef_otf2_writer *writer)
 {
-    enum { MACHINE = 0 };
-    const struct reef_trace *trace = writer->trace;
-    g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
-    for (guint id = 0; id < trace->files->len; id++) {
-        void *path = (void *)reef_file_at(trace, id)->path;
-        guint next = g_hash_table_size(by_path);
-        if (g_hash_table_contains(by_path, path))
-            continue;
-        g_hash_table_insert(by_path, path, GUINT_TO_POINTER(next));
-        REEF_DEFINE(writer, IoRegularFile, next, reef_otf2_string(writer, path), MACHINE);
-    }
-    for (guint id = 0; id < trace->files->len; id++) {
-        const struct reef_file *file = reef_file_at(trace, id);
-        REEF_DEFINE(writer, IoHandle, id, reef_otf2_string(writer, ""),
-                    GPOINTER_TO_UINT(g_hash_table_lookup(by_path, file->path)), MPI_IO_PARADIGM,
-                    OTF2_IO_HANDLE_FLAG_NONE, file->comm, OTF2_UNDEFINED_IO_HANDLE);
+    for (guint id = 0; id < writer->trace->sites->len; id++) {
+        const struct reef_source_line *line = reef_name_call_site(writer->layout->names, writer->trace, id);
+        REEF_DEFINE(writer, SourceCodeLocation, id,
+                    reef_otf2_string(writer, line->line ? line->file : line->function->name), line->line);
     }
 }
 
@@ -175,7 +171,8 @@ static void define_all(struct reef_otf2_writer *writer)
     reef_otf2_define_communicators(writer);
     reef_otf2_define_metrics(writer);
     define_attributes(writer);
-    define_files(writer);
+    define_call_sites(writer);
+    reef_otf2_define_files(writer);
 }
 
 // No record may span chunks, and the largest are the longest name and the list of all locations.
@@ -266,8 +263,9 @@ bool reef_otf2_archive_close(struct reef_otf2_archive *archive, GError **error)
         bool value;
     } properties[] = {
         {"OTF2::MPI_COMMUNICATION_COMPLETE", !writer->layout->lacks_events},
-        {"OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", true},
-        {"OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", !writer->layout->has_threads},
+        {"OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", !has_paradigm(writer->trace, OTF2_PARADIGM_OPENMP)},
+        {"OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE",
+         !writer->layout->has_threads || !writer->layout->lacks_events},
         {"OTF2::THREAD_LOCK_EVENT_COMPLETE", !writer->layout->has_threads},
         {"OTF2::PTHREAD_LOCATION_REUSED", false},
     };

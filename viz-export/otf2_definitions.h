@@ -9,6 +9,7 @@
 // How the trace's ids become the archive's. Strings, regions, communicators, windows and files keep theirs.
 struct reef_otf2_layout {
     const struct reef_trace *trace;
+    struct reef_names *names;
     bool has_threads;
     bool has_gpus;
     uint32_t first_group;   // the lists of locations come before the trace's groups

@@ -2,6 +2,7 @@
 
 #include "archive/parallel.h"
 #include "archive/timeline.h"
+#include "symbols/call_sites.h"
 #include "viz-export/otf2_definitions.h"
 #include "viz-export/otf2_event_file.h"
 #include "viz-export/otf2_mend.h"
@@ -138,6 +139,10 @@ static bool write_archive(const struct reef_trace *trace, const char *staging, s
     g_autofree uint64_t *event_counts = g_new0(uint64_t, trace->locations->len);
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     struct reef_otf2_layout layout = reef_otf2_layout_of(trace, event_counts);
+    g_autoptr(reef_names) names = layout.names = reef_names_new(trace);
+    // Naming them now makes any trouble with their binaries known in time.
+    for (guint i = 0; i < trace->sites->len; i++)
+        reef_name_call_site(names, trace, i);
     struct reef_otf2_archive *archive = reef_otf2_archive_open(&layout, staging, error);
     if (!archive)
         return false;

@@ -6,7 +6,7 @@
 
 #define FIRST_FRESH_ID (1ULL << 40)
 
-enum resource { UNTRACKED, REQUEST, ACCESS, TRANSFER, COMM, WINDOW, HANDLE, THREAD };
+enum resource { UNTRACKED, REQUEST, ACCESS, TRANSFER, COMM, WINDOW, HANDLE, THREAD, ENDED_THREAD };
 enum action { BEGINS, CONTINUES, ENDS };
 enum { NO_FIELD = -1 };
 
@@ -45,6 +45,8 @@ static const struct rule {
     [REEF_IO_DESTROY_HANDLE] = {HANDLE, ENDS, NO_FIELD, 0, 0},
     [REEF_THREAD_CREATE] = {THREAD, BEGINS, 0, 1, 0},
     [REEF_THREAD_BEGIN] = {THREAD, ENDS, 0, 1, 0},
+    [REEF_THREAD_END] = {ENDED_THREAD, BEGINS, 0, 1, 0},
+    [REEF_THREAD_WAIT] = {ENDED_THREAD, ENDS, 0, 1, 0},
 };
 
 struct begun {
@@ -147,7 +149,8 @@ void reef_mender_pass(struct reef_mender *mender, const struct reef_location_rea
         return;
     }
     uint64_t handle = event->field[REEF_HANDLE_FIELD];
-    if (event->type == REEF_IO_OPERATION_BEGIN &&
+    // The handles of POSIX files are defined as open from the start.
+    if (event->type == REEF_IO_OPERATION_BEGIN && reef_file_at(reader->trace, handle)->comm != REEF_NONE &&
         !reef_keyed_find(mender->begun, REEF_KEY(HANDLE, 0, REEF_WIDE(handle))))
         make_up_beginning(mender, reader->id, REEF_IO_CREATE_HANDLE, handle, event->time);
     if (rule->action == BEGINS) {

@@ -5,7 +5,6 @@
 
 struct reef_otf2_samples {
     const struct reef_otf2_layout *layout;
-    struct reef_names *names;
     GPtrArray *functions;   // in the order of their regions
     GHashTable *positions;  // among those
     uint64_t *event_counts; // by the thread's location
@@ -26,18 +25,13 @@ struct lane {
 struct reef_otf2_samples *reef_otf2_samples_new(const struct reef_otf2_layout *layout)
 {
     struct reef_otf2_samples *samples = g_new(struct reef_otf2_samples, 1);
-    *samples = (struct reef_otf2_samples){layout,
-                                          reef_names_new(layout->trace),
-                                          g_ptr_array_new(),
-                                          g_hash_table_new(NULL, NULL),
-                                          g_new0(uint64_t, layout->trace->locations->len),
-                                          0};
+    *samples = (struct reef_otf2_samples){layout, g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+                                          g_new0(uint64_t, layout->trace->locations->len), 0};
     return samples;
 }
 
 void reef_otf2_samples_free(struct reef_otf2_samples *samples)
 {
-    reef_names_free(samples->names);
     g_ptr_array_unref(samples->functions);
     g_hash_table_unref(samples->positions);
     g_free(samples->event_counts);
@@ -90,8 +84,8 @@ static void add_sample(void *context, const struct reef_sample *sample)
     g_ptr_array_set_size(lane->next, 0);
     for (uint32_t level = 0; level < sample->depth; level++) {
         if (level >= sample->kept || !sample->frames[level].module)
-            lane->places[level] =
-                reef_name_frame(lane->samples->names, sample->frames[level], level + 1 == sample->depth);
+            lane->places[level] = reef_name_frame(lane->samples->layout->names, sample->frames[level],
+                                                  level + 1 == sample->depth);
         for (uint32_t i = 0; i < lane->places[level]->count; i++)
             g_ptr_array_add(lane->next, (void *)lane->places[level]->lines[i].function);
     }
@@ -134,7 +128,7 @@ bool reef_otf2_write_samples(struct reef_otf2_samples *samples, const char *fold
 void reef_otf2_samples_add_losses(const struct reef_otf2_samples *samples, GArray *losses)
 {
     guint first = losses->len;
-    reef_names_add_losses(samples->names, losses);
+    reef_names_add_losses(samples->layout->names, losses);
     for (guint i = first; i < losses->len; i++) {
         struct reef_loss *loss = &g_array_index(losses, struct reef_loss, i);
         loss->text = g_intern_string(loss->text);

@@ -35,6 +35,10 @@ static void random_event(uint8_t type, struct reef_event *event)
     *event = (struct reef_event){.type = type};
     for (size_t i = 0; layout[i]; i++)
         event->field[i] = random_field(layout[i]);
+    if (type == REEF_METRIC) {
+        event->field[REEF_METRIC_VALUES] = 1;
+        event->field[REEF_METRIC_TYPE] = OTF2_TYPE_UINT64;
+    }
     for (uint32_t id = 0; id < REEF_ATTRIBUTE_COUNT && event->attribute_count < 12; id++) {
         OTF2_Type kind = reef_attribute_type(id);
         int bits = kind == OTF2_TYPE_UINT8    ? 8
@@ -71,6 +75,8 @@ static bool write_through_libotf2(OTF2_EvtWriter *writer, OTF2_AttributeList *at
         ORACLE(MPI_REQUEST_CANCELLED, MpiRequestCancelled, F(0));
         ORACLE(MPI_COLLECTIVE_BEGIN, MpiCollectiveBegin);
         ORACLE(MPI_COLLECTIVE_END, MpiCollectiveEnd, F(0), F(1), F(2), F(3), F(4));
+        ORACLE(METRIC, Metric, F(0), 1, &(OTF2_Type){OTF2_TYPE_UINT64},
+               &(OTF2_MetricValue){.unsigned_int = F(3)});
         ORACLE(RMA_WIN_CREATE, RmaWinCreate, F(0));
         ORACLE(RMA_WIN_DESTROY, RmaWinDestroy, F(0));
         ORACLE(RMA_COLLECTIVE_BEGIN, RmaCollectiveBegin);

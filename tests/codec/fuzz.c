@@ -54,6 +54,13 @@ static void introduce(struct process_writer *files, uint32_t rank)
     define(files, REEF_DEFINE_SAMPLING, REEF_NUMBERS(250), REEF_NO_TEXTS);
     define(files, REEF_DEFINE_MODULE, REEF_NUMBERS(1, 1, 4096, 0, REEF_MODULE_PROGRAM),
            REEF_TEXTS("gone", "0123"));
+    define(files, REEF_DEFINE_POSIX_FILE, REEF_NUMBERS(1), REEF_TEXTS("/file"));
+    define(files, REEF_DEFINE_REGION, REEF_NUMBERS(2, 1, OTF2_PARADIGM_NONE),
+           REEF_TEXTS("read", REEF_FILE_POSIX));
+    define(files, REEF_DEFINE_REGION, REEF_NUMBERS(3, OTF2_REGION_ROLE_PARALLEL, OTF2_PARADIGM_OPENMP),
+           REEF_TEXTS(REEF_PARALLEL_PREFIX "_Z1kv+0x1", "fuzz"));
+    define(files, REEF_DEFINE_REGION, REEF_NUMBERS(4, OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_OPENMP),
+           REEF_TEXTS("omp barrier", "OpenMP"));
     define(files, REEF_DEFINE_GPU_LANE, REEF_NUMBERS(1, 0, 1, 7, 0), REEF_NO_TEXTS);
 }
 

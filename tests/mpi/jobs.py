@@ -68,9 +68,12 @@ class Job:
             table[sender, receiver] = (count + 1, total + size)
         assert self.trace.messages() == table
 
+    def mpi_calls(self):
+        return {row["name"]: row["calls"] for row in self.trace["regions"] if row["paradigm"] == "mpi"}
+
     def assert_as_noted(self):
         self.assert_sound()
-        assert self.trace.calls() == self.noted_calls()
+        assert self.mpi_calls() == self.noted_calls()
         self.assert_messages(self.noted("message"))
 
 

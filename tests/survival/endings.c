@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+__attribute__((weak)) void faulty_disk_arm(void);
+
 static void call_abort(void)
 {
     MPI_Abort(MPI_COMM_WORLD, 7);
@@ -59,8 +61,9 @@ int main(int argc, char **argv)
     pass_round(scenario_number());
     if (!scenario->play) {
         MPI_Finalize();
-        // Tells faulty_disk.c to start counting.
-        return setenv("FINALIZED", "1", 1);
+        if (faulty_disk_arm)
+            faulty_disk_arm();
+        return 0;
     }
     meet_test("done");
     if (rank == 1)

@@ -1,7 +1,7 @@
 // Preloaded, it spoils the writes to the folder FAULTY_FOLDER.
 //   DISK_SPACE=N   the disk is full once this process has written or reserved N bytes
 //   BY_QUOTA=1     what it runs into then is a quota
-//   KILL_AT=N      SIGKILL comes halfway through the Nth write or deletion after FINALIZED has been set
+//   KILL_AT=N      SIGKILL comes halfway through the Nth write or deletion after faulty_disk_arm()
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,10 +14,37 @@
 #include <string.h>
 #include <unistd.h>
 
+static struct faults {
+    const char *folder;
+    size_t space;
+    bool by_quota;
+    long fatal_step;
+} faults;
+static atomic_bool is_armed;
+
+// Read before there are threads, for getenv may crash while MPI_Init calls setenv. The collector's
+// constructor may come before this one.
+__attribute__((constructor)) static void read_faults(void)
+{
+    static bool is_read;
+    if (is_read)
+        return;
+    const char *space = getenv("DISK_SPACE");
+    const char *step = getenv("KILL_AT");
+    faults = (struct faults){getenv("FAULTY_FOLDER"), space ? strtoul(space, NULL, 10) : SSIZE_MAX,
+                             getenv("BY_QUOTA"), step ? strtol(step, NULL, 10) : 0};
+    is_read = true;
+}
+
+void faulty_disk_arm(void)
+{
+    is_armed = true;
+}
+
 static bool is_faulty_path(const char *path)
 {
-    const char *folder = getenv("FAULTY_FOLDER");
-    return folder && strncmp(path, folder, strlen(folder)) == 0;
+    read_faults();
+    return faults.folder && strncmp(path, faults.folder, strlen(faults.folder)) == 0;
 }
 
 static bool is_faulty(int descriptor)
@@ -31,21 +58,19 @@ static bool is_faulty(int descriptor)
 static bool is_time_to_die(void)
 {
     static atomic_long steps;
-    const char *fatal_step = getenv("KILL_AT");
-    return fatal_step && getenv("FINALIZED") && ++steps == strtol(fatal_step, NULL, 10);
+    return is_armed && ++steps == faults.fatal_step;
 }
 
 static int no_room(void)
 {
-    return getenv("BY_QUOTA") ? EDQUOT : ENOSPC;
+    return faults.by_quota ? EDQUOT : ENOSPC;
 }
 
 // Returns how much of it there is room for.
 static size_t take_space(size_t wanted)
 {
     static atomic_size_t used;
-    const char *text = getenv("DISK_SPACE");
-    size_t space = text ? strtoul(text, NULL, 10) : SSIZE_MAX;
+    size_t space = faults.space;
     size_t before = atomic_fetch_add(&used, wanted);
     return before >= space ? 0 : wanted < space - before ? wanted : space - before;
 }

@@ -27,6 +27,11 @@ void reef_add_loss(enum reef_counted_loss loss, uint64_t count)
         reef_flush_losses();
 }
 
+void reef_count_loss_later(enum reef_counted_loss loss, uint64_t count)
+{
+    atomic_fetch_add_explicit(&losses[loss].counted, count, memory_order_relaxed);
+}
+
 void reef_flush_losses(void)
 {
     reef_lock();

@@ -37,6 +37,16 @@
       "ranges are shown under one name, because there are too many different ones")                          \
     X(RANGES_DROPPED, "ranges_dropped", REEF_LOSS_SPOILS,                                                    \
       "ranges are missing, because too many were open at once")                                              \
+    X(IO_UNRECORDED, "io_unrecorded", REEF_LOSS_SPOILS,                                                      \
+      "file reads and writes are missing: they came from an unknown thread, or interrupted the collector")   \
+    X(REGIONS_INTERRUPTED, "regions_interrupted", REEF_LOSS_SPOILS,                                          \
+      "regions are missing: they ran in a signal handler that interrupted the collector")                    \
+    X(FILES_MERGED, "files_merged", 0,                                                                       \
+      "opened files are shown as (other files): there are too many, or no /proc")                            \
+    X(FUNCTIONS_FILTERED, "functions_filtered", 0,                                                           \
+      "functions or parallel regions were left out, as --functions or --skip asks")                          \
+    X(COUNTER_CLOSED, "counter_closed", 0,                                                                   \
+      "counters ended early, because the program closed their descriptors")                                  \
     X(GPU_DROPPED, "gpu_dropped", REEF_LOSS_SPOILS,                                                          \
       "GPU records were dropped by CUPTI or for lack of memory")                                             \
     X(STALLS_DROPPED, "stalls_dropped", 0, "samples of the warps' states were dropped by CUPTI")             \
@@ -60,6 +70,9 @@ static inline void reef_count_loss(enum reef_counted_loss loss, uint64_t count)
     if (count > 0)
         reef_add_loss(loss, count);
 }
+
+// Leaves even the first to reef_flush_losses, and so is safe in a signal handler.
+void reef_count_loss_later(enum reef_counted_loss loss, uint64_t count);
 
 void reef_flush_losses(void);
 void reef_forget_losses(void);

@@ -16,7 +16,7 @@ static off_t mark_of(const struct reef_output *output)
     return 0x5eef0001 + (off_t)((uintptr_t)output >> 3 & 0xffff) * 2;
 }
 
-static int move_high(int descriptor)
+int reef_move_descriptor_high(int descriptor)
 {
     struct rlimit limit;
     int floor = HIGH_DESCRIPTOR;
@@ -34,7 +34,7 @@ static int move_high(int descriptor)
 static bool open_marked(struct reef_output *output, int flags)
 {
     int descriptor = open(output->path, O_RDWR | O_CLOEXEC | flags, 0666);
-    output->descriptor = descriptor < 0 ? -1 : move_high(descriptor);
+    output->descriptor = descriptor < 0 ? -1 : reef_move_descriptor_high(descriptor);
     if (output->descriptor >= 0)
         lseek(output->descriptor, mark_of(output), SEEK_SET);
     return output->descriptor >= 0;

@@ -24,4 +24,7 @@ int reef_output_descriptor(struct reef_output *output);
 // Growing a file past `ulimit -f` would kill the job with SIGXFSZ.
 bool reef_size_is_allowed(uint64_t size);
 
+// Returns the descriptor's new number, out of the program's way, or -1.
+int reef_move_descriptor_high(int descriptor);
+
 #endif

@@ -10,8 +10,13 @@
 #include "tracer/cpu/signals.h"
 #include "tracer/cpu/standstills.h"
 #include "tracer/cpu/threads.h"
+#include "tracer/cpu/usage.h"
 #include "tracer/cuda/injection.h"
+#include "tracer/io/files.h"
+#include "tracer/io/wrappers.h"
 #include "tracer/mpi/dispatch.h"
+#include "tracer/openmp/runtimes.h"
+#include "tracer/regions/kokkos.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -46,6 +51,7 @@ static void finish(int status, void *unused)
     reef_background_stop();
     reef_mpi_process_ends();
     reef_cuda_process_ends();
+    reef_usage_finish();
     reef_lock();
     reef_sampling_finish();
     reef_threads_finish();
@@ -80,6 +86,7 @@ static void forget_parent(void)
         state = is_engaged ? UNTRACED : FORKED;
         reef_sampling_forget_after_fork();
         reef_threads_forget_after_fork();
+        reef_usage_forget_after_fork();
         reef_buffers_close(false);
         reef_store_close();
     }
@@ -105,6 +112,7 @@ static bool open_files(void)
     reef_status_record();
     reef_buffers_open(stem);
     reef_threads_start();
+    reef_files_start();
     reef_thread_events_start();
     reef_window_start();
     reef_sampling_start();
@@ -127,8 +135,10 @@ static void start(void)
             on_exit(finish, NULL);
             pthread_atfork(NULL, NULL, forget_parent);
             reef_cuda_prepare();
+            reef_kokkos_prepare();
         }
         state = traced ? TRACED : UNTRACED;
+        reef_usage_start();
     }
     reef_unlock();
 }
@@ -136,6 +146,8 @@ static void start(void)
 __attribute__((constructor)) static void start_with_program(void)
 {
     reef_signals_resolve();
+    reef_io_resolve();
+    reef_gomp_resolve();
     start();
 }
 
@@ -165,7 +177,9 @@ static uint64_t keep_trace_current(uint64_t now_ns)
     reef_status_publish();
     reef_buffers_mirror();
     uint64_t window_ns = reef_window_follow_clock();
-    return window_ns < now_ns + HEARTBEAT_NS ? window_ns : now_ns + HEARTBEAT_NS;
+    uint64_t usage_ns = reef_usage_follow_clock(now_ns);
+    uint64_t due_ns = window_ns < usage_ns ? window_ns : usage_ns;
+    return due_ns < now_ns + HEARTBEAT_NS ? due_ns : now_ns + HEARTBEAT_NS;
 }
 
 bool reef_process_engage(enum reef_stage stage)
@@ -175,6 +189,7 @@ bool reef_process_engage(enum reef_stage stage)
     if (state == FORKED) {
         state = STARTING;
         state = open_files() ? TRACED : UNTRACED;
+        reef_usage_start();
     }
     if (state == TRACED) {
         reef_status_reach(stage);

@@ -2,10 +2,11 @@
 
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 #include "tracer/core/window.h"
 #include "tracer/mpi/dispatch.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
     MOST_LANES = 2048,
@@ -15,6 +16,7 @@ enum {
 
 struct range {
     const void *scope;
+    const void *tag;
     int level;
     uint32_t depth; // of the thread's open regions, itself included; 0 if it is not recorded
 };
@@ -22,7 +24,6 @@ struct range {
 static REEF_THREAD_LOCAL struct {
     struct range *ranges;
     uint32_t count;
-    uint32_t capacity;
     uint32_t epoch;
     uint64_t dropped; // these lie above all the others
 } stack;
@@ -38,17 +39,31 @@ static struct {
 } lanes;
 
 // A library below MPI may mark its own work, in the middle of one of our records.
+static bool may_record(void)
+{
+    return !reef_in_mpi && !reef_lock_is_mine() && reef_thread_recording();
+}
+
 static uint32_t region_to_record(const struct reef_label *label)
 {
-    bool is_wanted = label && !reef_in_mpi && !reef_lock_is_mine() && reef_thread_recording();
-    return is_wanted ? reef_named_region(label->kind, label->prefix, label->name) : REEF_NONE;
+    return label && may_record() ? reef_named_region(label->kind, label->prefix, label->name) : REEF_NONE;
+}
+
+// NCCL also marks the calls that we make ourselves while we write, and those ranges are not wanted.
+static bool begin_opening(bool is_wanted)
+{
+    if (reef_writing_begin())
+        return true;
+    if (is_wanted)
+        reef_count_loss_later(REEF_LOSS_REGIONS_INTERRUPTED, 1);
+    return false;
 }
 
 static void free_stack(void *ranges)
 {
-    free(ranges);
     stack.ranges = NULL;
-    stack.count = stack.capacity = 0;
+    stack.count = 0;
+    munmap(ranges, REEF_MAX_DEPTH * sizeof *stack.ranges);
 }
 
 static void make_key(void)
@@ -56,21 +71,18 @@ static void make_key(void)
     pthread_key_create(&stack_memory, free_stack);
 }
 
-static bool grow_stack(void)
+// Not from malloc, since a signal handler's functions may be instrumented. Untouched pages cost no memory.
+static bool make_stack(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     reef_lock();
     pthread_once(&once, make_key);
-    uint32_t capacity = stack.capacity ? 2 * stack.capacity : 16;
-    struct range *ranges =
-        capacity <= REEF_MAX_DEPTH ? realloc(stack.ranges, capacity * sizeof *ranges) : NULL;
-    if (ranges) {
-        stack.ranges = ranges;
-        stack.capacity = capacity;
-        pthread_setspecific(stack_memory, ranges);
-    }
+    void *ranges = mmap(NULL, REEF_MAX_DEPTH * sizeof *stack.ranges, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (ranges != MAP_FAILED)
+        pthread_setspecific(stack_memory, stack.ranges = ranges);
     reef_unlock();
-    return ranges;
+    return stack.ranges;
 }
 
 // In a forked child, the ranges that are open began in the parent's trace.
@@ -89,26 +101,44 @@ static struct range *innermost_of(const void *scope)
     return NULL;
 }
 
-int reef_range_push(const void *scope, const struct reef_label *label)
+static int push(const void *scope, const void *tag, uint32_t region, uint32_t team)
 {
-    uint32_t region = region_to_record(label);
     struct reef_thread *thread = reef_self;
     follow_fork();
     const struct range *outer = innermost_of(scope);
     int level = outer ? outer->level + 1 : 0;
-    if (stack.dropped > 0 || (thread && thread->depth >= DEEPEST) ||
-        (stack.count == stack.capacity && !grow_stack())) {
+    if (stack.dropped > 0 || (thread && thread->depth >= DEEPEST) || stack.count == REEF_MAX_DEPTH ||
+        (!stack.ranges && !make_stack())) {
         reef_count_loss(REEF_LOSS_RANGES_DROPPED, region != REEF_NONE);
         return level + (int)stack.dropped++;
     }
     struct range *range = &stack.ranges[stack.count++];
-    *range = (struct range){scope, level, 0};
+    *range = (struct range){scope, tag, level, 0};
     if (thread && region != REEF_NONE) {
         struct reef_pen pen = reef_thread_pen(thread, reef_ticks());
+        if (team != REEF_NONE)
+            reef_pen_one_attribute(&pen, REEF_ATTRIBUTE_TEAM, team);
         reef_region_enter(thread, &pen, region);
         range->depth = thread->depth;
     }
     return level;
+}
+
+int reef_range_push(const void *scope, const struct reef_label *label)
+{
+    if (!begin_opening(label))
+        return 0;
+    int level = push(scope, NULL, region_to_record(label), REEF_NONE);
+    reef_writing_end();
+    return level;
+}
+
+void reef_range_push_region(const void *scope, const void *tag, uint32_t region, uint32_t team)
+{
+    if (!begin_opening(region != REEF_NONE))
+        return;
+    push(scope, tag, region != REEF_NONE && may_record() ? region : REEF_NONE, team);
+    reef_writing_end();
 }
 
 // Closes the region at that depth. Those within it are closed with it, and opened again.
@@ -128,7 +158,7 @@ static void close_region(struct reef_thread *thread, uint32_t depth)
     }
 }
 
-int reef_range_pop(const void *scope)
+static int pop(const void *scope)
 {
     follow_fork();
     struct range *range = innermost_of(scope);
@@ -148,14 +178,42 @@ int reef_range_pop(const void *scope)
     return level;
 }
 
+int reef_range_pop(const void *scope)
+{
+    if (!reef_writing_begin())
+        return 0;
+    int level = pop(scope);
+    reef_writing_end();
+    return level;
+}
+
+void reef_range_pop_tagged(const void *scope, const void *tag)
+{
+    if (!reef_writing_begin())
+        return;
+    uint32_t end = stack.count;
+    while (end > 0 && (stack.ranges[end - 1].scope != scope || stack.ranges[end - 1].tag != tag))
+        end--;
+    int level = end > 0 ? stack.ranges[end - 1].level : 0;
+    if (stack.dropped > 0)
+        stack.dropped--;
+    else
+        while (end > 0 && pop(scope) > level)
+            continue;
+    reef_writing_end();
+}
+
 void reef_range_mark(const struct reef_label *label)
 {
-    uint32_t region = region_to_record(label);
-    if (region == REEF_NONE)
+    if (!begin_opening(label))
         return;
-    struct reef_pen pen = reef_thread_pen(reef_self, reef_ticks());
-    reef_region_enter(reef_self, &pen, region);
-    reef_region_leave(reef_self, &pen);
+    uint32_t region = region_to_record(label);
+    if (region != REEF_NONE) {
+        struct reef_pen pen = reef_thread_pen(reef_self, reef_ticks());
+        reef_region_enter(reef_self, &pen, region);
+        reef_region_leave(reef_self, &pen);
+    }
+    reef_writing_end();
 }
 
 static uint32_t free_lane(void)

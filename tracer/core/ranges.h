@@ -17,6 +17,14 @@ struct reef_label {
 int reef_range_push(const void *scope, const struct reef_label *label);
 int reef_range_pop(const void *scope);
 
+// A push for a region that is defined already, or REEF_NONE. `team` is an attribute of its Enter, or
+// REEF_NONE.
+void reef_range_push_region(const void *scope, const void *tag, uint32_t region, uint32_t team);
+
+// Pops the scope's innermost range with that tag, if there is one, and those of the scope that longjmp has
+// left within it.
+void reef_range_pop_tagged(const void *scope, const void *tag);
+
 void reef_range_mark(const struct reef_label *label);
 
 // These may overlap in any way, and end on any thread. They go to lanes of their own. The id is never 0.

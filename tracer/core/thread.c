@@ -10,8 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// CUPTI names a thread up to a second after it has ended.
-enum { REMEMBERED_THREADS = 8192 };
 // With timestamps this few clock reads apart, compressing them well would take several percent of the time.
 enum { HURRY_CLOCK_READS = 16 };
 
@@ -23,10 +21,6 @@ static pthread_key_t end_of_thread;
 static struct reef_thread *recorders;
 static _Atomic uint32_t locations;
 static atomic_int living_threads;
-static struct {
-    uint32_t kernel_id;
-    uint32_t location;
-} known_threads[REMEMBERED_THREADS];
 
 uint32_t reef_new_location(void)
 {
@@ -36,26 +30,6 @@ uint32_t reef_new_location(void)
 const struct reef_thread *reef_recorders(void)
 {
     return recorders;
-}
-
-static void define_thread(uint32_t location, uint32_t kernel_id)
-{
-    known_threads[kernel_id % REMEMBERED_THREADS].kernel_id = kernel_id;
-    known_threads[kernel_id % REMEMBERED_THREADS].location = location;
-    reef_define(REEF_DEFINE_THREAD, REEF_NUMBERS(location, kernel_id), REEF_NO_TEXTS);
-}
-
-uint32_t reef_location_of_thread(uint32_t kernel_id)
-{
-    reef_lock();
-    const struct reef_thread *running = recorders;
-    while (running && !(running->in_use && running->kernel_id == kernel_id))
-        running = running->next;
-    if (!running && known_threads[kernel_id % REMEMBERED_THREADS].kernel_id != kernel_id)
-        define_thread(reef_new_location(), kernel_id);
-    uint32_t location = running ? running->location : known_threads[kernel_id % REMEMBERED_THREADS].location;
-    reef_unlock();
-    return location;
 }
 
 // A process whose main thread has left ends with its last thread, which must not be ours.
@@ -100,7 +74,6 @@ void reef_threads_start(void)
     locations = 0;
     living_threads = 0;
     is_untraceable = false;
-    memset(known_threads, 0, sizeof known_threads);
     pthread_key_create(&end_of_thread, end_thread);
 }
 
@@ -133,7 +106,7 @@ struct reef_thread *reef_thread_attach_as(uint32_t location)
         thread->depth = thread->sequence = thread->window_turns = thread->mpi_window_turns = 0;
         thread->kernel_id = (uint32_t)syscall(SYS_gettid);
         pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
-        define_thread(location, thread->kernel_id);
+        reef_define(REEF_DEFINE_THREAD, REEF_NUMBERS(location, thread->kernel_id), REEF_NO_TEXTS);
         reef_block_start(thread->buffer.block, location, REEF_SOURCE_INLINE, 0, reef_ticks(), NULL, 0);
         pthread_setspecific(end_of_thread, thread);
         reef_threads_count(+1);

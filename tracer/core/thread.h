@@ -69,9 +69,6 @@ const struct reef_thread *reef_recorders(void);
 // Threads with a recorder count as alive by themselves. This is for those that are still starting.
 void reef_threads_count(int change);
 
-// The location of the thread with that kernel id; a new one if it is unknown or long gone.
-uint32_t reef_location_of_thread(uint32_t kernel_id);
-
 // At exit, under the lock: stores what every thread has recorded.
 void reef_threads_finish(void);
 void reef_threads_forget_after_fork(void);

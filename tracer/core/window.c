@@ -1,6 +1,7 @@
 #include "tracer/core/window.h"
 
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 
 #include <fnmatch.h>
 #include <otf2/OTF2_Events.h>
@@ -69,9 +70,12 @@ void reef_window_note(struct reef_thread *thread)
     thread->window_turns = turns;
     if (!changed)
         return;
+    bool is_outermost = reef_writing_begin();
     struct reef_pen pen = reef_thread_pen(thread, turn_ticks[(turns - 1) % REMEMBERED_TURNS]);
     REEF_WRITE(&pen, REEF_MEASUREMENT_ON_OFF, turns % 2 ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON);
     reef_pen_commit(&pen);
+    if (is_outermost)
+        reef_writing_end();
 }
 
 bool reef_is_skipped(const char *call)

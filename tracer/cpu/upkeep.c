@@ -3,6 +3,7 @@
 #include "tracer/core/background.h"
 #include "tracer/core/status.h"
 #include "tracer/core/window.h"
+#include "tracer/cpu/usage.h"
 
 #define INTERVAL_NS 250000000ULL
 
@@ -16,6 +17,7 @@ void reef_upkeep_without_thread(void)
         return;
     uint64_t window_ns = reef_window_follow_clock();
     due_ns = window_ns < now_ns + INTERVAL_NS ? window_ns : now_ns + INTERVAL_NS;
+    reef_usage_follow_clock(now_ns);
     reef_status_publish();
     reef_buffers_mirror();
     reef_unlock();

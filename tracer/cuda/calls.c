@@ -1,6 +1,7 @@
 #include "tracer/cuda/calls.h"
 
 #include "tracer/core/polls.h"
+#include "tracer/core/reentry.h"
 #include "tracer/core/window.h"
 #include "tracer/cpu/call_sites.h"
 #include "tracer/cuda/call_table.h"
@@ -70,8 +71,10 @@ static void begin(struct reef_cuda_call *call, CUpti_CallbackDomain domain, cons
     if (!call->is_poll)
         current.region = reef_site_by_stack(current.thread, current.region, REEF_MOST_SITE_FRAMES, kernel);
     current.began_ticks = reef_ticks();
+    reef_writing_begin();
     if (!call->is_poll)
         enter(call, data, kernel);
+    reef_writing_end();
 }
 
 static void write_facts(struct reef_pen *pen, const struct reef_call_facts *facts, uint32_t result)
@@ -128,6 +131,9 @@ void reef_cuda_call_seen(CUpti_CallbackDomain domain, CUpti_CallbackId id, const
     // A forked child has no recorder, and its locks may be held by threads that are gone.
     if (call->signature && (reef_self || reef_thread_attach()))
         reef_arguments_read(call->signature, data, call->has_own_stream, &current.facts);
-    if (!enters && --current.depth == 0)
+    if (!enters && --current.depth == 0) {
+        reef_writing_begin();
         end(call, data);
+        reef_writing_end();
+    }
 }

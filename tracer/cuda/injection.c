@@ -7,6 +7,7 @@
 #include "tracer/cuda/flush.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,12 +31,12 @@ static bool claim(const char *variable, const char *path)
 void reef_cuda_prepare(void)
 {
     Dl_info self;
-    char *path = dladdr(&has_cuda_rival, &self) ? realpath(self.dli_fname, NULL) : NULL;
+    char resolved[PATH_MAX];
+    const char *path = dladdr(&has_cuda_rival, &self) ? realpath(self.dli_fname, resolved) : NULL;
     has_cuda_rival = reef_settings.gpu != REEF_GPU_OFF && !claim(CUDA_VARIABLE, path);
     if (!claim(NVTX_VARIABLE, path))
         reef_note_unseen("nvtx_unavailable",
                          "NVTX ranges are not traced: another tool has set " NVTX_VARIABLE);
-    free(path);
 }
 
 void reef_cuda_process_ends(void)

@@ -2,6 +2,7 @@
 
 #include "tracer/core/map.h"
 #include "tracer/core/store.h"
+#include "tracer/io/files.h"
 
 #include <stdlib.h>
 
@@ -167,9 +168,8 @@ uint32_t reef_mpi_file_find(uint64_t handle)
 
 uint32_t reef_mpi_file_add(uint64_t handle, struct reef_mpi_comm *comm, const char *path)
 {
-    static uint32_t defined;
     reef_lock();
-    uint32_t id = defined++;
+    uint32_t id = reef_new_file_id();
     uint64_t ordinal = comm->creations++;
     reef_define(REEF_DEFINE_FILE, REEF_NUMBERS(id, comm->id, ordinal), REEF_TEXTS(path));
     struct numbered *file = reef_map_ensure(&files, handle, sizeof *file);

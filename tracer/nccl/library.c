@@ -3,6 +3,7 @@
 #include "tracer/core/lookup.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 #include "tracer/cpu/call_sites.h"
 #include "tracer/mpi/dispatch.h"
 
@@ -65,6 +66,7 @@ struct reef_nccl_call reef_nccl_prepare(const char *name, OTF2_RegionRole role)
     if (!call.is_outermost || reef_in_mpi || !engage() || !(call.thread = reef_thread_recording()))
         return call;
     call.region = reef_site_by_stack(call.thread, reef_named_region(&kinds[role], NULL, name), 1, 0);
+    reef_writing_begin();
     if (call.region == REEF_NONE)
         call.thread = NULL;
     else
@@ -76,10 +78,12 @@ void reef_nccl_enter(struct reef_nccl_call *call)
 {
     if (call->thread)
         reef_region_enter(call->thread, &call->pen, call->region);
+    reef_writing_end();
 }
 
 bool reef_nccl_returned(struct reef_nccl_call *call, int result)
 {
+    reef_writing_begin();
     if (call->thread)
         call->pen = reef_thread_pen(call->thread, reef_ticks());
     return result == REEF_NCCL_SUCCESS || result == REEF_NCCL_IN_PROGRESS;
@@ -91,6 +95,7 @@ int reef_nccl_leave(struct reef_nccl_call *call, int result)
         reef_pen_one_attribute(&call->pen, REEF_ATTRIBUTE_RESULT, (uint32_t)result);
     if (call->thread)
         reef_region_leave(call->thread, &call->pen);
+    reef_writing_end();
     reef_in_nccl = !call->is_outermost;
     return result;
 }

@@ -1,0 +1,1 @@
+"""The programs for the tests of threads, files, counters and regions."""

@@ -1,0 +1,35 @@
+"""Joins: a region for the wait, paired with the end of the right thread."""
+
+import re
+
+from harness import built
+from sources.programs import MS, calls, kill_once_ready, play, printed, regions
+
+
+def threads_in(events, record):
+    """(location, sequence number) of each such record."""
+    return re.findall(rf"^{record} +(\d+) .* Sequence Count: (\w+)", events, re.MULTILINE)
+
+
+def test_every_kind_of_join(folder):
+    trace = play(folder, "threads", "every_join")
+    assert calls(trace, "pthread") == {"pthread_join": 1, "pthread_timedjoin_np": 2, "thrd_join": 1}
+    assert regions(trace, "pthread")["pthread_join"]["inclusive_ns"] >= 200 * MS
+    events = printed(trace)
+    created = [number for _, number in threads_in(events, "THREAD_CREATE")]
+    assert len(created) == 5
+    assert [number for _, number in threads_in(events, "THREAD_WAIT")] == created[:4]
+    assert [number for _, number in threads_in(events, "THREAD_END")][:4] == created[:4]
+    assert not {number for _, number in threads_in(events, "THREAD_END")[4:]} & set(created)
+
+
+def test_reused_handles_are_not_mixed_up(folder):
+    events = printed(play(folder, "threads", "reused_handles", 100))
+    assert len(threads_in(events, "THREAD_WAIT")) == 303
+    assert sorted(threads_in(events, "THREAD_WAIT")) == sorted(threads_in(events, "THREAD_CREATE"))
+
+
+def test_join_that_never_returns_is_in_the_trace(folder):
+    trace = kill_once_ready(folder, built("tests/sources/threads"), "hang")
+    assert calls(trace, "pthread") == {"pthread_join": 1}
+    assert threads_in(printed(trace), "THREAD_WAIT") == []
