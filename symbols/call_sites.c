@@ -21,7 +21,10 @@ static bool is_plumbing(const struct reef_trace *trace, const struct reef_region
         return g_str_has_prefix(name, "MPI::") || g_str_has_prefix(name, "PMPI::");
     if (call->family != REEF_FAMILY_CUDA_CALL)
         return false;
-    return (strstr(name, call->name) && !line->line) || g_str_has_prefix(name, "libcudart_static") ||
+    // A driver's call may lie within one of the runtime's that is not recorded.
+    bool is_runtimes =
+        strstr(name, call->name) || (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[4]));
+    return (is_runtimes && !line->line) || g_str_has_prefix(name, "libcudart_static") ||
            strstr(name, "__device_stub") || strstr(name, "__cudaLaunch") ||
            g_str_has_prefix(file, "cuda_runtime") || g_str_has_suffix(file, ".stub.c") ||
            (call->launching == REEF_LAUNCHES_KERNEL && is_kernel(trace, name));
