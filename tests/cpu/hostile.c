@@ -112,7 +112,7 @@ NOT_INLINED static void spin_near(const char *stack_end)
     enum { ROOM = 700 };
     volatile char filler[(char *)__builtin_frame_address(0) - stack_end - ROOM];
     filler[0] = 0;
-    for (volatile int turn = filler[0]; turn < 2000000;)
+    for (volatile int turn = (unsigned char)filler[0]; turn < 2000000;)
         turn++;
 }
 
