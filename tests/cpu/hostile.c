@@ -50,8 +50,12 @@ static void sleeps(void)
 static void resets_signals(void)
 {
     int changed = 0;
+    // Python, nohup and a shell's background jobs hand these on as ignored.
+    static const int inherited[] = {SIGPIPE, SIGXFSZ, SIGHUP, SIGINT, SIGQUIT};
+    for (size_t i = 0; i < sizeof inherited / sizeof *inherited; i++)
+        signal(inherited[i], SIG_DFL);
     for (int number = 1; number <= SIGRTMAX; number++)
-        changed += number != SIGPIPE && number != SIGXFSZ && signal(number, SIG_DFL) == SIG_IGN;
+        changed += signal(number, SIG_DFL) == SIG_IGN;
     say("ignored before: %d, %d", changed, signal(SIGURG, SIG_IGN) == SIG_DFL);
     work();
     say("still ignored: %d", signal(SIGURG, SIG_DFL) == SIG_IGN);
