@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from cpu.profiles import MS, compiled, line_of
+from cpu.profiles import HERE, MS, compiled, line_of
 from gpu_answers import printed
 from harness import installed, open_mpi, pick, trace
+from mpi.libraries import compile_program
 
 
 def by_line(result, call):
@@ -53,7 +54,7 @@ def test_missing_program_gives_offsets_and_no_names(program, folder):
 @pytest.mark.parametrize("module", ["mpi", "mpi_f08"])
 @pytest.mark.parametrize("library", ["openmpi", "mpich"])
 def test_fortran_lines_lie_beyond_the_binding(folder, library, module):
-    program = compiled(folder.with_name("sites"), "sites.F90", f"-DMODULE={module}", compiler=f"mpif90.{library}")
+    program = compile_program(library, "mpif90", "-O2", "-g", f"-DMODULE={module}", HERE / "sites.F90")
     launcher = open_mpi(1) if library == "openmpi" else [installed("mpirun.mpich"), "-n", 1]
     result = trace(folder, program, launcher=launcher)
     assert {line: row["calls"] for line, row in by_line(result, "MPI_Barrier").items()} == {
