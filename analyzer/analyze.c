@@ -84,8 +84,9 @@ static void *pair(void *context)
     return NULL;
 }
 
-struct reef_report *reef_analyze(const struct reef_trace *trace, unsigned threads)
+struct reef_report *reef_analyze(const struct reef_trace *trace, const struct reef_question *question)
 {
+    unsigned threads = question->threads;
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     struct pass pass = {
         .findings = {

@@ -170,7 +170,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct reef_trace *trace = reef_trace_open("trace", NULL);
     if (!trace)
         return 0;
-    struct reef_report *report = reef_analyze(trace, 1);
+    struct reef_report *report = reef_analyze(trace, &(struct reef_question){.threads = 1});
     reef_print_text(nowhere, report, NULL);
     reef_print_json(nowhere, report, NULL);
     reef_print_csv(nowhere, reef_report_find(report, "regions"));
