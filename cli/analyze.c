@@ -2,8 +2,7 @@
 #include "analyzer/analyze.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
-
-#include <errno.h>
+#include "cli/output.h"
 
 static struct reef_report *analyze_path(const char *path, int threads)
 {
@@ -70,21 +69,16 @@ int reef_command_analyze(char **arguments)
     g_auto(GStrv) tables = table_list ? g_strsplit(table_list, ",", -1) : NULL;
     if (!path || !is_request_valid(format ? format : "text", tables))
         return REEF_EXIT_REFUSED;
-    bool replaces = output && g_file_test(output, G_FILE_TEST_IS_REGULAR);
-    if (replaces && !force)
-        return reef_refuse("%s: exists already; add --force to replace it", output);
+    struct reef_output *out = reef_output_file(output, force);
+    if (!out)
+        return REEF_EXIT_REFUSED;
 
     struct reef_report *report = analyze_path(path, threads);
     if (!report)
-        return REEF_EXIT_REFUSED;
-    FILE *out = output ? fopen(output, "we") : stdout;
-    int status = out ? 0 : reef_refuse("%s: cannot write: %s", output, g_strerror(errno));
-    if (out) {
-        print_report(out, report, format ? format : "text", (const char *const *)tables);
-        status = reef_close_output(out, output ? output : "standard output", 0);
-    }
+        return reef_output_finish(out, REEF_EXIT_REFUSED);
+    print_report(out->stream, report, format ? format : "text", (const char *const *)tables);
     reef_report_free(report);
-    return status;
+    return reef_output_finish(out, 0);
 }
 
 int reef_command_check(char **arguments)
