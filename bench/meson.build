@@ -4,3 +4,4 @@ endif
 if nvcc.found()
   executable('launch', nvcc_compile.process('launch.cu'), dependencies: [cudart_dep, m_dep], link_language: 'c')
 endif
+subdir('generator')

@@ -23,9 +23,7 @@ static bool is_later;
 static struct {
     uint32_t rank;
     struct process_writer files;
-    struct reef_block block;
-    struct reef_pen pen;
-    uint64_t frames;
+    struct stream_writer stream;
 } self;
 
 static uint64_t ticks_at(uint64_t true_ns)
@@ -47,15 +45,12 @@ static void note_status(uint64_t true_ns, uint64_t stages)
                                                     .monotonic_ns = node * 3600000000000 + true_ns,
                                                     .realtime_ns = 1700000000000000000 + true_ns + step_ns,
                                                     .stages = stages,
-                                                    .frames_written = self.frames});
+                                                    .frames_written = self.files.frames});
 }
 
-static void define_split(uint32_t comm, uint32_t first, uint32_t stride, uint32_t count)
+static void split(uint32_t comm, uint32_t first, uint32_t stride, uint32_t count)
 {
-    define(&self.files, REEF_DEFINE_GROUP, REEF_NUMBERS(comm, first, stride, count), REEF_NO_TEXTS);
-    define(&self.files, REEF_DEFINE_COMM,
-           REEF_NUMBERS(own_id(comm, COMMS), REEF_COMM_MADE, own_id(WORLD, COMMS), comm, comm, REEF_NONE),
-           REEF_NO_TEXTS);
+    define_split(&self.files, own_id(comm, COMMS), own_id(WORLD, COMMS), comm, first, stride, count);
 }
 
 static void introduce(void)
@@ -75,45 +70,21 @@ static void introduce(void)
                          OTF2_PARADIGM_MPI, 42),
             (const char *const[]){names[region], REEF_FILE_MPI, "a later text"}, 2 + is_later);
     define(&self.files, REEF_DEFINE_COMM, REEF_NUMBERS(own_id(WORLD, COMMS), REEF_COMM_WORLD), REEF_NO_TEXTS);
-    define_split(MY_ROW, self.rank / ROW * ROW, 1, ROW);
-    define_split(MY_COLUMN, self.rank % ROW, ROW, ranks / ROW);
+    split(MY_ROW, self.rank / ROW * ROW, 1, ROW);
+    split(MY_COLUMN, self.rank % ROW, ROW, ranks / ROW);
     if (is_later)
         define(&self.files, (enum reef_definition_type)200, REEF_NUMBERS(1, 2, 3), REEF_TEXTS("later"));
 }
 
-static void seal(void)
-{
-    reef_pen_commit(&self.pen);
-    write_block(&self.files, &self.block);
-    self.frames++;
-}
-
-static void start_block(uint64_t true_ns, uint32_t open_region, uint32_t depth)
-{
-    reef_block_start(&self.block, 0, REEF_SOURCE_INLINE, (uint32_t)self.frames, ticks_at(true_ns),
-                     &open_region, depth);
-    self.pen = reef_pen_open(&self.block);
-}
-
 static void enter(uint32_t region, uint64_t true_ns)
 {
-    reef_pen_stamp(&self.pen, ticks_at(true_ns));
-    reef_pen_short_record(&self.pen, REEF_ENTER, own_id(region, REGIONS));
+    stream_stamp(&self.stream, ticks_at(true_ns));
+    stream_enter(&self.stream, own_id(region, REGIONS));
 }
 
-// Frames end inside calls, so that each must state what is open.
-static void come_back(uint32_t region, uint64_t true_ns)
+static void come_back(uint64_t true_ns)
 {
-    if (!reef_pen_has_room(&self.pen, REEF_BLOCK_MARGIN)) {
-        seal();
-        start_block(true_ns, own_id(region, REGIONS), 1);
-    }
-    reef_pen_stamp(&self.pen, ticks_at(true_ns));
-}
-
-static void leave(uint32_t region)
-{
-    reef_pen_short_record(&self.pen, REEF_LEAVE, own_id(region, REGIONS));
+    stream_stamp(&self.stream, ticks_at(true_ns));
 }
 
 static struct reef_collective begin_allreduce(uint32_t comm, uint64_t size, uint64_t from_ns)
@@ -121,48 +92,47 @@ static struct reef_collective begin_allreduce(uint32_t comm, uint64_t size, uint
     struct reef_collective collective = {OTF2_COLLECTIVE_OP_ALLREDUCE, own_id(comm, COMMS), REEF_NONE,
                                          8 * size, 8 * size};
     enter(ALLREDUCE, from_ns);
-    reef_write_pending_collective(&self.pen, &collective);
-    reef_pen_end(&self.pen, reef_pen_begin(&self.pen, REEF_MPI_COLLECTIVE_BEGIN));
+    stream_begin_collective(&self.stream, &collective);
     return collective;
 }
 
 static void allreduce(uint32_t comm, uint64_t size, uint64_t from_ns, uint64_t until_ns)
 {
     struct reef_collective collective = begin_allreduce(comm, size, from_ns);
-    come_back(ALLREDUCE, until_ns);
-    reef_write_collective(&self.pen, REEF_MPI_COLLECTIVE_END, &collective, 0);
-    leave(ALLREDUCE);
+    come_back(until_ns);
+    reef_write_collective(&self.stream.pen, REEF_MPI_COLLECTIVE_END, &collective, 0);
+    stream_leave(&self.stream);
 }
 
 static void write_later_records(void)
 {
-    uint8_t *fields = reef_pen_begin(&self.pen, (enum reef_record)200);
-    reef_pen_number(&self.pen, UINT64_MAX / 3);
-    reef_pen_end(&self.pen, fields);
-    uint8_t *list = reef_pen_attributes(&self.pen);
+    uint8_t *fields = reef_pen_begin(&self.stream.pen, (enum reef_record)200);
+    reef_pen_number(&self.stream.pen, UINT64_MAX / 3);
+    reef_pen_end(&self.stream.pen, fields);
+    uint8_t *list = reef_pen_attributes(&self.stream.pen);
     list[1]++;
-    reef_pen_number(&self.pen, 1000);
-    reef_pen_byte(&self.pen, OTF2_TYPE_UINT32);
-    reef_pen_number(&self.pen, 7);
-    reef_pen_end(&self.pen, list);
+    reef_pen_number(&self.stream.pen, 1000);
+    reef_pen_byte(&self.stream.pen, OTF2_TYPE_UINT32);
+    reef_pen_number(&self.stream.pen, 7);
+    reef_pen_end(&self.stream.pen, list);
 }
 
 static void step(uint64_t now)
 {
     uint32_t previous = (self.rank + ranks - 1) % ranks;
     enter(SEND, now);
-    reef_write_message(&self.pen, REEF_MPI_SEND,
+    reef_write_message(&self.stream.pen, REEF_MPI_SEND,
                        (struct reef_envelope){(self.rank + 1) % ranks, own_id(WORLD, COMMS), 3},
                        self.rank + 1, 0);
-    come_back(SEND, now + 10000);
+    come_back(now + 10000);
     if (is_later)
         write_later_records();
-    leave(SEND);
+    stream_leave(&self.stream);
     enter(RECV, now + 20000);
-    come_back(RECV, now + 100000);
-    reef_write_message(&self.pen, REEF_MPI_RECV, (struct reef_envelope){previous, own_id(WORLD, COMMS), 3},
-                       previous + 1, 0);
-    leave(RECV);
+    come_back(now + 100000);
+    reef_write_message(&self.stream.pen, REEF_MPI_RECV,
+                       (struct reef_envelope){previous, own_id(WORLD, COMMS), 3}, previous + 1, 0);
+    stream_leave(&self.stream);
     allreduce(MY_ROW, ROW, now + 200000, now + 400000);
     allreduce(MY_COLUMN, ranks / ROW, now + 500000, now + 600000);
 }
@@ -180,14 +150,13 @@ int main(int argc, char **argv)
     write_anchor(argv[1]);
     for (self.rank = 0; self.rank < written; self.rank++) {
         self.files = open_process(argv[1], self.rank);
-        self.frames = 0;
         introduce();
-        start_block(START_NS, 0, 0);
+        stream_start(&self.stream, &self.files, 0, REEF_SOURCE_INLINE, ticks_at(START_NS));
         for (uint64_t i = 0; i < steps; i++)
             step(START_NS + i * STEP_NS);
         if (written < ranks)
             begin_allreduce(WORLD, ranks, START_NS + steps * STEP_NS);
-        seal();
+        stream_finish(&self.stream);
         note_status(START_NS + steps * STEP_NS,
                     written < ranks ? REEF_STAGE_MPI_STARTED
                                     : REEF_STAGE_MPI_STARTED | REEF_STAGE_MPI_FINALIZED | REEF_STAGE_EXITED);
