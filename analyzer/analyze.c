@@ -1,6 +1,7 @@
 #include "analyzer/analyze.h"
 
 #include "analyzer/hotspots.h"
+#include "analyzer/setup.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
 #include "archive/timeline.h"
@@ -114,6 +115,7 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
     reef_flow_tally_free(pass.findings.flows);
     reef_report_threads(&pass.findings);
     reef_report_stalls(&pass.findings);
+    reef_report_setup(trace, pass.findings.report);
     reef_report_hotspots(&pass.findings, threads);
     reef_report_run(&pass.findings);
     reef_names_free(pass.findings.names);

@@ -1,4 +1,5 @@
 // The tables `losses` and `run`: how far the trace can be trusted, and what it holds.
+#include "analyzer/setup.h"
 #include "analyzer/summary.h"
 
 static int by_rank_and_kind(const void *left, const void *right)
@@ -46,15 +47,6 @@ static bool report_losses(struct reef_findings *findings)
     return complete;
 }
 
-static char *command_of(const struct reef_trace *trace, const struct reef_process *process)
-{
-    GString *line = g_string_new(NULL);
-    for (guint i = 0; i < process->command->len; i++)
-        g_string_append_printf(line, i ? " %s" : "%s",
-                               reef_string_at(trace, g_array_index(process->command, uint32_t, i)));
-    return g_string_free(line, FALSE);
-}
-
 static guint count_used_devices(const struct reef_trace *trace)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
@@ -91,7 +83,7 @@ void reef_report_run(struct reef_findings *findings)
         stored += process->stored_bytes;
         written += MAX(process->stored_bytes, process->status.bytes_written);
     }
-    g_autofree char *command = command_of(trace, reef_process_at(trace, 0));
+    g_autofree char *command = reef_command_line(trace, reef_process_at(trace, 0));
     REEF_ADD_ROW(reef_report_add(findings->report, "run", columns, G_N_ELEMENTS(columns)), REEF_N(complete),
                  REEF_N(trace->ranks), REEF_N(trace->locations->len), REEF_N(findings->events),
                  REEF_N(trace->duration_ns), REEF_N(findings->pairing.unmatched_messages),

@@ -9,7 +9,7 @@ const char *const reef_table_names[] = {
     "flows", "rank_flows", "device_flows", "allocation_flows", "flow_sizes", "staging", "unified_memory", "allocations",
     "messages", "collectives", "nccl",
     "parallel_regions", "parallel_work", "files",
-    "counters",
+    "counters", "setup",
     NULL,
 };
 // clang-format on

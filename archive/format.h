@@ -83,6 +83,18 @@ enum reef_definition_type {
     REEF_DEFINE_REGION_CODE = 28,
     REEF_DEFINE_THREAD_JOINED = 29,
     REEF_DEFINE_POSIX_FILE = 30,
+    REEF_DEFINE_SETUP = 31,
+    REEF_DEFINE_GPU_COUNTS = 32,
+};
+
+enum reef_fact_kind {
+    REEF_FACT_JOB = 0,
+    REEF_FACT_HARDWARE = 1,
+    REEF_FACT_BINDING = 2,
+    REEF_FACT_SOFTWARE = 3,
+    REEF_FACT_LIBRARY = 4,
+    REEF_FACT_SETTING = 5,
+    REEF_FACT_KINDS
 };
 
 enum reef_location_kind {

@@ -14,7 +14,7 @@ archive_reader = static_library('reef-reader',
   'clock.c', 'definition_file.c', 'demangle.c', 'error.c', 'event.c', 'folder.c', 'frame_file.c', 'frame_index.c',
   'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
   'sample_reader.c', 'sampling.c', 'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c',
-  'unify_mpi.c',
+  'setup.c', 'unify_mpi.c',
   dependencies: [archive_writer_dep, glib_dep, iberty_dep])
 archive_dep = declare_dependency(link_with: archive_reader,
   dependencies: [archive_writer_dep, glib_dep, iberty_dep, zstd_dep])

@@ -27,6 +27,7 @@ void reef_process_clear(struct reef_process *process)
     g_free(process->path);
     g_clear_pointer(&process->sampling, reef_sampling_free);
     g_clear_pointer(&process->command, g_array_unref);
+    g_clear_pointer(&process->setup, g_array_unref);
     g_clear_pointer(&process->unrecorded, g_array_unref);
     g_clear_pointer(&process->live_frames, g_ptr_array_unref);
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)

@@ -179,7 +179,10 @@ struct reef_process {
     uint32_t rank; // REEF_NONE for a helper
     uint32_t node;
     uint32_t pid;
-    GArray *command; // string ids
+    GArray *command;       // string ids
+    GArray *setup;         // struct reef_fact; may be NULL
+    uint32_t node_gpus;    // all that the driver shows to the job on this node; 0 if unknown
+    uint32_t visible_gpus; // those of them that CUDA let this process use
     enum reef_ending ending;
     struct reef_status status; // the last one
     uint64_t begin_ns;

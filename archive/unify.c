@@ -3,6 +3,7 @@
 
 #include "archive/demangle.h"
 #include "archive/sampling.h"
+#include "archive/setup.h"
 
 #include <otf2/OTF2_GeneralDefinitions.h>
 
@@ -155,6 +156,10 @@ static void visit(void *context, const struct reef_definition *definition)
     case REEF_DEFINE_CALL_SITE:
     case REEF_DEFINE_STANDSTILL:
         reef_unify_sampling(unifier, definition);
+        break;
+    case REEF_DEFINE_SETUP:
+    case REEF_DEFINE_GPU_COUNTS:
+        reef_unify_setup(unifier, definition);
         break;
     case REEF_DEFINE_LOSS:
         reef_loader_add_loss(

@@ -55,11 +55,12 @@ void fake_gpu_start(unsigned first)
     uint64_t began_ticks = fake_cupti_ticks();
     usleep(50000);
     ticks_per_ms = (double)(fake_cupti_ticks() - began_ticks) / (milliseconds() - began_ms);
+    bool hides_second = getenv("FAKE_GPU_ONE_VISIBLE");
     for (uint32_t id = 0; id < 2; id++) {
         CUpti_ActivityDevice4 record = {.kind = CUPTI_ACTIVITY_KIND_DEVICE,
                                         .id = id,
                                         .name = "Fake",
-                                        .isCudaVisible = 1,
+                                        .isCudaVisible = id == 0 || !hides_second,
                                         .uuid.bytes[0] = (char)((first + id) % 2),
                                         .computeCapabilityMajor = 8,
                                         .numMultiprocessors = 10,

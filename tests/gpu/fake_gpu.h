@@ -9,7 +9,8 @@
 
 enum fake_memory { FAKE_PAGEABLE, FAKE_PINNED, FAKE_DEVICE, FAKE_MANAGED };
 
-// `first` is the physical device that gets the ordinal 0, as under CUDA_VISIBLE_DEVICES.
+// `first` is the physical device that gets the ordinal 0, as under CUDA_VISIBLE_DEVICES. If the variable
+// FAKE_GPU_ONE_VISIBLE is set, the other is hidden from the process.
 void fake_gpu_start(unsigned first);
 void fake_gpu_select(unsigned ordinal, unsigned stream);
 

@@ -51,6 +51,13 @@ void *reef_find_private_library(const char *symbol)
     return NULL;
 }
 
+void reef_for_each_loaded(void (*visit)(const char *path))
+{
+    struct object_search search;
+    for (size_t index = 1; path_of_object(index, &search); index++)
+        visit(search.path);
+}
+
 bool reef_is_loaded(const char *part_of_path)
 {
     struct object_search search;

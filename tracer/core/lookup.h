@@ -7,6 +7,8 @@
 // A handle for dlsym that reaches another definition of `symbol` than ours, or NULL.
 void *reef_find_private_library(const char *symbol);
 
+void reef_for_each_loaded(void (*visit)(const char *path));
+
 bool reef_is_loaded(const char *part_of_path);
 
 #endif

@@ -3,6 +3,7 @@
 #include "tracer/core/background.h"
 #include "tracer/core/identity.h"
 #include "tracer/core/loss.h"
+#include "tracer/core/setup.h"
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
 #include "tracer/core/window.h"
@@ -51,6 +52,7 @@ static void finish(int status, void *unused)
     reef_background_stop();
     reef_mpi_process_ends();
     reef_cuda_process_ends();
+    reef_setup_record_libraries();
     reef_usage_finish();
     reef_lock();
     reef_sampling_finish();
@@ -111,6 +113,7 @@ static bool open_files(void)
     reef_identity_define();
     reef_status_record();
     reef_buffers_open(stem);
+    reef_setup_record();
     reef_threads_start();
     reef_files_start();
     reef_thread_events_start();
@@ -193,6 +196,7 @@ bool reef_process_engage(enum reef_stage stage)
     }
     if (state == TRACED) {
         reef_status_reach(stage);
+        reef_setup_record();
         if (!is_engaged) {
             is_engaged = true;
             reef_window_follow_clock();

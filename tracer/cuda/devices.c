@@ -18,8 +18,19 @@ static void write_uuid(char *text, size_t size, const char *kind, const CUuuid *
                  (unsigned char)uuid->bytes[i]);
 }
 
+// CUPTI also describes the devices that CUDA_VISIBLE_DEVICES hides.
+static void count_device(bool is_visible)
+{
+    static uint32_t all;
+    static uint32_t visible;
+    all++;
+    visible += is_visible;
+    reef_define(REEF_DEFINE_GPU_COUNTS, REEF_NUMBERS(all, visible), REEF_NO_TEXTS);
+}
+
 static void define_device(const CUpti_ActivityDevice4 *device)
 {
+    count_device(device->isCudaVisible);
     if (!device->isCudaVisible)
         return;
     char uuid[48];

@@ -2,6 +2,7 @@
 
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
+#include "tracer/core/setup.h"
 #include "tracer/core/status.h"
 #include "tracer/cuda/activity.h"
 #include "tracer/cuda/flush.h"
@@ -68,5 +69,6 @@ REEF_EXPORT int InitializeInjection(void)
     reef_note_unavailable("gpu_unavailable",
                           "GPU work is not traced: reeftrace was built without the CUDA toolkit");
 #endif
+    reef_setup_record_libraries();
     return 1;
 }

@@ -1,5 +1,6 @@
 #include "tracer/nccl/library.h"
 
+#include "tracer/core/facts.h"
 #include "tracer/core/lookup.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
@@ -10,6 +11,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 REEF_THREAD_LOCAL bool reef_in_nccl;
 
@@ -45,12 +47,26 @@ void *reef_nccl_function(void *_Atomic *slot, const char *name)
     return *slot ? *slot : (void *)missing_function;
 }
 
+static void record_version(void)
+{
+    static void *_Atomic slot;
+    int (*get_version)(int *) = reef_nccl_function(&slot, "ncclGetVersion");
+    int code;
+    char version[40];
+    if (!slot || get_version(&code) != REEF_NCCL_SUCCESS)
+        return;
+    snprintf(version, sizeof version, "%d.%d.%d", code / 10000, code / 100 % 100, code % 100);
+    reef_fact_record(REEF_FACT_SOFTWARE, "NCCL", version);
+}
+
 // NCCL may wait for its peers before CUDA has started, and a hang there must be in the trace too.
 static bool engage(void)
 {
     static atomic_bool is_engaged;
-    if (!is_engaged)
-        is_engaged = reef_process_engage(0);
+    if (!is_engaged && reef_process_engage(0)) {
+        is_engaged = true;
+        record_version();
+    }
     return is_engaged;
 }
 

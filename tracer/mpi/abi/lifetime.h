@@ -3,6 +3,7 @@
 #define REEF_MPI_LIFETIME_H
 
 #include "tracer/core/process.h"
+#include "tracer/core/setup.h"
 #include "tracer/core/status.h"
 #include "tracer/mpi/abi/communicators.h"
 
@@ -37,6 +38,7 @@ static __attribute__((noinline)) uint32_t adopt_world(void)
     reef_requests.is_shared |= threading == MPI_THREAD_MULTIPLE;
     has_world = true;
     reef_define(REEF_DEFINE_RANK, REEF_NUMBERS((uint32_t)rank, (uint32_t)size), REEF_NO_TEXTS);
+    reef_setup_record_mpi(reef_mpi_find_function("PMPI_Get_library_version"));
     adopt_predefined(MPI_COMM_WORLD, REEF_COMM_WORLD, (uint32_t)rank, 0, (uint32_t)size);
     return adopt_predefined(MPI_COMM_SELF, REEF_COMM_SELF, 0, (uint32_t)rank, 1);
 }
