@@ -14,6 +14,7 @@ struct end {
     struct reef_transfer transfer; // as far as this end knows it
     struct reef_departure *departure;
     struct reef_arrival *arrival;
+    void *observed;
 };
 static const struct end no_end = {.time = UNRECORDED};
 
@@ -30,7 +31,8 @@ struct request {
     bool sends;
     bool is_complete;
     struct end end;
-    GList link; // among the rank's posted receives
+    void *observed; // until the observer knows that it is complete
+    GList link;     // among the rank's posted receives
 };
 
 struct rank {
@@ -48,6 +50,7 @@ struct reef_message_matcher {
     guint sweep_at;
     struct reef_flow_tally *flows;
     struct reef_chains *chains;
+    struct reef_message_observer observer;
     struct reef_pairing_totals totals;
 };
 
@@ -59,15 +62,18 @@ static void free_channel(void *channel)
 
 struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace,
                                                       struct reef_flow_tally *flows,
-                                                      struct reef_chains *chains)
+                                                      struct reef_chains *chains,
+                                                      const struct reef_message_observer *observer)
 {
     struct reef_message_matcher *matcher = g_new(struct reef_message_matcher, 1);
-    *matcher = (struct reef_message_matcher){.trace = trace,
-                                             .flows = flows,
-                                             .chains = chains,
-                                             .channels = reef_keyed_new(free_channel),
-                                             .requests = reef_keyed_new(g_free),
-                                             .ranks = g_new0(struct rank, trace->processes->len)};
+    *matcher =
+        (struct reef_message_matcher){.trace = trace,
+                                      .flows = flows,
+                                      .chains = chains,
+                                      .observer = observer ? *observer : (struct reef_message_observer){0},
+                                      .channels = reef_keyed_new(free_channel),
+                                      .requests = reef_keyed_new(g_free),
+                                      .ranks = g_new0(struct rank, trace->processes->len)};
     for (guint i = 0; i < trace->processes->len; i++)
         matcher->ranks[i].is_uncertain = reef_process_at(trace, i)->loss_effects & REEF_LOSS_UNPAIRED;
     return matcher;
@@ -123,6 +129,10 @@ static struct channel *channel_of(struct reef_message_matcher *matcher, struct r
 // Every recorded end comes here once. Either may be unrecorded.
 static void settle(struct reef_message_matcher *matcher, const struct end *send, const struct end *receive)
 {
+    if (send->observed || receive->observed)
+        matcher->observer.match(matcher->observer.context, send->observed, receive->observed);
+    if (!matcher->flows)
+        return;
     bool is_received = receive->time != UNRECORDED;
     uint64_t length_ns = is_received && receive->time > send->time ? receive->time - send->time : 0;
     struct reef_transfer transfer = send->transfer;
@@ -219,8 +229,31 @@ static void release_from(struct reef_message_matcher *matcher, struct rank *rank
     }
 }
 
+static void *observe(const struct reef_message_matcher *matcher, const struct reef_location_reader *reader,
+                     const struct reef_event *event)
+{
+    return matcher->observer.post ? matcher->observer.post(matcher->observer.context, reader, event) : NULL;
+}
+
+static void observe_completion(const struct reef_message_matcher *matcher, void *observed,
+                               const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    if (observed)
+        matcher->observer.complete(matcher->observer.context, observed, reader, event);
+}
+
+// For a request that will never be seen to complete.
+static void stop_observing(const struct reef_message_matcher *matcher, struct request *request)
+{
+    void *observed = g_steal_pointer(&request->observed);
+    observe_completion(matcher, observed, NULL, NULL);
+    if (observed && !request->sends)
+        matcher->observer.match(matcher->observer.context, NULL, observed);
+}
+
 static void forget(struct reef_message_matcher *matcher, struct rank *rank, struct request *request)
 {
+    stop_observing(matcher, request);
     GList *later = request->link.next;
     if (!request->sends)
         g_queue_unlink(&rank->posted, &request->link);
@@ -336,10 +369,10 @@ static struct reef_key request_key(const struct reef_location_reader *reader, ui
 static struct end end_of(struct reef_message_matcher *matcher, const struct reef_location_reader *reader,
                          const struct reef_event *event, bool sends)
 {
-    struct end end = {.time = event->time,
-                      .count = 1,
-                      .transfer =
-                          reef_transfer_of(reader, event, REEF_VIA_MPI, event->field[REEF_MESSAGE_BYTES])};
+    struct end end = {.time = event->time, .count = 1};
+    if (!matcher->flows)
+        return end;
+    end.transfer = reef_transfer_of(reader, event, REEF_VIA_MPI, event->field[REEF_MESSAGE_BYTES]);
     if (event->attribute_count > 0 && sends)
         end.departure = reef_chains_depart(matcher->chains, reader, event);
     else if (event->attribute_count > 0)
@@ -351,10 +384,31 @@ static void see_send(struct reef_message_matcher *matcher, struct rank *rank,
                      const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct reef_route route = reef_route_of_message(reader, event);
-    add_end(matcher, route, true, end_of(matcher, reader, event, true));
-    if (event->type == REEF_MPI_ISEND)
-        open_request(matcher, rank, request_key(reader, event->field[REEF_MESSAGE_REQUEST]), route, true)
-            ->end.time = event->time;
+    struct end end = end_of(matcher, reader, event, true);
+    end.observed = observe(matcher, reader, event);
+    add_end(matcher, route, true, end);
+    if (event->type == REEF_MPI_SEND) {
+        observe_completion(matcher, end.observed, reader, event);
+        return;
+    }
+    struct request *request =
+        open_request(matcher, rank, request_key(reader, event->field[REEF_MESSAGE_REQUEST]), route, true);
+    request->end.time = event->time;
+    request->observed = end.observed;
+}
+
+static void see_receive(struct reef_message_matcher *matcher, struct rank *rank,
+                        const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    struct request *request =
+        event->type == REEF_MPI_IRECV
+            ? reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_MESSAGE_REQUEST]))
+            : NULL;
+    struct end end = end_of(matcher, reader, event, false);
+    end.observed =
+        request && !request->sends ? g_steal_pointer(&request->observed) : observe(matcher, reader, event);
+    observe_completion(matcher, end.observed, reader, event);
+    complete_receive(matcher, rank, request, reef_route_of_message(reader, event), end);
 }
 
 // Receives that were posted before a pause may well complete in it, unseen.
@@ -382,20 +436,20 @@ void reef_message_matcher_see(struct reef_message_matcher *matcher, const struct
         break;
     case REEF_MPI_IRECV_REQUEST:
         open_request(matcher, rank, request_key(reader, event->field[REEF_REQUEST_FIELD]),
-                     reef_route_wanted(reader, event), false);
+                     reef_route_wanted(reader, event), false)
+            ->observed = observe(matcher, reader, event);
         break;
     case REEF_MPI_IRECV:
-        request = reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_MESSAGE_REQUEST]));
-        G_GNUC_FALLTHROUGH;
     case REEF_MPI_RECV:
-        complete_receive(matcher, rank, request, reef_route_of_message(reader, event),
-                         end_of(matcher, reader, event, false));
+        see_receive(matcher, rank, reader, event);
         break;
     case REEF_MPI_ISEND_COMPLETE:
     case REEF_MPI_REQUEST_CANCELLED:
         request = reef_keyed_find(matcher->requests, request_key(reader, event->field[REEF_REQUEST_FIELD]));
         if (request && request->sends && event->type == REEF_MPI_REQUEST_CANCELLED)
             withdraw_send(matcher, request);
+        else if (request && request->sends)
+            observe_completion(matcher, g_steal_pointer(&request->observed), reader, event);
         if (request)
             forget(matcher, rank, request);
         break;
@@ -413,6 +467,9 @@ struct reef_pairing_totals reef_message_matcher_finish(struct reef_message_match
     for (guint i = 0; i < matcher->trace->processes->len; i++)
         release_all(matcher, &matcher->ranks[i]);
     GHashTableIter each;
+    g_hash_table_iter_init(&each, matcher->requests);
+    for (struct request *request; g_hash_table_iter_next(&each, (void **)&request, NULL);)
+        stop_observing(matcher, request);
     g_hash_table_iter_init(&each, matcher->channels);
     for (const struct channel *channel; g_hash_table_iter_next(&each, (void **)&channel, NULL);) {
         for (guint i = channel->first; i < channel->ends->len; i++) {

@@ -57,7 +57,7 @@ struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef
 {
     struct reef_chains *chains = reef_chains_new(trace);
     const struct pass pass = {
-        .messages = reef_message_matcher_new(trace, flows, chains),
+        .messages = reef_message_matcher_new(trace, flows, chains, NULL),
         .collectives = reef_collective_matcher_new(trace),
         .last_calls = reef_last_calls_new(trace),
         .chains = chains,
