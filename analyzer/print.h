@@ -14,6 +14,9 @@ void reef_print_csv(FILE *out, const struct reef_table *table);
 
 // The parts of the text report.
 
+// One line: the command, its ranks, hosts and GPUs, and its duration.
+void reef_print_heading(FILE *out, const struct reef_table *run);
+
 // Says whether the trace is complete, and what it lacks.
 void reef_print_verdict(FILE *out, const struct reef_report *report);
 

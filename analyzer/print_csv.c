@@ -25,6 +25,8 @@ static void print_cell(FILE *out, const struct reef_column *column, union reef_c
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (reef_column_is_text(column))
         print_text(out, cell.text);
+    else if (column->type == REEF_COLUMN_TIME_CHANGE)
+        fprintf(out, "%" PRId64, cell.change);
     else if (column->type == REEF_COLUMN_FLAG)
         fputs(cell.number ? "true" : "false", out);
     else if (cell.number != REEF_NULL && reef_column_is_real(column))

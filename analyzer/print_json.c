@@ -10,6 +10,8 @@ static json_t *value_of(const struct reef_column *column, union reef_cell cell)
         g_autofree char *valid = g_utf8_make_valid(cell.text, -1);
         return json_string(valid);
     }
+    if (column->type == REEF_COLUMN_TIME_CHANGE)
+        return json_integer(cell.change);
     if (cell.number == REEF_NULL)
         return json_null();
     if (reef_column_is_real(column))
@@ -44,7 +46,7 @@ void reef_print_json(FILE *out, const struct reef_report *report, const char *co
 {
     fprintf(out, "{\n  \"schema\": %d,\n  \"run\": ", SCHEMA);
     print_row(out, reef_report_find(report, "run"), 0);
-    for (const char *const *name = reef_table_names; *name; name++) {
+    for (const char *const *name = report->names; *name; name++) {
         const struct reef_table *table = reef_report_find(report, *name);
         bool must_be_told = strcmp(*name, "losses") == 0 && reef_table_rows(table) > 0;
         if (strcmp(*name, "run") != 0 && (!names || g_strv_contains(names, *name) || must_be_told))

@@ -13,6 +13,10 @@ static char *words_for(const struct reef_column *column, union reef_cell cell)
         return column->type == REEF_COLUMN_SENTENCE ? g_steal_pointer(&printable)
                                                     : reef_shorten_name(printable, LONGEST_NAME);
     }
+    if (column->type == REEF_COLUMN_TIME_CHANGE) {
+        g_autofree char *time = reef_words_for_time(cell.change < 0 ? -cell.number : cell.number);
+        return g_strconcat(cell.change < 0 ? "-" : cell.change > 0 ? "+" : "", time, NULL);
+    }
     if (cell.number == REEF_NULL)
         return g_strdup("-");
     switch (column->type) {
@@ -32,6 +36,8 @@ static char *words_for(const struct reef_column *column, union reef_cell cell)
         return g_strdup_printf(cell.real > 0 && cell.real < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * cell.real);
     case REEF_COLUMN_REAL:
         return g_strdup_printf("%.*f", cell.real < 0.01 ? 4 : cell.real < 100 ? 2 : 0, cell.real);
+    case REEF_COLUMN_GROWTH:
+        return g_strdup_printf(ABS(cell.real) < 0.0995 ? "%+.1f%%" : "%+.0f%%", 100 * cell.real);
     case REEF_COLUMN_FLAG:
         return g_strdup(cell.number ? "yes" : "no");
     default:

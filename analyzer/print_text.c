@@ -31,7 +31,7 @@ static const struct section {
     {"files", "Files", 4, NULL},
 };
 
-static void print_heading(FILE *out, const struct reef_table *run)
+void reef_print_heading(FILE *out, const struct reef_table *run)
 {
     enum { LONGEST_COMMAND = 60 };
     const char *line = reef_table_get(run, 0, "command").text;
@@ -140,7 +140,7 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
     bool with_spread = reef_table_get(reef_report_find(report, "run"), 0, "ranks").number > 1;
     if (!names || g_strv_contains(names, "stuck"))
         reef_print_hang(out, report);
-    print_heading(out, reef_report_find(report, "run"));
+    reef_print_heading(out, reef_report_find(report, "run"));
     reef_print_verdict(out, report);
     if (!names) {
         print_ranks(out, reef_report_find(report, "ranks"), with_spread);

@@ -26,6 +26,7 @@ struct reef_report *reef_report_new(void)
 {
     struct reef_report *report = g_new(struct reef_report, 1);
     report->tables = g_ptr_array_new_with_free_func(free_table);
+    report->names = reef_table_names;
     return report;
 }
 

@@ -17,7 +17,9 @@ enum reef_column_type {
     REEF_COLUMN_FLAG,
     REEF_COLUMN_SHARE, // a real number from 0 to 1
     REEF_COLUMN_REAL,
-    REEF_COLUMN_AMOUNT, // a number that is in words already
+    REEF_COLUMN_TIME_CHANGE, // has a sign, and is never null
+    REEF_COLUMN_GROWTH,      // a real number from -1 up: 0.5 is half as much again
+    REEF_COLUMN_AMOUNT,      // a number that is in words already
     REEF_COLUMN_WORD,
     REEF_COLUMN_NAME, // may be long: the text report prints it last, and shortens it
     REEF_COLUMN_SENTENCE,
@@ -33,7 +35,8 @@ struct reef_column {
 
 union reef_cell {
     uint64_t number; // REEF_NULL for none
-    double real;     // never negative, so that it sorts as `number` does
+    double real;     // sorts as `number` does, unless it is a growth
+    int64_t change;
     const char *text;
 };
 #define REEF_R(value)   \
@@ -60,6 +63,7 @@ struct reef_table {
 
 struct reef_report {
     GPtrArray *tables;
+    const char *const *names; // of all its tables: reef_table_names, unless it compares two runs
 };
 
 // In the order in which they are printed; ends with NULL.
@@ -89,7 +93,8 @@ static inline bool reef_column_is_text(const struct reef_column *column)
 
 static inline bool reef_column_is_real(const struct reef_column *column)
 {
-    return column->type == REEF_COLUMN_SHARE || column->type == REEF_COLUMN_REAL;
+    return column->type == REEF_COLUMN_SHARE || column->type == REEF_COLUMN_REAL ||
+           column->type == REEF_COLUMN_GROWTH;
 }
 
 // Null if the whole is 0.

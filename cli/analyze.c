@@ -3,6 +3,7 @@
 #include "analyzer/print.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/request.h"
 
 static struct reef_report *analyze_path(const char *path, int threads)
 {
@@ -11,21 +12,6 @@ static struct reef_report *analyze_path(const char *path, int threads)
         trace ? reef_analyze(trace, &(struct reef_question){.threads = (unsigned)threads}) : NULL;
     reef_trace_free(trace);
     return report;
-}
-
-static bool is_request_valid(const char *format, char **tables)
-{
-    g_autofree char *known = g_strjoinv(", ", (char **)reef_table_names);
-    if (!g_strv_contains((const char *const[]){"text", "json", "csv", NULL}, format))
-        return !reef_refuse("--format %s: expected text, json or csv", format);
-    if (tables && !tables[0])
-        return !reef_refuse("--table needs a name: %s", known);
-    for (char **table = tables; table && *table; table++)
-        if (!g_strv_contains(reef_table_names, g_strstrip(*table)))
-            return !reef_refuse("--table %s: no such table; there are %s", *table, known);
-    if (strcmp(format, "csv") == 0 && (!tables || tables[1]))
-        return !reef_refuse("--format csv prints one table: choose it with --table, from %s", known);
-    return true;
 }
 
 static void print_report(FILE *out, const struct reef_report *report, const char *format,
@@ -45,38 +31,29 @@ static void print_report(FILE *out, const struct reef_report *report, const char
 
 int reef_command_analyze(char **arguments)
 {
-    g_autofree char *format = NULL;
-    g_auto(GStrv) table_lists = NULL;
-    g_autofree char *output = NULL;
-    gboolean force = FALSE;
+    REEF_AUTO_REQUEST request = {0};
     int threads = reef_default_threads();
     g_autofree char *names = g_strjoinv(", ", (char **)reef_table_names);
     g_autofree char *summary =
         g_strconcat("Says where a trace's time and bytes went, or why it hangs.\nTables: ", names, NULL);
     const GOptionEntry options[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), json or csv", "FORMAT"},
-        {"table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &table_lists, "Print these tables, with all their rows",
-         "NAME,..."},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to a file", "FILE"},
-        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace that file if it exists", NULL},
+        REEF_REQUEST_OPTIONS(&request),
         REEF_THREADS_OPTION(&threads),
         {0},
     };
     g_autofree char *path = reef_parse_trace_options(
         arguments,
         &(struct reef_usage){"TRACE", summary, "reeftrace analyze trace --table kernels", options, false});
-    g_autofree char *table_list = table_lists ? g_strjoinv(",", table_lists) : NULL;
-    g_auto(GStrv) tables = table_list ? g_strsplit(table_list, ",", -1) : NULL;
-    if (!path || !is_request_valid(format ? format : "text", tables))
+    if (!path || !reef_request_settle(&request, reef_table_names))
         return REEF_EXIT_REFUSED;
-    struct reef_output *out = reef_output_file(output, force);
+    struct reef_output *out = reef_output_file(request.output, request.force);
     if (!out)
         return REEF_EXIT_REFUSED;
 
     struct reef_report *report = analyze_path(path, threads);
     if (!report)
         return reef_output_finish(out, REEF_EXIT_REFUSED);
-    print_report(out->stream, report, format ? format : "text", (const char *const *)tables);
+    print_report(out->stream, report, request.format, (const char *const *)request.tables);
     reef_report_free(report);
     return reef_output_finish(out, 0);
 }

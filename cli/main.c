@@ -9,6 +9,7 @@ static const struct {
 } commands[] = {
     {"run", reef_command_run, "Trace a program"},
     {"analyze", reef_command_analyze, "Say where a trace's time and bytes went, or why it hangs"},
+    {"diff", reef_command_diff, "Compare two runs"},
     {"export", reef_command_export, "Write a trace as plain OTF2, for Vampir"},
     {"check", reef_command_check, "Verify a trace"},
 };

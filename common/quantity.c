@@ -97,6 +97,17 @@ const char *reef_parse_time(const char *text, uint64_t *nanoseconds)
                            nanoseconds);
 }
 
+const char *reef_parse_percent(const char *text, double *percent)
+{
+    enum { PARTS = 1000000 };
+    static const struct unit units[] = {{"", PARTS}, {"%", PARTS}, {NULL, 0}};
+    uint64_t parts = 0;
+    const char *problem =
+        parse_with_unit(text, units, "expected a percentage from 0 up, such as 10 or 2.5%", &parts);
+    *percent = (double)parts / PARTS;
+    return problem;
+}
+
 static const char *read_rank(const char *text, uint64_t *rank)
 {
     text = skip_blanks(text);

@@ -11,6 +11,9 @@ const char *reef_parse_size(const char *text, uint64_t *bytes);
 // 1.5s, 20 ms, 2min. Only 0 may go without a unit.
 const char *reef_parse_time(const char *text, uint64_t *nanoseconds);
 
+// 10, 2.5%.
+const char *reef_parse_percent(const char *text, double *percent);
+
 // 0-3,8. Tells whether `rank` is on the list.
 const char *reef_parse_ranks(const char *text, uint32_t rank, bool *listed);
 

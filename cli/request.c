@@ -1,0 +1,37 @@
+#include "cli/request.h"
+
+#include "cli/command.h"
+
+static bool is_valid(const char *format, char **tables, const char *const *known_tables)
+{
+    g_autofree char *known = g_strjoinv(", ", (char **)known_tables);
+    if (!g_strv_contains((const char *const[]){"text", "json", "csv", NULL}, format))
+        return !reef_refuse("--format %s: expected text, json or csv", format);
+    if (tables && !tables[0])
+        return !reef_refuse("--table needs a name: %s", known);
+    for (char **table = tables; table && *table; table++)
+        if (!g_strv_contains(known_tables, g_strstrip(*table)))
+            return !reef_refuse("--table %s: no such table; there are %s", *table, known);
+    if (strcmp(format, "csv") == 0 && (!tables || tables[1]))
+        return !reef_refuse("--format csv prints one table: choose it with --table, from %s", known);
+    return true;
+}
+
+bool reef_request_settle(struct reef_request *request, const char *const *known_tables)
+{
+    if (!request->format)
+        request->format = g_strdup("text");
+    if (request->tables) {
+        g_autofree char *list = g_strjoinv(",", request->tables);
+        g_strfreev(request->tables);
+        request->tables = g_strsplit(list, ",", -1);
+    }
+    return is_valid(request->format, request->tables, known_tables);
+}
+
+void reef_request_clear(struct reef_request *request)
+{
+    g_free(request->format);
+    g_strfreev(request->tables);
+    g_free(request->output);
+}
