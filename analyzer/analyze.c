@@ -11,6 +11,7 @@ static const struct reef_summary *const summaries[] = {
     &reef_kernels_summary,     &reef_messages_summary, &reef_collectives_summary,
     &reef_flows_summary,       &reef_counters_summary, &reef_nccl_summary,
     &reef_allocations_summary, &reef_files_summary,    &reef_parallel_regions_summary,
+    &reef_stragglers_summary,
 };
 enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 

@@ -11,6 +11,7 @@ static const struct section {
     guint rows;
     const char *keys; // NULL for all columns
 } sections[] = {
+    {"stragglers", "Slower than their like on the same work", 4, NULL},
     {"regions", "Calls on the CPU", 8, NULL},
     {"call_sites", "Where they are made", 3, NULL},
     {"gpus", "GPUs", 4, NULL},

@@ -48,6 +48,7 @@ extern const struct reef_summary reef_nccl_summary;
 extern const struct reef_summary reef_allocations_summary;
 extern const struct reef_summary reef_files_summary;
 extern const struct reef_summary reef_parallel_regions_summary;
+extern const struct reef_summary reef_stragglers_summary;
 
 // These need no events of their own. `run` comes last, as it sums up the losses.
 void reef_report_threads(struct reef_findings *findings);

@@ -3,7 +3,7 @@
 // clang-format off
 const char *const reef_table_names[] = {
     "run", "losses", "stuck", "awaited",
-    "ranks", "threads", "regions", "call_sites",
+    "ranks", "stragglers", "threads", "regions", "call_sites",
     "hotspots", "hot_lines", "hot_loops", "call_tree",
     "gpus", "kernels", "kernel_ranges", "stalls",
     "flows", "rank_flows", "device_flows", "allocation_flows", "flow_sizes", "staging", "unified_memory", "allocations",

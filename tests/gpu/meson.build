@@ -5,6 +5,7 @@ endif
 fake_cupti = shared_library('fake-cupti', 'fake_cupti.c', dependencies: [cupti_headers, dl_dep, threads_dep])
 fake_gpu = shared_library('fake-gpu', 'fake_gpu.c', dependencies: cupti_headers, link_with: fake_cupti)
 executable('replay', 'replay.c', dependencies: [cupti_headers, threads_dep], link_with: fake_cupti)
+executable('fake-stragglers', 'fake_stragglers.c', link_with: fake_gpu)
 shared_library('cupti-record', 'cupti_record.c',
   dependencies: [cupti_headers, cc.find_library('cupti', dirs: cupti_folder), dl_dep])
 
