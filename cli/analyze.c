@@ -1,15 +1,14 @@
 // The commands `analyze` and `check`.
-#include "analyzer/analyze.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/request.h"
+#include "viz-export/html/page.h"
 
-static struct reef_report *analyze_path(const char *path, int threads)
+static struct reef_report *analyze_path(const char *path, int threads, struct reef_page *page)
 {
     struct reef_trace *trace = reef_threads_are_valid(threads) ? reef_open_or_refuse(path) : NULL;
-    struct reef_report *report =
-        trace ? reef_analyze(trace, &(struct reef_question){.threads = (unsigned)threads}) : NULL;
+    struct reef_report *report = trace ? reef_page_analyze(page, trace, (unsigned)threads) : NULL;
     reef_trace_free(trace);
     return report;
 }
@@ -50,10 +49,14 @@ int reef_command_analyze(char **arguments)
     if (!out)
         return REEF_EXIT_REFUSED;
 
-    struct reef_report *report = analyze_path(path, threads);
+    g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(1) : NULL;
+    struct reef_report *report = analyze_path(path, threads, page);
     if (!report)
         return reef_output_finish(out, REEF_EXIT_REFUSED);
-    print_report(out->stream, report, request.format, (const char *const *)request.tables);
+    if (page)
+        reef_print_page(out->stream, page, NULL);
+    else
+        print_report(out->stream, report, request.format, (const char *const *)request.tables);
     reef_report_free(report);
     return reef_output_finish(out, 0);
 }
@@ -68,7 +71,7 @@ int reef_command_check(char **arguments)
                              "Reads all of a trace and verifies its checksums.\n"
                              "Exits with 0 if it is whole, 1 if it has losses, 2 if it cannot be read.",
                              "reeftrace check trace", options, false});
-    struct reef_report *report = path ? analyze_path(path, threads) : NULL;
+    struct reef_report *report = path ? analyze_path(path, threads, NULL) : NULL;
     if (!report)
         return REEF_EXIT_REFUSED;
     reef_print_verdict(stdout, report);

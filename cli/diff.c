@@ -1,26 +1,25 @@
 // The command `diff`.
 #include "analyzer/diff/diff.h"
-#include "analyzer/analyze.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/request.h"
 #include "common/quantity.h"
+#include "viz-export/html/page.h"
 
 enum { EXIT_SLOWER = 1 };
 
 #define EXAMPLE "reeftrace diff old new --fail-above 10%"
 
 // Opens both first, so that a bad second path is refused before the long work.
-static bool analyze_both(struct reef_side sides[REEF_SIDES], int threads)
+static bool analyze_both(struct reef_side sides[REEF_SIDES], int threads, struct reef_page *page)
 {
     struct reef_trace *traces[REEF_SIDES] = {reef_open_or_refuse(sides[REEF_BEFORE].path)};
     traces[REEF_AFTER] = traces[REEF_BEFORE] ? reef_open_or_refuse(sides[REEF_AFTER].path) : NULL;
     bool opened = traces[REEF_AFTER];
     for (int side = 0; side < REEF_SIDES; side++) {
         if (opened)
-            sides[side].report =
-                reef_analyze(traces[side], &(struct reef_question){.threads = (unsigned)threads});
+            sides[side].report = reef_page_analyze(page, traces[side], (unsigned)threads);
         reef_trace_free(traces[side]);
     }
     return opened;
@@ -87,10 +86,14 @@ int reef_command_diff(char **arguments)
         return REEF_EXIT_REFUSED;
 
     struct reef_side sides[REEF_SIDES] = {{paths[REEF_BEFORE], NULL}, {paths[REEF_AFTER], NULL}};
-    if (!analyze_both(sides, threads))
+    g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(REEF_SIDES) : NULL;
+    if (!analyze_both(sides, threads, page))
         return reef_output_finish(out, REEF_EXIT_REFUSED);
     struct reef_report *diff = reef_diff(sides);
-    print_diff(out->stream, diff, sides, &request);
+    if (page)
+        reef_print_page(out->stream, page, diff);
+    else
+        print_diff(out->stream, diff, sides, &request);
     int status = reef_output_finish(out, 0);
     if (status == 0 && limit)
         status = judge(diff, allowed_percent);

@@ -2,11 +2,15 @@
 
 #include "cli/command.h"
 
+#include <unistd.h>
+
 static bool is_valid(const char *format, char **tables, const char *const *known_tables)
 {
     g_autofree char *known = g_strjoinv(", ", (char **)known_tables);
-    if (!g_strv_contains((const char *const[]){"text", "json", "csv", NULL}, format))
-        return !reef_refuse("--format %s: expected text, json or csv", format);
+    if (!g_strv_contains((const char *const[]){"text", "json", "csv", "html", NULL}, format))
+        return !reef_refuse("--format %s: expected text, json, csv or html", format);
+    if (strcmp(format, "html") == 0 && tables)
+        return !reef_refuse("--format html shows every table: leave out --table");
     if (tables && !tables[0])
         return !reef_refuse("--table needs a name: %s", known);
     for (char **table = tables; table && *table; table++)
@@ -26,6 +30,8 @@ bool reef_request_settle(struct reef_request *request, const char *const *known_
         g_strfreev(request->tables);
         request->tables = g_strsplit(list, ",", -1);
     }
+    if (reef_request_is_page(request) && !request->output && isatty(STDOUT_FILENO))
+        return !reef_refuse("--format html writes a file for the browser: add -o report.html");
     return is_valid(request->format, request->tables, known_tables);
 }
 

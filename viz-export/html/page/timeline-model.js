@@ -1,0 +1,54 @@
+// From the timeline's flat arrays to objects.
+import { LAYERS, WAIT_KINDS } from "./activities.js";
+import { BinnedTrack, ExactTrack } from "./tracks.js";
+import { ranks, time } from "./words.js";
+
+const KINDS = Object.values(WAIT_KINDS);
+
+/** @param {RowData} row */
+function ownerOf({ firstRank, lastRank, pid }) {
+    if (firstRank !== undefined) return ranks(firstRank, lastRank ?? firstRank);
+    return pid === undefined ? "helpers" : `pid ${pid}`;
+}
+
+/** @param {number[]} numbers @returns {Mark[]} in time order */
+function readMarks(numbers) {
+    const marks = [];
+    for (let i = 0; i < numbers.length; i += 5) {
+        const begin = numbers[i + 3];
+        marks.push({ kind: numbers[i], row: numbers[i + 1], causeRow: numbers[i + 2] - 1, begin, end: begin + numbers[i + 4] });
+    }
+    return marks.sort((a, b) => a.begin - b.begin);
+}
+
+/** @param {number[]} numbers @returns {Arrow[]} */
+function readArrows(numbers) {
+    const arrows = [];
+    for (let i = 0, begin = 0; i < numbers.length; i += 5) {
+        begin += numbers[i + 2];
+        arrows.push({ from: numbers[i], to: numbers[i + 1], begin, end: begin + numbers[i + 3], bytes: numbers[i + 4] });
+    }
+    return arrows;
+}
+
+/** @param {TimelineData} data @returns {TimelineModel} */
+export function modelOf({ binLength, isGrouped, rows, messages, ...data }) {
+    const labels = new Map(data.labels.map(([id, activity, name]) =>
+        [id, { activity, name: name ?? LAYERS[activity].name, isDimmed: false }]));
+    const marks = readMarks(data.marks ?? []);
+    const byRow = rows.map(() => ({ waits: /** @type {Mark[]} */ ([]), path: /** @type {Mark[]} */ ([]) }));
+    for (const mark of marks) byRow[mark.row][mark.kind < KINDS.length ? "waits" : "path"].push(mark);
+
+    const describeWait = (/** @type {Mark} */ wait) => {
+        const cause = rows[wait.causeRow];
+        return `${KINDS[wait.kind]}: ${time(wait.end - wait.begin)}${cause ? ` for ${ownerOf(cause)}, ${cause.name}` : ""}`;
+    };
+    const lanes = rows.map((row, index) => {
+        const track = row.shares
+            ? new BinnedTrack(row.shares, binLength, (row.labels ?? []).map((id) => labels.get(id)))
+            : new ExactTrack(row, labels, byRow[index].waits, byRow[index].path, describeWait);
+        return { ...row, owner: ownerOf(row), track, isQuiet: row.kind === "thread" && track.layers.length === 0 };
+    });
+    const path = marks.filter((mark) => mark.kind === KINDS.length);
+    return { binLength, isGrouped, lanes, labels, path, arrows: readArrows(data.arrows), messages };
+}
