@@ -85,12 +85,13 @@ static void see_access(struct flows *state, const struct reef_location_reader *r
                        const struct reef_event *event)
 {
     enum { ATOMIC_SENT = 3, ATOMIC_RECEIVED, ATOMIC_ID };
-    if (reader->location->is_gpu ||
-        reef_comm_of_window(reader->trace, event->field[REEF_WINDOW_FIELD])->kind == REEF_COMM_NCCL)
+    enum reef_comm_kind kind = reef_comm_of_window(reader->trace, event->field[REEF_WINDOW_FIELD])->kind;
+    if (reader->location->is_gpu || kind == REEF_COMM_NCCL)
         return;
     bool is_atomic = event->type == REEF_RMA_ATOMIC;
+    // Score-P may record a copy on the thread that waits for it.
     struct reef_transfer transfer =
-        reef_transfer_of(reader, event, REEF_VIA_RMA,
+        reef_transfer_of(reader, event, kind == REEF_COMM_GPU ? REEF_VIA_COPY : REEF_VIA_RMA,
                          is_atomic ? event->field[ATOMIC_SENT] + event->field[ATOMIC_RECEIVED]
                                    : event->field[REEF_TRANSFER_BYTES]);
     struct reef_key key = access_key(event, event->field[is_atomic ? ATOMIC_ID : REEF_TRANSFER_ID]);
@@ -128,6 +129,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     case REEF_RMA_ATOMIC:
         see_access(state, reader, event);
         break;
+    case REEF_RMA_COMPLETE_BLOCKING:
     case REEF_RMA_COMPLETE_NON_BLOCKING:
         if (end(state, access_key(event, event->field[COMPLETED_ID]), &begun))
             reef_flow_tally_add_time(state->tally, &begun.transfer, event->time - begun.start_ns);
@@ -168,8 +170,9 @@ static void report(void *data, struct reef_findings *findings)
 
 const struct reef_summary reef_flows_summary = {
     .records = (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE,
-                                 REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, REEF_RMA_COMPLETE_NON_BLOCKING,
-                                 REEF_IO_OPERATION_BEGIN, REEF_IO_OPERATION_COMPLETE, 0},
+                                 REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, REEF_RMA_COMPLETE_BLOCKING,
+                                 REEF_RMA_COMPLETE_NON_BLOCKING, REEF_IO_OPERATION_BEGIN,
+                                 REEF_IO_OPERATION_COMPLETE, 0},
     .create = create,
     .destroy = destroy,
     .see = see,

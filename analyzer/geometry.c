@@ -18,6 +18,9 @@ struct reef_geometry reef_geometry_of(const struct reef_event *launch, uint32_t 
         else if (each->id == REEF_ATTRIBUTE_LIMITER)
             geometry.limiter = (uint32_t)each->value;
     }
+    // Other tools may record none.
+    if (reef_event_attribute(launch, REEF_ATTRIBUTE_BLOCK_X, 0) == 0)
+        geometry.block_threads = 0;
     return geometry;
 }
 
@@ -43,11 +46,12 @@ void reef_geometry_cells(const struct reef_trace *trace, const struct reef_geome
     uint64_t warps = (geometry->block_threads + warp_size - 1) / warp_size;
     uint64_t wave = (uint64_t)geometry->resident_blocks * device->multiprocessors;
     uint64_t unfilled = wave ? (wave - geometry->blocks % wave) % wave : 0;
+    bool is_known = geometry->block_threads > 0;
     const union reef_cell row[REEF_GEOMETRY_CELLS] = {
-        REEF_N(geometry->registers),
-        REEF_N(geometry->shared_bytes),
-        REEF_N(geometry->block_threads),
-        REEF_N(geometry->blocks),
+        REEF_N(is_known ? geometry->registers : REEF_NULL),
+        REEF_N(is_known ? geometry->shared_bytes : REEF_NULL),
+        REEF_N(is_known ? geometry->block_threads : REEF_NULL),
+        REEF_N(is_known ? geometry->blocks : REEF_NULL),
         reef_ratio_cell(geometry->resident_blocks * warps, wave ? device->warps_per_multiprocessor : 0),
         REEF_T(geometry->limiter == REEF_NONE ? "" : reef_string_at(trace, geometry->limiter)),
         reef_ratio_cell(warps * warp_size - geometry->block_threads, warps * warp_size),

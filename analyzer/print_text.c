@@ -61,6 +61,10 @@ static void print_cost(FILE *out, const struct reef_report *report)
     uint64_t tracing_ns = reef_table_get(run, 0, "tracing_ns").number;
     g_autofree char *events = reef_words_for_things(reef_table_get(run, 0, "events").number, "event");
     g_autofree char *size = reef_words_for_bytes(reef_table_get(run, 0, "trace_bytes").number);
+    if (tracing_ns == REEF_NULL) {
+        fprintf(out, "\n%s in %s.\n", events, size);
+        return;
+    }
     g_autofree char *rate = reef_words_for_bytes(
         (uint64_t)MIN((double)reef_table_get(run, 0, "written_bytes").number / seconds, 1e18));
     g_autofree char *cost = reef_words_for_time(tracing_ns);
@@ -86,9 +90,11 @@ static void print_ranks(FILE *out, const struct reef_table *ranks, bool with_spr
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const struct reef_column *column = &ranks->columns[reef_table_column(ranks, keys[i])];
         struct reef_spread spread = {0};
-        for (size_t row = 0; row < reef_table_rows(ranks); row++)
-            reef_spread_add_member(&spread, (uint32_t)reef_table_get(ranks, row, "rank").number,
-                                   reef_table_get(ranks, row, keys[i]).number);
+        for (size_t row = 0; row < reef_table_rows(ranks); row++) {
+            uint64_t amount = reef_table_get(ranks, row, keys[i]).number;
+            if (amount != REEF_NULL)
+                reef_spread_add_member(&spread, (uint32_t)reef_table_get(ranks, row, "rank").number, amount);
+        }
         if (spread.sum == 0)
             continue;
         char *(*words_for)(uint64_t) =

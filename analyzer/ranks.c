@@ -63,6 +63,19 @@ static uint64_t tracing_ns(const struct reef_trace *trace, const struct reef_pro
                                process->status.tracing_ticks + reading_ticks);
 }
 
+// An OTF2 archive has 0 for what it does not record.
+static union reef_cell if_recorded(const struct reef_trace *trace, uint64_t value)
+{
+    return (union reef_cell)REEF_N(trace->plain && value == 0 ? REEF_NULL : value);
+}
+
+static bool has_status(const struct reef_trace *trace, const struct reef_process *process)
+{
+    if (trace->plain && process->ending == REEF_ENDED_WELL)
+        return process->status.stages & REEF_STAGE_EXITED;
+    return process->ending <= REEF_ENDED_BY_SIGNAL;
+}
+
 static void report(void *state, struct reef_findings *findings)
 {
     static const char *const endings[] = {
@@ -93,13 +106,13 @@ static void report(void *state, struct reef_findings *findings)
         const struct usage *usage = &g_array_index(ranks->by_process, struct usage, i);
         uint64_t cost_ns = tracing_ns(trace, process, usage->mpi_calls);
         findings->tracing_ns += cost_ns;
-        REEF_ADD_ROW(
-            table, REEF_RANK_CELL(process->rank), REEF_T(reef_node_at(trace, process->node)->host),
-            REEF_N(process->end_ns - process->begin_ns), REEF_N(process->status.cpu_ns),
-            REEF_N(usage->mpi_ns), REEF_N(usage->gpu_busy_ns), REEF_N(process->status.peak_rss),
-            REEF_N(cost_ns), REEF_N(process->pid), REEF_T(endings[process->ending]),
-            REEF_N(process->ending <= REEF_ENDED_BY_SIGNAL ? process->status.exit_status : REEF_NULL),
-            REEF_T(reef_string_at(trace, g_array_index(process->command, uint32_t, 0))));
+        REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), REEF_T(reef_node_at(trace, process->node)->host),
+                     REEF_N(process->end_ns - process->begin_ns), if_recorded(trace, process->status.cpu_ns),
+                     REEF_N(usage->mpi_ns), REEF_N(usage->gpu_busy_ns),
+                     if_recorded(trace, process->status.peak_rss), if_recorded(trace, cost_ns),
+                     if_recorded(trace, process->pid), REEF_T(endings[process->ending]),
+                     REEF_N(has_status(trace, process) ? process->status.exit_status : REEF_NULL),
+                     REEF_T(reef_string_at(trace, g_array_index(process->command, uint32_t, 0))));
     }
 }
 
@@ -130,8 +143,8 @@ void reef_report_threads(struct reef_findings *findings)
         number = i == process->first_location ? 0 : number;
         if (location->kind != REEF_LOCATION_THREAD)
             continue;
-        REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), REEF_N(process->pid), REEF_N(number),
-                     REEF_N(location->thread_id), REEF_N(location->begin_ns),
+        REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), if_recorded(trace, process->pid), REEF_N(number),
+                     if_recorded(trace, location->thread_id), REEF_N(location->begin_ns),
                      REEF_N(location->end_ns - location->begin_ns),
                      REEF_N(location->has_ended ? location->cpu_ns : REEF_NULL),
                      REEF_T(location->name ? location->name : ""));

@@ -1,6 +1,8 @@
 // The table `regions`: calls and time by name.
 #include "analyzer/summary.h"
 
+#include <otf2/OTF2_GeneralDefinitions.h>
+
 struct tally {
     uint64_t calls;
     uint64_t inclusive_ns;
@@ -29,6 +31,17 @@ static const struct {
     [REEF_FAMILY_OPENMP] = {"openmp", "cpu"},   [REEF_FAMILY_PTHREAD] = {"pthread", "cpu"},
     [REEF_FAMILY_IO] = {"io", "cpu"},
 };
+
+static const char *paradigm_of(const struct reef_region *region)
+{
+    static const char *const of_other_tools[UINT8_MAX + 1] = {
+        [OTF2_PARADIGM_HIP] = "hip",           [OTF2_PARADIGM_OPENCL] = "opencl",
+        [OTF2_PARADIGM_OPENACC] = "openacc",   [OTF2_PARADIGM_SHMEM] = "shmem",
+        [OTF2_PARADIGM_SAMPLING] = "sampling", [OTF2_PARADIGM_MEASUREMENT_SYSTEM] = "measurement",
+    };
+    return of_other_tools[region->paradigm] ? of_other_tools[region->paradigm]
+                                            : families[region->family].paradigm;
+}
 
 uint32_t *reef_region_namesakes(const struct reef_trace *trace)
 {
@@ -120,8 +133,8 @@ static void report(void *state, struct reef_findings *findings)
         if (!tally->is_touched)
             continue;
         reef_spread_finish(&tally->spread, regions->trace);
-        REEF_ADD_ROW(table, REEF_T(region->name), REEF_T(families[region->family].paradigm),
-                     REEF_N(tally->calls), REEF_N(tally->inclusive_ns), REEF_N(tally->exclusive_ns),
+        REEF_ADD_ROW(table, REEF_T(region->name), REEF_T(paradigm_of(region)), REEF_N(tally->calls),
+                     REEF_N(tally->inclusive_ns), REEF_N(tally->exclusive_ns),
                      REEF_SPREAD_CELLS(tally->spread), REEF_T(families[region->family].on));
     }
     reef_table_sort(table, "inclusive_ns");

@@ -1,6 +1,7 @@
 // The tables `losses` and `run`: how far the trace can be trusted, and what it holds.
 #include "analyzer/setup.h"
 #include "analyzer/summary.h"
+#include "archive/plain/plain.h"
 
 static int by_rank_and_kind(const void *left, const void *right)
 {
@@ -47,6 +48,15 @@ static bool report_losses(struct reef_findings *findings)
     return complete;
 }
 
+// Names are interned. Processes on one host may have clocks, and so nodes, of their own.
+static guint count_hosts(const struct reef_trace *trace)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < trace->nodes->len; i++)
+        g_hash_table_add(hosts, (void *)reef_node_at(trace, i)->host);
+    return g_hash_table_size(hosts);
+}
+
 static guint count_used_devices(const struct reef_trace *trace)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
@@ -85,9 +95,10 @@ void reef_report_run(struct reef_findings *findings)
     }
     g_autofree char *command = reef_command_line(trace, reef_process_at(trace, 0));
     REEF_ADD_ROW(reef_report_add(findings->report, "run", columns, G_N_ELEMENTS(columns)), REEF_N(complete),
-                 REEF_N(trace->ranks), REEF_N(trace->locations->len), REEF_N(findings->events),
-                 REEF_N(trace->duration_ns), REEF_N(findings->pairing.unmatched_messages),
+                 REEF_N(trace->ranks), REEF_N(trace->locations->len),
+                 REEF_N(trace->plain ? trace->plain->events : findings->events), REEF_N(trace->duration_ns),
+                 REEF_N(findings->pairing.unmatched_messages),
                  REEF_N(findings->pairing.unmatched_collectives), REEF_N(findings->early_work),
-                 REEF_N(trace->nodes->len), REEF_N(count_used_devices(trace)), REEF_N(stored),
-                 REEF_N(written), REEF_N(findings->tracing_ns), REEF_T(command));
+                 REEF_N(count_hosts(trace)), REEF_N(count_used_devices(trace)), REEF_N(stored),
+                 REEF_N(written), REEF_N(trace->plain ? REEF_NULL : findings->tracing_ns), REEF_T(command));
 }

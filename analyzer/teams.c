@@ -113,11 +113,19 @@ static void finish(struct team *team, uint64_t time, struct reef_finished_team *
                                             team->members->len};
 }
 
+// Other tools also record loops, sections and the like, which are part of the work.
+static bool starts_or_stops_work(OTF2_RegionRole role)
+{
+    return role == OTF2_REGION_ROLE_PARALLEL || role == OTF2_REGION_ROLE_TASK ||
+           role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER ||
+           role == OTF2_REGION_ROLE_TASK_WAIT;
+}
+
 bool reef_teams_see(struct reef_teams *teams, const struct reef_location_reader *reader,
                     const struct reef_event *event, struct reef_finished_team *finished)
 {
     const struct reef_region *region = reef_region_at(reader->trace, event->field[REEF_REGION_FIELD]);
-    if (region->family != REEF_FAMILY_OPENMP)
+    if (region->family != REEF_FAMILY_OPENMP || !starts_or_stops_work(region->role))
         return false;
     struct thread *thread = reef_keyed_ensure(teams->threads, REEF_KEY(reader->id), sizeof *thread);
     if (!thread->open)

@@ -1,106 +1,22 @@
 #include "archive/event.h"
 
-#include "archive/block.h"
-
-enum { LONG_LENGTH = 0xff };
-
-static enum reef_reference reference_of(char field)
-{
-    switch (field) {
-    case 'R':
-        return REEF_REF_REGION;
-    case 'S':
-        return REEF_REF_STRING;
-    case 'G':
-        return REEF_REF_GROUP;
-    case 'C':
-        return REEF_REF_COMM;
-    case 'W':
-        return REEF_REF_WINDOW;
-    case 'L':
-        return REEF_REF_SITE;
-    case 'M':
-        return REEF_REF_COUNTER;
-    default:
-        return REEF_REF_FILE;
-    }
-}
-
-// Attribute values are stored like fields; the digits are fixed sizes.
-static char field_of_type(uint8_t type)
-{
-    switch (type) {
-    case OTF2_TYPE_UINT8:
-    case OTF2_TYPE_INT8:
-        return 'b';
-    case OTF2_TYPE_UINT16:
-    case OTF2_TYPE_INT16:
-        return '2';
-    case OTF2_TYPE_FLOAT:
-        return '4';
-    case OTF2_TYPE_DOUBLE:
-        return 't';
-    case OTF2_TYPE_INT64:
-        return 's';
-    case OTF2_TYPE_UINT64:
-    case OTF2_TYPE_LOCATION:
-        return 'q';
-    case OTF2_TYPE_STRING:
-        return 'S';
-    case OTF2_TYPE_SOURCE_CODE_LOCATION:
-        return 'L';
-    case OTF2_TYPE_REGION:
-        return 'R';
-    case OTF2_TYPE_COMM:
-        return 'C';
-    case OTF2_TYPE_RMA_WIN:
-        return 'W';
-    default:
-        return 'w';
-    }
-}
+#include "archive/fields.h"
 
 REEF_INLINE uint64_t read_field(struct reef_bytes *bytes, char field, const struct reef_id_map *maps,
                                 bool *undefined)
 {
-    switch (field) {
-    case 'w':
-        return reef_unpack(bytes, 4);
-    case 'q':
-    case 's':
-        return reef_unpack(bytes, 8);
-    case 'b':
-        return reef_read_fixed(bytes, 1);
-    case '2':
-    case '4':
-        return reef_read_fixed(bytes, (unsigned)(field - '0'));
-    case 't':
-        return reef_read_fixed(bytes, 8);
-    default: {
-        uint32_t id = reef_map_id(&maps[reference_of(field)], reef_unpack(bytes, 4));
-        *undefined |= id == REEF_NONE;
-        return id;
-    }
-    }
-}
-
-// Splits off a record's fields, so that fields added by a later OTF2 are stepped over.
-REEF_INLINE struct reef_bytes read_body(struct reef_bytes *bytes)
-{
-    uint64_t length = reef_read_fixed(bytes, 1);
-    if (length == LONG_LENGTH)
-        length = reef_read_fixed(bytes, 8);
-    if (length > reef_bytes_left(bytes))
-        length = reef_bytes_fail(bytes);
-    struct reef_bytes body = {bytes->at, bytes->at + length, bytes->failed};
-    bytes->at += length;
-    return body;
+    uint64_t value = reef_read_field(bytes, field);
+    if (!reef_is_reference(field))
+        return value;
+    uint32_t id = reef_map_id(&maps[reef_reference_of(field)], value);
+    *undefined |= id == REEF_NONE;
+    return id;
 }
 
 static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *maps,
                             struct reef_event *event)
 {
-    struct reef_bytes list = read_body(bytes);
+    struct reef_bytes list = reef_read_body(bytes);
     uint64_t seen = 0;
     _Static_assert(REEF_ATTRIBUTE_COUNT <= 64, "one bit for each attribute");
     for (uint64_t left = reef_unpack(&list, 4); left > 0 && !list.failed; left--) {
@@ -108,7 +24,7 @@ static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *
         bool undefined = false;
         attribute.id = (uint32_t)reef_unpack(&list, 4);
         attribute.type = (uint8_t)reef_read_fixed(&list, 1);
-        attribute.value = read_field(&list, field_of_type(attribute.type), maps, &undefined);
+        attribute.value = read_field(&list, reef_field_of_type(attribute.type), maps, &undefined);
         if (undefined || attribute.id >= REEF_ATTRIBUTE_COUNT || seen >> attribute.id & 1 ||
             attribute.type != reef_attribute_type(attribute.id) ||
             event->attribute_count == REEF_MAX_ATTRIBUTES)
@@ -147,7 +63,7 @@ enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_
         event->field[0] = read_field(bytes, layout[1], maps, &undefined);
         return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
     }
-    struct reef_bytes body = read_body(bytes);
+    struct reef_bytes body = reef_read_body(bytes);
     for (size_t i = 0; layout && layout[i]; i++)
         event->field[i] = read_field(&body, layout[i], maps, &undefined);
     if (body.failed)
@@ -185,11 +101,11 @@ REEF_INLINE uint8_t *write_field(uint8_t *out, char field, uint64_t value)
 static uint8_t *finish_length(uint8_t *fields, uint8_t *end)
 {
     uint64_t length = (uint64_t)(end - fields);
-    if (length < LONG_LENGTH) {
+    if (length < REEF_LONG_LENGTH) {
         fields[-1] = (uint8_t)length;
         return end;
     }
-    fields[-1] = LONG_LENGTH;
+    fields[-1] = REEF_LONG_LENGTH;
     memmove(fields + sizeof length, fields, length);
     memcpy(fields, &length, sizeof length);
     return end + sizeof length;
@@ -205,7 +121,7 @@ uint8_t *reef_event_encode(const struct reef_event *event, uint8_t *out)
             const struct reef_attribute *attribute = &event->attributes[i];
             out = reef_pack(out, attribute->id);
             *out++ = attribute->type;
-            out = write_field(out, field_of_type(attribute->type), attribute->value);
+            out = write_field(out, reef_field_of_type(attribute->type), attribute->value);
         }
         out = finish_length(list, out);
     }

@@ -35,11 +35,8 @@ static bool explain_missing_anchor(const char *path, GError **error)
         return false;
     if (entries->len == 0)
         return reef_fail(error, "%s: the folder is empty, so there is no trace to read", path);
-    for (guint i = 0; i < entries->len; i++)
-        if (g_str_has_suffix(entries->pdata[i], ".otf2"))
-            return reef_fail(
-                error, "%s: a plain OTF2 archive; this version reads only reeftrace's own traces", path);
-    return reef_fail(error, "%s: not a trace: the folder has no " REEF_ANCHOR_FILE, path);
+    return reef_fail(error, "%s: not a trace: the folder has no " REEF_ANCHOR_FILE " and no .otf2 file",
+                     path);
 }
 
 static bool check_anchor(const char *folder, GError **error)
@@ -81,10 +78,9 @@ static char *find_folder(const char *path, GError **error)
         return g_strdup(path);
     else if (strcmp(name, REEF_ANCHOR_FILE) == 0)
         return g_path_get_dirname(path);
-    else if (g_str_has_suffix(name, ".otf2"))
-        reef_fail(error, "%s: a plain OTF2 archive; this version reads only reeftrace's own traces", path);
     else
-        reef_fail(error, "%s: not a trace: give the folder that 'reeftrace run -o' made", path);
+        reef_fail(error, "%s: not a trace: give the folder that 'reeftrace run -o' made, or an .otf2 file",
+                  path);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "archive/frame_merge.h"
 
+#include "archive/plain/source.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@ struct reef_reading *reef_reading_new(const struct reef_trace *trace)
     reading->zstd = ZSTD_createDCtx();
     reading->open_process = REEF_NONE;
     reading->descriptor = -1;
+    reading->store = trace->plain ? reef_store_reader_new(trace->plain->store) : NULL;
     return reading;
 }
 
@@ -17,6 +20,7 @@ void reef_reading_free(struct reef_reading *reading)
 {
     if (reading->descriptor >= 0)
         close(reading->descriptor);
+    g_clear_pointer(&reading->store, reef_store_reader_free);
     ZSTD_freeDCtx(reading->zstd);
     g_free(reading);
 }
@@ -168,6 +172,8 @@ static int earliest(const struct reef_frame_merge *merge)
 
 struct reef_open_frame *reef_frame_merge_next(struct reef_frame_merge *merge)
 {
+    if (merge->plain)
+        return reef_plain_source_next(merge->plain);
     if (merge->current >= 0) {
         struct reef_open_frame *frame = merge->open[merge->current];
         frame->follows_gap = false;
@@ -198,10 +204,15 @@ void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading 
         .current = -1,
     };
     look_ahead(merge);
+    if (reading->trace->plain) {
+        merge->plain = reef_plain_source_new(reading, location, damage);
+        merge->gap_ahead = merge->plain->defined->is_cut;
+    }
 }
 
 void reef_frame_merge_stop(struct reef_frame_merge *merge)
 {
+    g_clear_pointer(&merge->plain, reef_plain_source_free);
     while (merge->open_count > 0)
         g_free(merge->open[--merge->open_count]);
 }

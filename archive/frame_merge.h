@@ -11,6 +11,9 @@ struct reef_damage {
     uint64_t unknown;   // records of a later version
     uint64_t undefined; // records whose definitions are lost
     uint64_t misplaced; // events that broke the order of time or of nesting
+    // Other tools' archives also have these.
+    uint64_t unclosed;         // regions that are never left
+    uint64_t bare_collectives; // calls without the records of their operation
 };
 
 // The trace's losses, and those in `damage`, which has an entry for each process. An array of reef_loss.
@@ -22,6 +25,7 @@ struct reef_reading {
     ZSTD_DCtx *zstd;
     uint32_t open_process; // one descriptor serves all locations
     int descriptor;
+    struct reef_store_reader *store; // in place of those, for an OTF2 archive
     uint8_t stored[REEF_MAX_HEADER_SIZE + REEF_MAX_STORED_EVENTS];
 };
 
@@ -51,6 +55,7 @@ struct reef_frame_merge {
     const struct reef_location *location;
     const struct reef_process *process;
     struct reef_damage *damage;
+    struct reef_plain_source *plain; // stands in for the frames of an OTF2 archive
     guint next_place;
     uint64_t next_ticks; // where the next unopened frame begins
     bool gap_ahead;

@@ -43,7 +43,15 @@ void reef_loader_free(struct reef_loader *loader);
 uint32_t reef_loader_intern(GHashTable *ids, const void *key, size_t size, uint32_t next, bool *added);
 uint32_t reef_loader_string(struct reef_loader *loader, const char *text);
 const char *reef_loader_text(struct reef_loader *loader, const char *text);
+// For `count` numbers of strided ranges. NULL if a member is no rank.
+const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count);
 void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss);
+
+// Sets its family and what it launches.
+void reef_classify_region(struct reef_region *region);
+
+// Whether the programmer chose its name, which is then never demangled.
+bool reef_is_label(const struct reef_region *region);
 
 // Finds the trace that `path` means, and returns its processes' paths in order.
 GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);

@@ -69,6 +69,22 @@ const char *reef_loader_text(struct reef_loader *loader, const char *text)
     return g_string_chunk_insert_const(loader->trace->texts, text);
 }
 
+const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count)
+{
+    struct reef_group *group = reef_group_new(ranges, count, loader->trace->ranks);
+    if (!group)
+        return NULL;
+    const struct reef_group *known = g_hash_table_lookup(loader->ids[REEF_REF_GROUP], group);
+    if (known) {
+        g_free(group);
+        return known;
+    }
+    group->id = loader->trace->groups->len;
+    g_ptr_array_add(loader->trace->groups, group);
+    g_hash_table_add(loader->ids[REEF_REF_GROUP], group);
+    return group;
+}
+
 void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss)
 {
     if (loss.count == 0)

@@ -137,6 +137,10 @@ GArray *reef_all_losses(const struct reef_trace *trace, const struct reef_damage
              "records are left out, because they lack a definition", is_rank},
             {rank, "misplaced_events", damage[i].misplaced,
              "events were moved or left out to keep times and calls in order", false},
+            {rank, "unclosed_regions", damage[i].unclosed,
+             "regions are never left, and end with their callers or their threads", false},
+            {rank, "unrecorded_collectives", damage[i].bare_collectives,
+             "collective calls lack the records of their operation, and count as regions only", false},
         };
         for (size_t kind = 0; kind < G_N_ELEMENTS(found); kind++)
             if (found[kind].count > 0)

@@ -15,6 +15,12 @@ archive_reader = static_library('reef-reader',
   'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
   'sample_reader.c', 'sampling.c', 'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c',
   'setup.c', 'unify_mpi.c',
+  'families.c', 'kept_names.c',
+  'plain/anchor.c', 'plain/cursor.c', 'plain/decode.c', 'plain/definition_callbacks.c', 'plain/definitions.c',
+  'plain/dialect.c', 'plain/id_table.c', 'plain/import.c', 'plain/import_comms.c', 'plain/import_contexts.c',
+  'plain/import_metrics.c', 'plain/import_names.c', 'plain/import_processes.c', 'plain/import_system.c',
+  'plain/import_times.c', 'plain/local_definitions.c', 'plain/packed.c', 'plain/samples.c', 'plain/source.c',
+  'plain/store.c', 'plain/store_index.c', 'plain/store_reader.c',
   dependencies: [archive_writer_dep, glib_dep, iberty_dep])
 archive_dep = declare_dependency(link_with: archive_reader,
-  dependencies: [archive_writer_dep, glib_dep, iberty_dep, zstd_dep])
+  dependencies: [archive_writer_dep, glib_dep, iberty_dep, otf2_dep, zstd_dep])

@@ -1,5 +1,6 @@
 #include "archive/sample_reader.h"
 
+#include "archive/plain/source.h"
 #include "archive/sample_block.h"
 
 // About a week. Sums of such weights cannot overflow in any trace that fits on a disk today.
@@ -50,6 +51,10 @@ void reef_read_samples(struct reef_reading *reading, uint32_t location, struct r
                        reef_sample_visitor *visit, void *context)
 {
     const struct reef_trace *trace = reading->trace;
+    if (trace->plain) {
+        reef_plain_read_samples(reading, location, visit, context);
+        return;
+    }
     const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, location);
     if (!thread || thread->frames->len == 0)
         return;

@@ -80,15 +80,19 @@ static struct range *find_range(struct reef_sampling *sampling, uint64_t start, 
     return range;
 }
 
+bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, uint64_t size,
+                              const struct reef_module *module)
+{
+    struct range *range = find_range(sampling, start, size);
+    if (range)
+        g_array_append_vals(range->modules, module, 1);
+    return range != NULL;
+}
+
 static void add_module(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     enum { TICKS, START, SIZE, START_IN_FILE, ROLE, FILE_SIZE, MODIFIED };
     uint64_t start = reef_number(definition, START);
-    struct range *range = find_range(unifier->found->process.sampling, start, reef_number(definition, SIZE));
-    if (!range) {
-        unifier->unusable++;
-        return;
-    }
     struct reef_module module = {
         .path = reef_loader_text(unifier->loader, reef_text(definition, 0)),
         .build_id = reef_loader_text(unifier->loader, reef_text(definition, 1)),
@@ -102,7 +106,8 @@ static void add_module(struct reef_unifier *unifier, const struct reef_definitio
         g_strdup_printf("%u %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %s %s", module.role, module.file_size,
                         module.modified_ns, module.build_id, module.path);
     module.identity = reef_loader_text(unifier->loader, identity);
-    g_array_append_val(range->modules, module);
+    unifier->unusable += !reef_sampling_add_module(unifier->found->process.sampling, start,
+                                                   reef_number(definition, SIZE), &module);
 }
 
 static void add_standstill(struct reef_unifier *unifier, const struct reef_definition *definition)

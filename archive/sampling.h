@@ -43,6 +43,10 @@ void reef_sampling_free(struct reef_sampling *sampling);
 // Finds the thread, or adds it.
 struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id);
 
+// Modules come in the order of their times. False if there are too many.
+bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, uint64_t size,
+                              const struct reef_module *module);
+
 // Takes in a definition of sampling, a module, a standstill or a call site.
 struct reef_unifier;
 void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition);

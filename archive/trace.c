@@ -1,4 +1,6 @@
+#include "archive/keyed.h"
 #include "archive/load.h"
+#include "archive/plain/plain.h"
 #include "archive/sampling.h"
 
 static struct reef_trace *trace_new(void)
@@ -18,6 +20,7 @@ static struct reef_trace *trace_new(void)
     trace->stalls = g_array_new(FALSE, TRUE, sizeof(struct reef_stalls));
     trace->locations = g_array_new(FALSE, TRUE, sizeof(struct reef_location));
     trace->losses = g_array_new(FALSE, TRUE, sizeof(struct reef_loss));
+    trace->kept_places = reef_keyed_new(g_free);
     trace->texts = g_string_chunk_new(4096);
     return trace;
 }
@@ -56,6 +59,8 @@ void reef_trace_free(struct reef_trace *trace)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->strings);
     g_ptr_array_unref(trace->groups);
+    g_hash_table_unref(trace->kept_places);
+    g_clear_pointer(&trace->plain, reef_plain_free);
     g_string_chunk_free(trace->texts);
     g_free(trace->path);
     g_free(trace);
@@ -95,18 +100,23 @@ static bool load(struct reef_loader *loader, const char *path, GError **error)
         if (!reef_unify_process(loader, found->pdata[i], error))
             return false;
     reef_report_missing_ranks(loader);
+    return true;
+}
+
+static void add_lost_region(struct reef_trace *trace)
+{
     trace->lost_region = trace->regions->len;
     struct reef_region lost = {.name = "(definition lost)", .symbol = "(definition lost)", .file = ""};
     g_array_append_val(trace->regions, lost);
-    return true;
 }
 
 struct reef_trace *reef_trace_open(const char *path, GError **error)
 {
     struct reef_trace *trace = trace_new();
     struct reef_loader *loader = reef_loader_new(trace);
-    bool loaded = load(loader, path, error);
+    bool loaded = reef_is_otf2(path) ? reef_plain_load(loader, path, error) : load(loader, path, error);
     reef_loader_free(loader);
+    add_lost_region(trace);
     if (!loaded)
         g_clear_pointer(&trace, reef_trace_free);
     return trace;

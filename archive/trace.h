@@ -210,6 +210,7 @@ struct reef_loss {
 
 struct reef_trace {
     char *path;
+    struct reef_plain *plain; // NULL unless it is an OTF2 archive, plain or packed
     bool uses_mpi;
     uint32_t ranks;
     uint32_t ranked_processes; // the ranks that left files
@@ -230,7 +231,8 @@ struct reef_trace {
     GArray *sites;
     GArray *processes; // by rank, then the helpers. Ranks that left no files are absent
     GArray *locations;
-    GArray *losses; // those known without reading the events
+    GArray *losses;          // those known without reading the events
+    GHashTable *kept_places; // see archive/kept_names.h
     GStringChunk *texts;
 };
 

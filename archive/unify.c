@@ -5,8 +5,6 @@
 #include "archive/sampling.h"
 #include "archive/setup.h"
 
-#include <otf2/OTF2_GeneralDefinitions.h>
-
 void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, uint64_t local, uint32_t id)
 {
     // Ids are dense, so a huge one in a small file is an error, not a reason to allocate.
@@ -24,45 +22,6 @@ void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, ui
     map->ids[local] = id;
 }
 
-static enum reef_family family_of(const struct reef_region *region)
-{
-    static const struct {
-        OTF2_Paradigm paradigm;
-        const char *file; // NULL for any
-        enum reef_family family;
-    } families[] = {
-        {OTF2_PARADIGM_MPI, NULL, REEF_FAMILY_MPI},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_KERNEL, REEF_FAMILY_KERNEL},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_MEMSET, REEF_FAMILY_MEMSET},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_GRAPH, REEF_FAMILY_GRAPH},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_FAULTS, REEF_FAMILY_FAULTS},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_NVTX, REEF_FAMILY_NVTX},
-        {OTF2_PARADIGM_CUDA, REEF_FILE_NCCL, REEF_FAMILY_NCCL},
-        {OTF2_PARADIGM_CUDA, NULL, REEF_FAMILY_CUDA_CALL},
-        {OTF2_PARADIGM_USER, NULL, REEF_FAMILY_USER},
-        {OTF2_PARADIGM_KOKKOS, NULL, REEF_FAMILY_KOKKOS},
-        {OTF2_PARADIGM_COMPILER, NULL, REEF_FAMILY_COMPILER},
-        {OTF2_PARADIGM_OPENMP, NULL, REEF_FAMILY_OPENMP},
-        {OTF2_PARADIGM_PTHREAD, NULL, REEF_FAMILY_PTHREAD},
-        {OTF2_PARADIGM_NONE, REEF_FILE_POSIX, REEF_FAMILY_IO},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        if (families[i].paradigm == region->paradigm &&
-            (!families[i].file || strcmp(families[i].file, region->file) == 0))
-            return families[i].family;
-    return REEF_FAMILY_UNKNOWN;
-}
-
-static enum reef_launching launching_of(const struct reef_region *region)
-{
-    const char *name = region->symbol;
-    if (region->family != REEF_FAMILY_CUDA_CALL || strstr(name, "Node") || strstr(name, "HostFunc"))
-        return REEF_LAUNCHES_NOTHING;
-    if (strstr(name, "Launch"))
-        return strstr(name, "Graph") ? REEF_LAUNCHES_GRAPH : REEF_LAUNCHES_KERNEL;
-    return strstr(name, "Memcpy") || strstr(name, "Memset") ? REEF_LAUNCHES_TRANSFER : REEF_LAUNCHES_NOTHING;
-}
-
 static void add_region(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     struct reef_loader *loader = unifier->loader;
@@ -77,10 +36,9 @@ static void add_region(struct reef_unifier *unifier, const struct reef_definitio
     uint32_t id = reef_loader_intern(loader->ids[REEF_REF_REGION], key, sizeof key,
                                      loader->trace->regions->len, &added);
     if (added) {
-        region.family = family_of(&region);
-        region.launching = launching_of(&region);
-        bool is_label = region.family == REEF_FAMILY_NVTX || region.family == REEF_FAMILY_USER;
-        g_autofree char *name = is_label ? g_strdup(region.symbol) : reef_demangle(region.symbol);
+        reef_classify_region(&region);
+        g_autofree char *name =
+            reef_is_label(&region) ? g_strdup(region.symbol) : reef_demangle(region.symbol);
         region.name = reef_loader_text(loader, name);
         g_array_append_val(loader->trace->regions, region);
     }

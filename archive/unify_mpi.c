@@ -8,22 +8,6 @@ static uint32_t mapped(const struct reef_unifier *unifier, enum reef_reference k
     return reef_map_id(&unifier->found->process.maps[kind], local);
 }
 
-static const struct reef_group *intern_group(struct reef_loader *loader, const uint64_t *ranges, size_t count)
-{
-    struct reef_group *group = reef_group_new(ranges, count, loader->trace->ranks);
-    if (!group)
-        return NULL;
-    const struct reef_group *known = g_hash_table_lookup(loader->ids[REEF_REF_GROUP], group);
-    if (known) {
-        g_free(group);
-        return known;
-    }
-    group->id = loader->trace->groups->len;
-    g_ptr_array_add(loader->trace->groups, group);
-    g_hash_table_add(loader->ids[REEF_REF_GROUP], group);
-    return group;
-}
-
 static const struct reef_group *local_group(const struct reef_unifier *unifier, uint64_t local)
 {
     uint32_t id = mapped(unifier, REEF_REF_GROUP, local);
@@ -57,7 +41,8 @@ static uint32_t intern_comm(struct reef_unifier *unifier, const struct reef_defi
     switch (reef_number(definition, 1)) {
     case REEF_COMM_WORLD:
         comm.name = "MPI_COMM_WORLD";
-        comm.group = intern_group(loader, (const uint64_t[]){0, 1, loader->trace->ranks}, REEF_RANGE_NUMBERS);
+        comm.group =
+            reef_loader_group(loader, (const uint64_t[]){0, 1, loader->trace->ranks}, REEF_RANGE_NUMBERS);
         break;
     case REEF_COMM_SELF:
         comm.name = "MPI_COMM_SELF";
@@ -160,7 +145,7 @@ void reef_unify_mpi_object(struct reef_unifier *unifier, const struct reef_defin
     switch (definition->type) {
     case REEF_DEFINE_GROUP: {
         const struct reef_group *group =
-            intern_group(unifier->loader, definition->numbers + 1, definition->number_count - 1);
+            reef_loader_group(unifier->loader, definition->numbers + 1, definition->number_count - 1);
         reef_unifier_map(unifier, REEF_REF_GROUP, local, group ? group->id : REEF_NONE);
         break;
     }

@@ -1,6 +1,7 @@
 #include "symbols/names.h"
 
 #include "archive/demangle.h"
+#include "archive/kept_names.h"
 #include "symbols/binary.h"
 
 struct reef_names {
@@ -13,7 +14,7 @@ struct reef_names {
 };
 
 struct known_place {
-    struct reef_key key; // the binary or a stand-in's name, and the offset
+    struct reef_key key; // the module's identity or a stand-in's name, and the offset
     struct reef_place *place;
 };
 
@@ -119,6 +120,22 @@ static struct reef_place *describe(struct reef_names *names, const struct reef_b
     return place;
 }
 
+static struct reef_place *restore(struct reef_names *names, const struct reef_kept_place *kept,
+                                  uint64_t offset)
+{
+    struct reef_place *place = new_place(kept->count);
+    place->offset = offset;
+    place->is_users = kept->is_users;
+    for (uint32_t i = 0; i < kept->count; i++) {
+        const struct reef_kept_line *line = &kept->lines[i];
+        struct reef_function function = {line->name, line->symbol, line->module, line->declared_file,
+                                         line->declared_line};
+        place->lines[i] = (struct reef_source_line){intern(names, function), keep(names, line->file),
+                                                    line->line, line->discriminator};
+    }
+    return place;
+}
+
 static struct known_place *find_place(struct reef_names *names, const void *owner, uint64_t offset)
 {
     return reef_keyed_ensure(names->places, REEF_KEY(REEF_WIDE((uintptr_t)owner), REEF_WIDE(offset)),
@@ -137,21 +154,29 @@ const struct reef_place *reef_name_stand_in(struct reef_names *names, const char
     return known->place;
 }
 
+static const struct reef_binary *binary_of(struct reef_names *names, const struct reef_module *module)
+{
+    struct reef_binary *binary = g_hash_table_lookup(names->binaries, module->identity);
+    if (!binary) {
+        binary = reef_binary_open(module);
+        g_hash_table_insert(names->binaries, (void *)module->identity, binary);
+    }
+    return binary;
+}
+
 const struct reef_place *reef_name_code(struct reef_names *names, struct reef_code_address code)
 {
-    if (!code.module)
+    const struct reef_kept_place *kept =
+        code.module ? reef_kept_place_at(names->trace, code.module->identity, code.offset) : NULL;
+    if (!code.module || (names->trace->plain && !kept))
         return reef_name_stand_in(names, "(unknown)");
     if (code.module->role == REEF_MODULE_COLLECTOR || code.module->role == REEF_MODULE_KERNEL)
         return reef_name_stand_in(names, code.module->role == REEF_MODULE_KERNEL ? "(vdso)" : "(reeftrace)");
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&names->mutex);
-    struct reef_binary *binary = g_hash_table_lookup(names->binaries, code.module->identity);
-    if (!binary) {
-        binary = reef_binary_open(code.module);
-        g_hash_table_insert(names->binaries, (void *)code.module->identity, binary);
-    }
-    struct known_place *known = find_place(names, binary, code.offset);
+    struct known_place *known = find_place(names, code.module->identity, code.offset);
     if (!known->place)
-        known->place = describe(names, binary, code.offset);
+        known->place = kept ? restore(names, kept, code.offset)
+                            : describe(names, binary_of(names, code.module), code.offset);
     return known->place;
 }
 

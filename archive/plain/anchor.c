@@ -1,0 +1,166 @@
+// Opens an archive with libotf2, which trusts its input: so both files are vetted first.
+#include "archive/plain/definition_callbacks.h"
+
+#include <stdio.h>
+
+static OTF2_ErrorCode stay_silent(void *data, const char *file, uint64_t line, const char *function,
+                                  OTF2_ErrorCode code, const char *format, va_list arguments)
+{
+    (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    return code;
+}
+
+// Messages name the file that the user can see.
+static bool refuse(const struct reef_store *store, const char *name, const char *cause, GError **error)
+{
+    g_autofree char *path = store->name ? reef_store_path(store, &(struct reef_stored_file){.name = name})
+                                        : g_strdup_printf("%s: %s", store->folder, name);
+    return reef_fail(error, "%s: %s", path, cause);
+}
+
+static void skip_text(struct reef_bytes *bytes)
+{
+    while (reef_read_fixed(bytes, 1) != 0)
+        continue;
+}
+
+// After its numbers come three texts, and since version 2 a counted list of properties.
+static bool is_whole_anchor(const GByteArray *file)
+{
+    enum { VERSION = 7, TEXTS = 46, FIRST_WITH_PROPERTIES = 2 };
+    if (file->len <= TEXTS)
+        return false;
+    struct reef_bytes bytes = {file->data + TEXTS, file->data + file->len, false};
+    for (int i = 0; i < 3; i++)
+        skip_text(&bytes);
+    uint64_t properties = file->data[VERSION] >= FIRST_WITH_PROPERTIES ? reef_read_fixed(&bytes, 4) : 0;
+    for (uint64_t i = 0; i < 2 * properties && !bytes.failed; i++)
+        skip_text(&bytes);
+    return !bytes.failed && memchr(bytes.at, REEF_END_OF_FILE, reef_bytes_left(&bytes));
+}
+
+static bool vet_anchor(const struct reef_store *store, struct reef_store_reader *files, GError **error)
+{
+    static const char magic[] = "OTF2";
+    g_autoptr(GByteArray) file = reef_store_load(files, reef_store_find(store, REEF_STORED_ANCHOR), error);
+    if (!file)
+        return false;
+    if (file->len < 2 + sizeof magic || memcmp(file->data + 2, magic, sizeof magic) != 0)
+        return refuse(store, REEF_STORED_ANCHOR, "not the anchor file of an OTF2 archive", error);
+    if (file->data[1] == REEF_BIG_ENDIAN_MARK)
+        return refuse(store, REEF_STORED_ANCHOR, "written on a big-endian machine, which is not supported",
+                      error);
+    return is_whole_anchor(file) || refuse(store, REEF_STORED_ANCHOR, "cut short or damaged", error);
+}
+
+// libotf2 would read as many members as a group claims.
+static bool is_sound_definition(void *context, uint8_t type, struct reef_bytes fields)
+{
+    enum { GROUP = 18 };
+    (void)context;
+    if (type != GROUP)
+        return true;
+    for (const char *field = "wwb"; *field; field++)
+        reef_read_field(&fields, *field);
+    for (uint64_t members = reef_unpack(&fields, 4); members > 0 && !fields.failed; members--)
+        reef_unpack(&fields, 8);
+    return !fields.failed;
+}
+
+static bool vet_definitions(const struct reef_store *store, struct reef_store_reader *files,
+                            uint64_t chunk_size, GError **error)
+{
+    const struct reef_stored_file *stored = reef_store_find(store, REEF_STORED_DEFINITIONS);
+    if (!stored)
+        return refuse(store, REEF_STORED_DEFINITIONS, "the archive's definitions are missing", error);
+    g_autoptr(GByteArray) file = reef_store_load(files, stored, error);
+    return file && (reef_walk_definitions(file, chunk_size, is_sound_definition, NULL) ||
+                    refuse(store, REEF_STORED_DEFINITIONS, "cut short or damaged", error));
+}
+
+static bool is_chunk_size(uint64_t size)
+{
+    return size >= OTF2_CHUNK_SIZE_MIN && size <= OTF2_CHUNK_SIZE_MAX;
+}
+
+static bool read_anchor(const struct reef_store *store, OTF2_Reader *reader, struct reef_anchor *anchor,
+                        GError **error)
+{
+    OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
+    char *creator = NULL;
+    if (reader) {
+        OTF2_Reader_GetChunkSize(reader, &anchor->event_chunk_size, &anchor->definition_chunk_size);
+        OTF2_Reader_GetFileSubstrate(reader, &substrate);
+        OTF2_Reader_GetCreator(reader, &creator);
+    }
+    anchor->is_ours = creator && g_str_has_prefix(creator, "reeftrace ");
+    free(creator);
+    if (substrate == OTF2_SUBSTRATE_POSIX && is_chunk_size(anchor->event_chunk_size) &&
+        is_chunk_size(anchor->definition_chunk_size))
+        return true;
+    return refuse(store, REEF_STORED_ANCHOR,
+                  "damaged, of a newer OTF2 than " OTF2_VERSION " can read, or kept in SION files", error);
+}
+
+static bool collect(const struct reef_store *store, OTF2_Reader *reader,
+                    struct reef_otf2_definitions *definitions, GError **error)
+{
+    OTF2_ErrorCode code = OTF2_Reader_SetSerialCollectiveCallbacks(reader);
+    if (code == OTF2_SUCCESS)
+        code = reef_otf2_collect_definitions(reader, definitions);
+    reef_otf2_definitions_index(definitions);
+    g_autofree char *cause = g_strconcat("damaged: ", OTF2_Error_GetDescription(code), NULL);
+    return code == OTF2_SUCCESS || refuse(store, REEF_STORED_DEFINITIONS, cause, error);
+}
+
+// libotf2 reads only from disk, so it gets copies of a packed archive's two files in `scratch`.
+static bool read_from(const struct reef_store *store, const char *scratch, bool whole,
+                      struct reef_otf2_definitions *definitions, GError **error)
+{
+    g_autoptr(reef_store_reader) files = reef_store_reader_new(store);
+    const struct reef_stored_file *anchor = reef_store_find(store, REEF_STORED_ANCHOR);
+    if (!vet_anchor(store, files, error) || (scratch && !reef_store_extract(files, anchor, scratch, error)))
+        return false;
+    g_autofree char *path =
+        scratch ? g_build_filename(scratch, anchor->name, NULL) : reef_store_path(store, anchor);
+    OTF2_Error_RegisterCallback(stay_silent, NULL);
+    OTF2_Reader *reader = OTF2_Reader_Open(path);
+    bool is_read = read_anchor(store, reader, &definitions->anchor, error);
+    if (is_read && whole)
+        is_read = vet_definitions(store, files, definitions->anchor.definition_chunk_size, error) &&
+                  (!scratch || reef_store_extract(files, reef_store_find(store, REEF_STORED_DEFINITIONS),
+                                                  scratch, error)) &&
+                  collect(store, reader, definitions, error);
+    OTF2_Reader_Close(reader);
+    OTF2_Error_RegisterCallback(NULL, NULL);
+    return is_read;
+}
+
+static void remove_scratch(const char *folder)
+{
+    for (const char *const *name =
+             (const char *const[]){REEF_STORED_ANCHOR, REEF_STORED_DEFINITIONS, "", NULL};
+         *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        remove(path);
+    }
+}
+
+struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store *store, bool whole,
+                                                         GError **error)
+{
+    // libotf2 has one error handler for all threads.
+    static GMutex mutex;
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+    g_autofree char *scratch =
+        store->name ? NULL : g_build_filename(g_get_tmp_dir(), "reeftrace-XXXXXX", NULL);
+    if (scratch && !g_mkdtemp(scratch)) {
+        reef_fail_errno(error, g_get_tmp_dir(), "make a temporary folder");
+        return NULL;
+    }
+    g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_new();
+    bool is_read = read_from(store, scratch, whole, definitions, error);
+    if (scratch)
+        remove_scratch(scratch);
+    return is_read ? g_steal_pointer(&definitions) : NULL;
+}

@@ -1,0 +1,19 @@
+// Decodes an archive's records, with its ids turned into the trace's.
+#ifndef REEF_PLAIN_DECODE_H
+#define REEF_PLAIN_DECODE_H
+
+#include "archive/plain/plain.h"
+
+// Adds the attributes that we know.
+void reef_plain_read_attributes(const struct reef_plain *plain, const struct reef_plain_location *location,
+                                struct reef_bytes list, struct reef_event *event);
+
+// Reads the fields of a record that has a layout. One that refers to REEF_IGNORED counts as unknown.
+enum reef_decoded reef_plain_read_fields(const struct reef_plain *plain,
+                                         const struct reef_plain_location *location,
+                                         struct reef_raw_event raw, uint64_t fields[REEF_MAX_FIELDS]);
+
+// Unless the event has it already, or is full.
+void reef_event_add_attribute(struct reef_event *event, enum reef_attribute_id id, uint64_t value);
+
+#endif

@@ -1,0 +1,29 @@
+// The properties in which an export keeps what OTF2 has no field for.
+#ifndef REEF_PLAIN_PROPERTIES_H
+#define REEF_PLAIN_PROPERTIES_H
+
+// Of locations.
+#define REEF_PROPERTY_CPU_TIME "CPU time (ns)" // and of processes
+#define REEF_PROPERTY_PEAK_MEMORY "Peak memory of the process (bytes)"
+#define REEF_PROPERTY_THREAD_ID "Thread id"
+
+// Of processes. The first four are numbers as docs/format.md has them.
+#define REEF_PROPERTY_ENDING "reeftrace ending"
+#define REEF_PROPERTY_STAGES "reeftrace stages"
+#define REEF_PROPERTY_STATUS "reeftrace status"
+#define REEF_PROPERTY_LOSS_EFFECTS "reeftrace loss effects"
+#define REEF_PROPERTY_DEVICES "reeftrace devices" // the trace's device for each of CUDA's ordinals
+
+// Of devices.
+#define REEF_PROPERTY_MULTIPROCESSORS "Multiprocessors"
+#define REEF_PROPERTY_WARPS "Warps per multiprocessor"
+#define REEF_PROPERTY_WARP_SIZE "Warp size"
+
+// Of the machine, one for each: rank, count, whether it spoils the trace, kind and text.
+#define REEF_PROPERTY_LOSS "reeftrace loss"
+
+// Of the calling context that stands for a call site.
+#define REEF_PROPERTY_FUNCTION "Called from function"
+#define REEF_PROPERTY_MODULE "Called from module"
+
+#endif

@@ -1,0 +1,168 @@
+#include "archive/plain/store.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#define ANCHOR_SUFFIX ".otf2"
+
+static bool has_file(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+// Sets `*anchor` to one of them.
+static unsigned count_anchors(const char *folder, char **anchor)
+{
+    if (has_file(folder, REEF_STORED_ANCHOR)) {
+        *anchor = g_strdup(REEF_STORED_ANCHOR);
+        return 1;
+    }
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    unsigned count = 0;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (name[0] != '.' && g_str_has_suffix(name, ANCHOR_SUFFIX) && count++ == 0)
+            *anchor = g_strdup(name);
+    return count;
+}
+
+bool reef_is_otf2(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *anchor = NULL;
+    if (path[0] == 0)
+        return false;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return g_str_has_suffix(name, ANCHOR_SUFFIX) || strcmp(name, REEF_PACKED_INDEX) == 0;
+    return !has_file(path, REEF_ANCHOR_FILE) &&
+           (has_file(path, REEF_PACKED_INDEX) || count_anchors(path, &anchor) > 0);
+}
+
+bool reef_holds_events(const char *name)
+{
+    return g_str_has_prefix(name, REEF_STORED_NAME "/") && g_str_has_suffix(name, ".evt");
+}
+
+// What follows the archive's name in the name of one of its files, or NULL.
+static const char *suffix_after(const char *name, const char *archive)
+{
+    const char *rest = g_str_has_prefix(name, archive) ? name + strlen(archive) : "";
+    return rest[0] == '.' || rest[0] == '/' ? rest : NULL;
+}
+
+bool reef_is_otf2_file(const char *name)
+{
+    static const char *const suffixes[] = {ANCHOR_SUFFIX, ".def", ".marker", NULL};
+    const char *rest = suffix_after(name, REEF_STORED_NAME);
+    return rest && (rest[0] == '/' || g_strv_contains(suffixes, rest) || g_str_has_suffix(rest, ".thumb"));
+}
+
+int reef_compare_stored_files(const void *left, const void *right)
+{
+    const char *a = ((const struct reef_stored_file *)left)->name;
+    const char *b = ((const struct reef_stored_file *)right)->name;
+    int order = reef_holds_events(a) - reef_holds_events(b);
+    order = order ? order : (strlen(a) > strlen(b)) - (strlen(a) < strlen(b));
+    return order ? order : strcmp(a, b);
+}
+
+char *reef_store_path(const struct reef_store *store, const struct reef_stored_file *file)
+{
+    const char *rest = reef_is_otf2_file(file->name) ? file->name + strlen(REEF_STORED_NAME) : NULL;
+    g_autofree char *name = !store->name ? g_strdup_printf(REEF_PACKED_PARTS "/%u", file->part)
+                            : rest       ? g_strconcat(store->name, rest, NULL)
+                                         : g_strdup(file->name);
+    return g_build_filename(store->folder, name, NULL);
+}
+
+static void add_file(struct reef_store *store, const char *name)
+{
+    struct reef_stored_file file = {.name = name};
+    g_autofree char *path = reef_store_path(store, &file);
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return;
+    file = (struct reef_stored_file){.name = g_string_chunk_insert(store->names, name),
+                                     .size = (uint64_t)info.st_size};
+    g_array_append_val(store->files, file);
+}
+
+static bool list_files(struct reef_store *store, bool with_neighbours, GError **error)
+{
+    g_autoptr(GDir) beside = g_dir_open(store->folder, 0, NULL);
+    if (!beside)
+        return reef_fail_errno(error, store->folder, "list the folder");
+    for (const char *name; (name = g_dir_read_name(beside));) {
+        const char *rest = suffix_after(name, store->name);
+        g_autofree char *stored = g_strconcat(REEF_STORED_NAME, rest, NULL);
+        if (reef_is_otf2_file(stored))
+            add_file(store, stored);
+        else if (with_neighbours && name[0] != '.' && !reef_is_otf2_file(name) &&
+                 !g_str_has_suffix(name, ANCHOR_SUFFIX))
+            add_file(store, name);
+    }
+    g_autofree char *path = g_build_filename(store->folder, store->name, NULL);
+    g_autoptr(GDir) locations = g_dir_open(path, 0, NULL);
+    if (!locations && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return reef_fail_errno(error, path, "list the folder");
+    for (const char *name; locations && (name = g_dir_read_name(locations));) {
+        g_autofree char *stored = g_strconcat(REEF_STORED_NAME "/", name, NULL);
+        add_file(store, stored);
+    }
+    g_array_sort(store->files, reef_compare_stored_files);
+    return true;
+}
+
+static bool find_files(struct reef_store *store, const char *path, GError **error)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return reef_fail_errno(error, path, "open the trace");
+    bool is_folder = S_ISDIR(info.st_mode);
+    store->folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *anchor = is_folder ? NULL : g_path_get_basename(path);
+    if (is_folder ? has_file(path, REEF_PACKED_INDEX) : strcmp(anchor, REEF_PACKED_INDEX) == 0)
+        return reef_store_read_index(store, error);
+    if (is_folder && count_anchors(path, &anchor) != 1)
+        return reef_fail(error, "%s: holds several OTF2 archives; give the " ANCHOR_SUFFIX " file of one",
+                         path);
+    store->name = g_strndup(anchor, strlen(anchor) - strlen(ANCHOR_SUFFIX));
+    return list_files(store, is_folder, error);
+}
+
+struct reef_store *reef_store_open(const char *path, GError **error)
+{
+    g_autoptr(reef_store) store = g_new0(struct reef_store, 1);
+    store->files = g_array_new(FALSE, FALSE, sizeof(struct reef_stored_file));
+    store->names = g_string_chunk_new(4096);
+    if (!find_files(store, path, error))
+        return NULL;
+    if (reef_store_find(store, REEF_STORED_ANCHOR))
+        return g_steal_pointer(&store);
+    reef_fail(error, "%s: the archive's anchor is missing, or is not a regular file", path);
+    return NULL;
+}
+
+void reef_store_free(struct reef_store *store)
+{
+    g_array_unref(store->files);
+    g_string_chunk_free(store->names);
+    g_free(store->folder);
+    g_free(store->name);
+    g_free(store);
+}
+
+const struct reef_stored_file *reef_store_find(const struct reef_store *store, const char *name)
+{
+    if (store->files->len == 0)
+        return NULL;
+    return bsearch(&(struct reef_stored_file){.name = name}, store->files->data, store->files->len,
+                   sizeof(struct reef_stored_file), reef_compare_stored_files);
+}
+
+const struct reef_stored_file *reef_store_find_local(const struct reef_store *store, uint64_t location,
+                                                     const char *suffix)
+{
+    g_autofree char *name = g_strdup_printf(REEF_STORED_NAME "/%" PRIu64 "%s", location, suffix);
+    return reef_store_find(store, name);
+}

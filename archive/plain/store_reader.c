@@ -1,0 +1,177 @@
+#include "archive/plain/store_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PIECE_SIZE = 256 << 10, LARGEST_LOADED_FILE = INT32_MAX };
+
+struct reef_store_reader {
+    const struct reef_store *store;
+    const struct reef_stored_file *open_file;
+    int descriptor;
+    ZSTD_DCtx *zstd;
+    GByteArray *stored;
+    GByteArray *expanded;
+    // The last frame that was streamed. Small files share frames.
+    struct {
+        uint32_t part;
+        uint64_t start;
+        uint64_t end;
+        GByteArray *bytes;
+    } joined;
+};
+
+struct reef_store_reader *reef_store_reader_new(const struct reef_store *store)
+{
+    struct reef_store_reader *reader = g_new(struct reef_store_reader, 1);
+    *reader = (struct reef_store_reader){.store = store,
+                                         .descriptor = -1,
+                                         .zstd = ZSTD_createDCtx(),
+                                         .stored = g_byte_array_new(),
+                                         .expanded = g_byte_array_new(),
+                                         .joined = {.start = UINT64_MAX, .bytes = g_byte_array_new()}};
+    return reader;
+}
+
+void reef_store_reader_free(struct reef_store_reader *reader)
+{
+    if (reader->descriptor >= 0)
+        close(reader->descriptor);
+    ZSTD_freeDCtx(reader->zstd);
+    g_byte_array_unref(reader->stored);
+    g_byte_array_unref(reader->expanded);
+    g_byte_array_unref(reader->joined.bytes);
+    g_free(reader);
+}
+
+bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored_file *file, uint64_t offset,
+                      void *out, size_t size)
+{
+    bool is_open = reader->descriptor >= 0 &&
+                   (reader->store->name ? reader->open_file == file : reader->open_file->part == file->part);
+    if (!is_open) {
+        g_autofree char *path = reef_store_path(reader->store, file);
+        if (reader->descriptor >= 0)
+            close(reader->descriptor);
+        reader->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        reader->open_file = file;
+    }
+    if (reader->descriptor < 0)
+        return false;
+    errno = 0;
+    return pread(reader->descriptor, out, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool reef_store_fetch_frame(struct reef_store_reader *reader, const struct reef_stored_file *file,
+                            uint64_t *offset, GByteArray *buffer, struct reef_columns *columns)
+{
+    struct reef_packed_header header;
+    uint64_t start = *offset;
+    *offset = file->end;
+    if (!reef_store_fetch(reader, file, start, &header, sizeof header) ||
+        !reef_packed_header_is_sound(&header))
+        return false;
+    g_byte_array_set_size(reader->stored, (guint)sizeof header + header.stored_size);
+    memcpy(reader->stored->data, &header, sizeof header);
+    *offset = start + reader->stored->len;
+    return reef_store_fetch(reader, file, start + sizeof header, reader->stored->data + sizeof header,
+                            header.stored_size) &&
+           reef_packed_expand(reader->zstd, reader->stored->data, buffer, columns);
+}
+
+static bool fail_to_read(const struct reef_store_reader *reader, const struct reef_stored_file *file,
+                         GError **error)
+{
+    const char *cause = errno ? g_strerror(errno) : "it is cut short or damaged";
+    g_autofree char *path = reef_store_path(reader->store, file);
+    return reader->store->name ? reef_fail(error, "%s: cannot read: %s", path, cause)
+                               : reef_fail(error, "%s: cannot unpack %s: %s", path, file->name, cause);
+}
+
+static bool join_frame(struct reef_store_reader *reader, const struct reef_stored_file *file, uint64_t start)
+{
+    if (reader->joined.part == file->part && reader->joined.start == start)
+        return true;
+    struct reef_columns columns;
+    reader->joined.part = file->part;
+    reader->joined.end = start;
+    bool is_sound = reef_store_fetch_frame(reader, file, &reader->joined.end, reader->expanded, &columns) &&
+                    reef_packed_join(columns, reader->joined.bytes);
+    reader->joined.start = is_sound ? start : UINT64_MAX;
+    return is_sound;
+}
+
+static bool stream_packed(struct reef_store_reader *reader, const struct reef_stored_file *file,
+                          reef_byte_sink *take, void *context, GError **error)
+{
+    const GByteArray *bytes = reader->joined.bytes;
+    uint64_t offset = file->start;
+    for (uint64_t left = file->size, skipped = file->skipped; left > 0; skipped = 0) {
+        errno = 0;
+        if (offset >= file->end || !join_frame(reader, file, offset) || skipped >= bytes->len)
+            return fail_to_read(reader, file, error);
+        size_t size = MIN(left, bytes->len - skipped);
+        if (!take(context, bytes->data + skipped, size, error))
+            return false;
+        left -= size;
+        offset = reader->joined.end;
+    }
+    return true;
+}
+
+bool reef_store_stream(struct reef_store_reader *reader, const struct reef_stored_file *file,
+                       reef_byte_sink *take, void *context, GError **error)
+{
+    if (!reader->store->name)
+        return stream_packed(reader, file, take, context, error);
+    GByteArray *piece = reader->stored;
+    for (uint64_t offset = 0; offset < file->size; offset += piece->len) {
+        g_byte_array_set_size(piece, (guint)MIN(PIECE_SIZE, file->size - offset));
+        if (!reef_store_fetch(reader, file, offset, piece->data, piece->len))
+            return fail_to_read(reader, file, error);
+        if (!take(context, piece->data, piece->len, error))
+            return false;
+    }
+    return true;
+}
+
+static bool append(void *array, const uint8_t *bytes, size_t size, GError **error)
+{
+    (void)error;
+    g_byte_array_append(array, bytes, (guint)size);
+    return true;
+}
+
+GByteArray *reef_store_load(struct reef_store_reader *reader, const struct reef_stored_file *file,
+                            GError **error)
+{
+    g_autoptr(GByteArray) all = g_byte_array_sized_new(1);
+    errno = EFBIG;
+    bool is_loaded = file->size > LARGEST_LOADED_FILE ? fail_to_read(reader, file, error)
+                                                      : reef_store_stream(reader, file, append, all, error);
+    return is_loaded ? g_steal_pointer(&all) : NULL;
+}
+
+struct output {
+    const char *path;
+    FILE *file;
+};
+
+static bool write_piece(void *context, const uint8_t *bytes, size_t size, GError **error)
+{
+    const struct output *out = context;
+    return fwrite(bytes, 1, size, out->file) == size || reef_fail_errno(error, out->path, "write");
+}
+
+bool reef_store_extract(struct reef_store_reader *reader, const struct reef_stored_file *file,
+                        const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, file->name, NULL);
+    struct output out = {path, fopen(path, "wxe")};
+    if (!out.file)
+        return reef_fail_errno(error, path, "write");
+    bool is_written = reef_store_stream(reader, file, write_piece, &out, error);
+    return fclose(out.file) == 0 ? is_written : is_written && reef_fail_errno(error, path, "write");
+}
