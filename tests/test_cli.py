@@ -101,7 +101,7 @@ def test_bad_paths_get_one_line(tmp_path, command):
 
 @pytest.mark.parametrize("arguments, hint", [
     ([], "--help"), (["analyse"], "no such command"), (["analyze"], "one trace"), (["analyze", "a", "b"], "one trace"),
-    (["analyze", "t", "--formt", "json"], "--formt"), (["analyze", "t", "--format", "xml"], "text, json or csv"),
+    (["analyze", "t", "--formt", "json"], "--formt"), (["analyze", "t", "--format", "xml"], "csv or html"),
     (["analyze", "t", "--table", "kernel"], "kernels"), (["analyze", "t", "--format", "csv"], "--table"),
     (["analyze", "t", "-j", "0"], "threads"), (["export", "t"], "-o"), (["run"], "needs a command"),
     (["run", "--max-size", "lots", "true"], "500M"), (["run", "--max-size", "1,5G", "true"], "comma"),
