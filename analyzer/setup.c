@@ -68,10 +68,10 @@ char *reef_command_line(const struct reef_trace *trace, const struct reef_proces
 
 static void add_gpus(struct rows *rows, const struct reef_process *process)
 {
-    if (process->node_gpus > 0) {
+    if (process->node_gpus > 0)
         add_number(rows, REEF_FACT_HARDWARE, "host's GPUs", process->node_gpus);
+    if (process->visible_gpus > 0)
         add_number(rows, REEF_FACT_BINDING, "visible GPUs", process->visible_gpus);
-    }
     for (uint32_t i = 0; i < process->location_count; i++) {
         const struct reef_location *location = reef_location_at(rows->trace, process->first_location + i);
         if (location->kind != REEF_LOCATION_STREAM)

@@ -33,8 +33,9 @@ static const char *tidy(struct reef_loader *loader, const char *text)
 void reef_unify_setup(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     if (definition->type == REEF_DEFINE_GPU_COUNTS) {
-        unifier->found->process.node_gpus = (uint32_t)reef_number(definition, 0);
-        unifier->found->process.visible_gpus = (uint32_t)reef_number(definition, 1);
+        struct reef_process *process = &unifier->found->process;
+        process->node_gpus = MAX(process->node_gpus, (uint32_t)reef_number(definition, 0));
+        process->visible_gpus = MAX(process->visible_gpus, (uint32_t)reef_number(definition, 1));
         return;
     }
     for (size_t i = 0; i < definition->text_count; i++) {

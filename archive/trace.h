@@ -181,7 +181,7 @@ struct reef_process {
     uint32_t pid;
     GArray *command;       // string ids
     GArray *setup;         // struct reef_fact; may be NULL
-    uint32_t node_gpus;    // all that the driver shows to the job on this node; 0 if unknown
+    uint32_t node_gpus;    // all on this node that the job may use; 0 if unknown
     uint32_t visible_gpus; // those of them that CUDA let this process use
     enum reef_ending ending;
     struct reef_status status; // the last one

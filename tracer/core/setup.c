@@ -5,6 +5,7 @@
 #include "tracer/core/facts.h"
 #include "tracer/core/lookup.h"
 #include "tracer/core/process.h"
+#include "tracer/core/store.h"
 #include "tracer/core/variables.h"
 #include "tracer/cpu/loaded.h"
 
@@ -108,6 +109,23 @@ static bool bears_on_speed(const char *name)
     return false;
 }
 
+// Device files show all of the node's GPUs but those that a scheduler or a container keeps from this job.
+static void count_gpus(void)
+{
+    enum { MOST_GPUS = 32 };
+    static bool has_counted;
+    if (has_counted)
+        return;
+    has_counted = true;
+    uint32_t count = 0;
+    for (int number = 0; number < MOST_GPUS; number++) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/nvidia%d", number);
+        count += access(path, R_OK | W_OK) == 0;
+    }
+    reef_define(REEF_DEFINE_GPU_COUNTS, REEF_NUMBERS(count, 0), REEF_NO_TEXTS);
+}
+
 static void add_library(const char *path)
 {
     const char *name = basename(path);
@@ -121,6 +139,8 @@ static void add_library(const char *path)
     if (!(is_driver || is_wanted) || !realpath(path, file))
         return;
     reef_lock();
+    if (is_driver)
+        count_gpus();
     if (is_driver && starts_with(basename(file), "libcuda.so."))
         reef_fact_add(REEF_FACT_SOFTWARE, "GPU driver=%s", basename(file) + strlen("libcuda.so."));
     else

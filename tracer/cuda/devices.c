@@ -18,7 +18,6 @@ static void write_uuid(char *text, size_t size, const char *kind, const CUuuid *
                  (unsigned char)uuid->bytes[i]);
 }
 
-// CUPTI also describes the devices that CUDA_VISIBLE_DEVICES hides.
 static void count_device(bool is_visible)
 {
     static uint32_t all;
