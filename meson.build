@@ -49,6 +49,7 @@ subdir('cli')
 if get_option('examples')
   subdir('examples/interpreter')
   subdir('examples/jacobi')
+  subdir('examples/scc')
 endif
 if get_option('tests')
   subdir('tests')
