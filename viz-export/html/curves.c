@@ -7,6 +7,8 @@
 #include <otf2/OTF2_Definitions.h>
 
 enum { BINS = 400, MOST_CURVES = 48 };
+// Over less time than this, a rate is mostly noise.
+enum { NOISY_INTERVAL_NS = 50000000 };
 
 struct point {
     double least;
@@ -104,9 +106,12 @@ void reef_readings_see(GHashTable *readings, const struct reef_curves *curves,
     struct series *series = reef_keyed_ensure(readings, REEF_KEY(id), sizeof *series);
     uint64_t value = metric->field[REEF_METRIC_VALUE];
     uint64_t time_ns = MIN(metric->time, curves->trace->duration_ns);
+    bool is_total = is_running_total(reef_counter_at(curves->trace, id));
+    if (series->has_begun && is_total && time_ns - series->last_ns < MIN(NOISY_INTERVAL_NS, 4 * curves->bin_ns))
+        return;
     if (series->has_begun)
         advance(series, curves, value, time_ns);
-    if (!is_running_total(reef_counter_at(curves->trace, id))) {
+    if (!is_total) {
         uint64_t bin = time_ns / curves->bin_ns;
         series->values[bin] = MAX(series->values[bin], (double)value);
         series->covered_ns[bin]++;

@@ -5,6 +5,7 @@ import { channels, colour } from "./canvas.js";
 /** Rows below this height blend their colours, as there is no room to stack them. */
 export const LOWEST_STACKED = 9;
 const PATH_HEIGHT = 3;
+const MOST_SHARP_EDGES = 6;
 
 /** @param {number} red @param {number} green @param {number} blue */
 function pixel(red, green, blue) {
@@ -33,6 +34,7 @@ export class Columns {
         this.width = width;
         this.scale = width / (window.end - window.begin);
         this.shares = LAYERS.map(() => new Float32Array(width));
+        this.edges = new Uint32Array(width);
         this.colours = LAYERS.map((layer) => channels(colour(layer.colour)));
         const [red, green, blue] = channels(colour("card"));
         this.background = pixel(red, green, blue);
@@ -48,12 +50,32 @@ export class Columns {
             shares[Math.floor(x)] += share * (Math.min(Math.floor(x) + 1, right) - x);
     }
 
+    /** Notes where one call or gap gives way to another. @param {number} moment */
+    addEdge(moment) {
+        this.edges[Math.floor((moment - this.window.begin) * this.scale)]++;
+    }
+
+    /** Where calls stand alone, each takes whole columns. Part of a column would make it look like a spike.
+     * @param {number[]} layers */
+    sharpen(layers) {
+        const { edges, shares } = this;
+        for (let x = 0; x < this.width; x++) {
+            if (edges[x] === 0 || edges.subarray(Math.max(x - 2, 0), x + 3).reduce((sum, count) => sum + count) > MOST_SHARP_EDGES)
+                continue;
+            const weight = (/** @type {number} */ layer) => shares[layer][x] * (layer === UNTRACED || layer === DIMMED ? 1e-9 : 1);
+            const winner = layers.reduce((best, layer) => (weight(layer) > weight(best) ? layer : best));
+            for (const layer of layers) shares[layer][x] = Number(layer === winner && shares[layer][x] > 0);
+        }
+    }
+
     /** @param {Track} track @param {number} top @param {number} height @param {{waits: boolean, path: boolean}} shown */
     paint(track, top, height, shown) {
         for (const shares of this.shares) shares.fill(0);
+        this.edges.fill(0);
         track.addTo(this);
         // What is not traced goes last, so that the rest rises from the floor.
         const layers = [...track.layers.filter((layer) => layer > UNTRACED && layer < WAITS), DIMMED, UNTRACED];
+        if (height >= LOWEST_STACKED) this.sharpen(layers);
         const body = bodyOf(height);
         const bottom = top + body.top + body.height;
         if (height < LOWEST_STACKED) this.blend(layers, top, bottom);

@@ -53,6 +53,12 @@ export function card(title, note, ...children) {
     return html("section", { class: "card", "aria-label": title }, head, ...children);
 }
 
+/** Puts them at the right of its title. @param {HTMLElement} section a card @param {Node[]} controls */
+export function withControls(section, ...controls) {
+    section.firstElementChild?.append(html("span", { class: "spacer" }), ...controls);
+    return section;
+}
+
 /** @param {Child[]} children */
 export function muted(...children) {
     return html("span", { class: "muted" }, ...children);
@@ -80,9 +86,9 @@ export function showLines(element, lines) {
     element.replaceChildren(...lines.map((line) => html("div", {}, line)));
 }
 
-/** Says to the keyboard's user, and to a screen reader, what the tooltip says to the mouse's. */
-export function detailsLine() {
-    return html("div", { class: "details", role: "status" });
+/** Says to the keyboard's user, and to a screen reader, what the tooltip says to the mouse's. @param {string} hint */
+export function detailsLine(hint) {
+    return html("div", { class: "details", role: "status", "data-hint": hint });
 }
 
 export const tooltip = html("div", { class: "tooltip", role: "tooltip", hidden: "" });

@@ -1,7 +1,7 @@
 // The view "Flame graph": callees hang below their callers, each as wide as its time.
 import { LAYERS } from "./activities.js";
 import { colour, inkOn } from "./canvas.js";
-import { button, card, detailsLine, explainOnHover, html, onKeys, searchBox, showLines, stack } from "./dom.js";
+import { button, card, detailsLine, explainOnHover, html, onKeys, searchBox, showLines, stack, withControls } from "./dom.js";
 import { brief, percent, things, time, whole } from "./words.js";
 
 /** @typedef {{name: Name, ns: number, row: Row, caller?: Frame, callees: Frame[]}} Frame */
@@ -38,7 +38,7 @@ class Flame {
         /** @type {Map<Frame, HTMLElement>} */
         this.buttons = new Map();
         this.element = html("div", { class: "flame" });
-        this.details = detailsLine();
+        this.details = detailsLine("A click or Enter zooms into a frame, the arrow keys move, and Esc goes back.");
     }
 
     /** @param {Frame} frame */
@@ -58,7 +58,7 @@ class Flame {
     /** @param {Frame} frame @param {number} level @param {number} left @param {number} width */
     place(frame, level, left, width) {
         const fill = this.colourOf(frame);
-        const element = button(width > 0.015 ? brief(frame.name) : "", () => this.zoom(frame));
+        const element = button(width > 0.025 ? brief(frame.name) : "", () => this.zoom(frame));
         element.setAttribute("aria-label", brief(frame.name));
         element.tabIndex = frame === this.current ? 0 : -1;
         element.style.cssText = `top: ${level * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%; background: ${fill}; color: ${inkOn(fill)}`;
@@ -144,9 +144,7 @@ function flameCard(title, note, table) {
     document.addEventListener("themechange", () => flame.draw());
     flame.draw();
     const cut = table.count > table.rows.length ? `; without the narrowest ${things(table.count - table.rows.length, "frame")}` : "";
-    const section = card(title, `${note}${cut}. A click or Enter zooms, and Esc goes back`, flame.details, flame.element);
-    section.firstElementChild?.append(html("span", { class: "spacer" }), search);
-    return section;
+    return withControls(card(title, note + cut, flame.details, flame.element), search);
 }
 
 /** @param {Run} run */

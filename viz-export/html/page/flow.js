@@ -58,7 +58,7 @@ function layOut(edges, places, mostBytes) {
             x += edge.width + GAP;
         }
     }
-    return edges.map((edge) => ({ edge, rise: (reach(edge) >= 0 ? -1 : 1) * (Math.abs(reach(edge)) * 42 + 34) }));
+    return edges.map((edge) => ({ edge, rise: (reach(edge) >= 0 ? -1 : 1) * (Math.abs(reach(edge)) * 50 + 30) }));
 }
 
 /** @param {Edge} edge */
@@ -82,7 +82,11 @@ function drawArrow(edge, rise, details) {
         svg("path", { d: `M${end - wing},${neck} H${end + wing} L${end},${foot} Z`, fill: `var(--${edge.colour})` }));
     explainOnHover(arrow, () => describe(edge));
     arrow.addEventListener("focus", () => showLines(details, describe(edge)));
-    const label = svg("text", { class: "amount", x: (start + end) / 2, y: foot + rise + side * (edge.width / 2 + 10) + 4 }, bytes(edge.bytes));
+    // A loop is too small to carry its label.
+    const y = foot + rise + (edge.from === edge.to ? side * (edge.width / 2 + 13) : 0);
+    const label = svg("g", { class: "amount", transform: `translate(${(start + end) / 2} ${y})` },
+        svg("rect", { x: -33, y: -10, width: 66, height: 20, rx: 10, stroke: `var(--${edge.colour})` }),
+        svg("text", { y: 4 }, bytes(edge.bytes)));
     return { arrow, label };
 }
 
@@ -97,12 +101,12 @@ function diagram(run, runs) {
     const margin = BOX.height / 2 + WIDEST / 2 + 24;
     const top = Math.min(0, ...arches.map(({ rise }) => rise)) - margin;
     const bottom = Math.max(-WIDEST, ...arches.map(({ rise }) => rise)) + margin;
-    const details = detailsLine();
+    const details = detailsLine("Point at an arrow, or go to it with Tab, for what it is made of.");
     const arrows = arches.map(({ edge, rise }) => drawArrow(edge, rise, details));
     const boxes = places.map(([key, name], index) => {
         const x = (WIDTH * (index + 0.5)) / places.length;
         const arrived = sumOf(edges.filter(({ to }) => to === key), "bytes");
-        return svg("g", {}, svg("rect", { x: x - BOX.width / 2, y: -BOX.height / 2, rx: 8, ...BOX }),
+        return svg("g", { class: "place" }, svg("rect", { x: x - BOX.width / 2, y: -BOX.height / 2, rx: 8, ...BOX }),
             svg("text", { x, y: -3 }, name), svg("text", { x, y: 15, class: "note" }, arrived ? `${bytes(arrived)} in` : "nothing in"));
     });
     return card("Data flow", "width by bytes, summed over ranks; host memory is pageable or of unknown kind",

@@ -23,7 +23,10 @@ function commandOf(run) {
 
 /** @param {Run} run */
 function regionsView(run) {
-    const cards = [runTable(run, "kernels", "Kernels"), runTable(run, "regions", "Calls and regions"),
+    const isTime = (/** @type {string} */ key) => /^launches$|_ns$|_rank$/.test(key);
+    const cards = [runTable(run, "kernels", "Kernels", "", (key) => key === "name" || isTime(key)),
+        runTable(run, "kernels", "Their launches", "of the configuration with the most time", (key) => !isTime(key)),
+        runTable(run, "regions", "Calls and regions"),
         runTable(run, "call_sites", "Call sites"), runTable(run, "hotspots", "Sampled functions")];
     return stack(...cards, !cards.some(Boolean) && card("No calls", "the trace has no calls, kernels or samples"));
 }
@@ -33,7 +36,7 @@ function tablesView(run) {
     const names = Object.keys(run.tables).filter((name) => run.tables[name].count > 0).sort();
     const holder = html("div");
     const show = (/** @type {number} */ index) =>
-        holder.replaceChildren(tableCard(capitalized(spoken(names[index])), run.table(names[index]), { showsAllColumns: true }));
+        holder.replaceChildren(tableCard(capitalized(spoken(names[index])), run.table(names[index]), "", run.tables[names[index]].columns));
     const select = chooser("Table", names.map((name) => `${name} (${count(run.tables[name].count)})`), show);
     show(select.selectedIndex = Math.max(names.indexOf("ranks"), 0));
     return stack(html("div", { class: "controls" }, html("label", {}, "Table", select)), holder);

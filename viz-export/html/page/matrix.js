@@ -1,12 +1,11 @@
 // The view "Messages": who sends how much to whom.
 import { channels, clamp, colour, freshContext, keepDrawn, roundStep } from "./canvas.js";
 import { largestOf } from "./data.js";
-import { card, chooser, detailsLine, explainOnHover, html, onKeys, showLines, sideBySide, stack } from "./dom.js";
+import { card, chooser, detailsLine, explainOnHover, html, onKeys, showLines, sideBySide, stack, withControls } from "./dom.js";
 import { runTable } from "./table.js";
 import { bytes, count, ranks, things } from "./words.js";
 
-// Viridis, whose lightness alone tells the order.
-const RAMP = ["#482878", "#3b528b", "#21918c", "#5ec962", "#fde725"].map(channels);
+const RAMP = ["ramp-0", "ramp-1", "ramp-2", "ramp-3"];
 const MEASURES = [{ key: "bytes", name: "Bytes", words: bytes }, { key: "count", name: "Messages", words: count }];
 const MARGIN = { left: 62, top: 40, right: 96 };
 
@@ -14,7 +13,8 @@ const MARGIN = { left: 62, top: 40, right: 96 };
 function shade(part) {
     const at = part * (RAMP.length - 1);
     const low = Math.min(Math.floor(at), RAMP.length - 2);
-    return `rgb(${RAMP[low].map((value, i) => Math.round(value + (RAMP[low + 1][i] - value) * (at - low)))})`;
+    const [from, to] = [low, low + 1].map((index) => channels(colour(RAMP[index])));
+    return `rgb(${from.map((value, i) => Math.round(value + (to[i] - value) * (at - low)))})`;
 }
 
 /** Logarithmic where the values are far apart. @param {Row[]} cells @param {string} key */
@@ -113,7 +113,7 @@ class Matrix {
 /** @param {Run} run @param {Run[]} runs */
 function matrixCard(run, runs) {
     const matrix = new Matrix(run, runs);
-    const details = detailsLine();
+    const details = detailsLine("Click a cell, or move with the arrow keys.");
     const select = (/** @type {Matrix["cursor"]} */ at) => {
         matrix.cursor = at;
         showLines(details, at ? matrix.describe(at) : []);
@@ -131,12 +131,11 @@ function matrixCard(run, runs) {
     });
     keepDrawn(matrix.canvas, () => matrix.draw());
     const note = run.matrixStep > 1 ? `point to point, in groups of ${run.matrixStep} ranks` : "point to point";
-    const section = card("Communication matrix", note, matrix.canvas, details);
-    section.firstElementChild?.append(html("span", { class: "spacer" }), chooser("Colour by", MEASURES.map(({ name }) => name), (index) => {
+    const measure = chooser("Colour by", MEASURES.map(({ name }) => name), (index) => {
         matrix.measure = MEASURES[index];
         matrix.draw();
-    }));
-    return section;
+    });
+    return withControls(card("Communication matrix", note, matrix.canvas, details), measure);
 }
 
 /** @param {Run} run @param {Run[]} runs */

@@ -1,5 +1,5 @@
 // A table that sorts by any column, and that can be searched.
-import { button, card, html, muted, searchBox } from "./dom.js";
+import { button, card, html, muted, searchBox, withControls } from "./dom.js";
 import { cellText, count, spoken, things, whole } from "./words.js";
 
 const PAGE_ROWS = 100;
@@ -8,7 +8,8 @@ const TEXT_TYPES = ["word", "name", "sentence"];
 /** @param {Column} column */
 function headingOf({ key, heading }) {
     // Some of the text report's headings make sense only beside their neighbours.
-    return heading && !["rank", "at", "after"].includes(heading) && !key.startsWith("before_") ? heading : spoken(key);
+    if (heading === "at") return `${spoken(key)} at`;
+    return heading && !["rank", "after"].includes(heading) && !key.startsWith("before_") ? heading : spoken(key);
 }
 
 /** The class for a change in time. @param {number} change */
@@ -44,11 +45,15 @@ function textOf(table, row) {
     return table.columns.map(({ key, type }) => (TEXT_TYPES.includes(type) ? whole(row[key]) : type === "number" ? row[key] : "")).join(" ");
 }
 
+/** Those that the text report shows, and the short texts, unless they are empty throughout. @param {Table} table */
+function tellingColumns({ columns, rows }) {
+    return columns.filter(({ key, heading, type }) =>
+        (heading !== undefined || type === "word") && rows.some((row) => row[key] !== null && row[key] !== ""));
+}
+
 /** @param {string} title @param {Table} table
- * @param {{note?: string, hidesSpread?: boolean, showsAllColumns?: boolean}} how */
-export function tableCard(title, table, { note = "", hidesSpread = false, showsAllColumns = false } = {}) {
-    const columns = table.columns.filter(({ key, heading, type }) =>
-        (showsAllColumns || heading !== undefined || type === "word") && !(hidesSpread && /^(least|mean|most)_/.test(key)));
+ * @param {string} note @param {Column[]} columns */
+export function tableCard(title, table, note = "", columns = tellingColumns(table)) {
     const spreadAt = columns.findIndex(({ key }) => /^least_(ns|bytes)$/.test(key));
     const spreadUnit = columns[spreadAt]?.key.slice("least_".length);
     const body = html("tbody");
@@ -91,13 +96,14 @@ export function tableCard(title, table, { note = "", hidesSpread = false, showsA
     const section = card(title, note, html("div", { class: "scroller" }, html("table", {}, html("thead", {}, head), body), more),
         table.count > table.rows.length && html("p", {}, muted(`The page holds the first ${count(table.rows.length)} of ${count(table.count)} rows. For all, use `,
             html("code", {}, `--format csv --table ${table.name}`), ".")));
-    section.firstElementChild?.append(html("span", { class: "spacer" }), tally, search);
-    return section;
+    return withControls(section, tally, search);
 }
 
 /** The same for one of a run's tables, unless it is empty.
- * @param {Run} run @param {string} name @param {string} title @param {string} [note] */
-export function runTable(run, name, title, note) {
+ * @param {Run} run @param {string} name @param {string} title @param {string} [note]
+ * @param {(key: string) => boolean} isWanted */
+export function runTable(run, name, title, note, isWanted = () => true) {
     const table = run.table(name);
-    return table.count > 0 && tableCard(title, table, { note, hidesSpread: run.facts.ranks <= 1 });
+    const columns = tellingColumns(table).filter(({ key }) => isWanted(key) && (run.facts.ranks > 1 || !/^(least|mean|most)_/.test(key)));
+    return table.count > 0 && columns.length > 1 && tableCard(title, table, note, columns);
 }

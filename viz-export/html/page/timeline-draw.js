@@ -8,7 +8,7 @@ import { brief, moment } from "./words.js";
 /** @typedef {import("./timeline-panel.js").Panel} Panel */
 
 export const AXIS_HEIGHT = 22;
-const LOWEST_LABELLED = 14;
+export const LOWEST_LABELLED = 14;
 const MOST_LINES = 400;
 
 /** @param {CanvasRenderingContext2D} context @param {Interval} window @param {number} left @param {number} width */
@@ -32,26 +32,28 @@ function drawRowLabels(context, panel) {
     context.font = `600 12px ${FONT}`;
     const ownerWidth = context.measureText(model.lanes.at(-1)?.owner ?? "").width;
     const nameLeft = Math.max(ownerWidth, context.measureText(model.lanes[0].owner).width) + 10;
-    const every = isTall ? 1 : 2 ** Math.ceil(Math.log2(18 / rowHeight));
+    const { byKind } = panel.options;
     let free = -Infinity;
     for (const place of panel.placesInView()) {
         const lane = panel.laneAt(place);
         const above = place > 0 ? panel.laneAt(place - 1) : undefined;
         const top = panel.topOf(place);
         const startsOwner = lane.owner !== above?.owner;
-        if (model.isGrouped ? lane.kind !== above?.kind : startsOwner && rowHeight >= LOWEST_STACKED) {
+        const startsKind = byKind && lane.kind !== above?.kind;
+        if (byKind ? startsKind : startsOwner && rowHeight >= LOWEST_STACKED) {
             context.fillStyle = colour("line");
             context.fillRect(0, top - 1, gutter + panel.width, 1);
         }
-        if (!isTall && (model.isGrouped ? place % every !== 0 : !startsOwner || top < free)) continue;
-        free = top + 18;
+        const hasRoom = top >= free && top + LOWEST_LABELLED <= panel.canvas.clientHeight;
+        if (!isTall && !(hasRoom && (startsOwner || startsKind))) continue;
+        free = top + 24;
         const y = top + Math.max(rowHeight, LOWEST_LABELLED) / 2 + 1;
         context.fillStyle = colour("ink");
         context.font = `600 12px ${FONT}`;
-        if (startsOwner || model.isGrouped) context.fillText(lane.owner, 0, y);
+        if (startsOwner || startsKind) context.fillText(lane.owner, 0, y);
         context.fillStyle = colour("muted");
         context.font = `12px ${FONT}`;
-        if (isTall || model.isGrouped) context.fillText(fitText(context, lane.name, gutter - nameLeft - 6), nameLeft, y);
+        if (isTall || byKind) context.fillText(fitText(context, lane.name, gutter - nameLeft - 6), nameLeft, y);
     }
 }
 

@@ -3,8 +3,9 @@ import { clamp, freshContext, keepDrawn } from "./canvas.js";
 import { html } from "./dom.js";
 import { AXIS_HEIGHT, drawTimeline } from "./timeline-draw.js";
 
+const KINDS = ["main", "thread", "gpu"];
 const LOWEST_CHOSEN_ROW = 4;
-const TALLEST_FITTED_ROW = 44;
+const TALLEST_FITTED_ROW = 52;
 const TALLEST_ROW = 64;
 
 export class Panel extends EventTarget {
@@ -45,9 +46,14 @@ export class Panel extends EventTarget {
     }
 
     chooseRows() {
+        const { lanes } = this.model;
+        const keyOf = (/** @type {number} */ row) =>
+            (this.options.byKind ? KINDS.indexOf(lanes[row].kind) : (lanes[row].firstRank ?? Number.MAX_SAFE_INTEGER));
         this.rowOfPlace = [];
-        this.placeOfRow = this.model.lanes.map((lane, row) =>
-            (this.options.quiet || !lane.isQuiet ? this.rowOfPlace.push(row) : this.rowOfPlace.length) - 1);
+        for (const row of [...lanes.keys()].sort((a, b) => keyOf(a) - keyOf(b))) {
+            if (this.options.quiet || !lanes[row].isQuiet) this.rowOfPlace.push(row);
+            this.placeOfRow[row] = this.rowOfPlace.length - 1;
+        }
         this.cursor = undefined;
     }
 
@@ -58,7 +64,7 @@ export class Panel extends EventTarget {
         this.content.style.height = `${AXIS_HEIGHT + Math.round(places * this.rowHeight)}px`;
         const height = `${AXIS_HEIGHT + Math.round(Math.min(places * this.rowHeight, room))}px`;
         this.element.style.height = this.canvas.style.height = height;
-        this.gutter = Math.round(Math.min(this.model.isGrouped ? 220 : 180, this.canvas.clientWidth / 3));
+        this.gutter = Math.round(Math.min(this.model.isGrouped ? 250 : 190, this.canvas.clientWidth / 3));
         this.width = Math.max(this.canvas.clientWidth - this.gutter, 1);
     }
 

@@ -2,6 +2,7 @@
 import { LAYERS } from "./activities.js";
 import { button, detailsLine, html, legend, muted, searchBox, showLines, stack } from "./dom.js";
 import { exportCommand } from "./export-command.js";
+import { LOWEST_LABELLED } from "./timeline-draw.js";
 import { followInput } from "./timeline-input.js";
 import { modelOf } from "./timeline-model.js";
 import { Panel } from "./timeline-panel.js";
@@ -26,7 +27,7 @@ function statusOf({ model, window, arrows }) {
 /** @param {Run} run @param {Panel} panel */
 function panelCard(run, panel) {
     const status = html("span", { class: "muted status" });
-    const details = detailsLine();
+    const details = detailsLine("Click a row, or use the keys, for what happens there.");
     let told = "";
     panel.addEventListener("drawn", () => {
         status.textContent = statusOf(panel);
@@ -51,7 +52,7 @@ function controls(panels, window, options) {
         const input = html("input", { type: "checkbox", checked: options[key] ? "" : undefined });
         input.addEventListener("change", forEach((panel) => {
             options[key] = input.checked;
-            if (key === "quiet") panel.chooseRows();
+            if (key === "quiet" || key === "byKind") panel.chooseRows();
         }));
         return html("label", {}, input, label);
     };
@@ -59,6 +60,7 @@ function controls(panels, window, options) {
         panel.highlights = !isEmpty;
         for (const label of panel.model.labels.values()) label.isDimmed = !matches(whole(label.name));
     })());
+    const hasKinds = panels.some((panel) => panel.model.lanes.some((lane) => lane.kind !== "main"));
     const hasQuiet = panels.some((panel) => panel.model.lanes.some((lane) => lane.isQuiet));
     return html("div", { class: "controls" },
         html("span", { class: "buttons" }, muted("Time"),
@@ -68,7 +70,7 @@ function controls(panels, window, options) {
             button("+", forEach((panel) => panel.setRowHeight(panel.rowHeight * 2)), "Taller rows")),
         button("Whole run", forEach((panel) => panel.showAll())),
         toggle("waits", "Waits"), toggle("path", "Critical path"), toggle("messages", "Messages"),
-        hasQuiet && toggle("quiet", "Threads without calls"), html("span", { class: "spacer" }), highlight);
+        hasKinds && toggle("byKind", "Like rows together"), hasQuiet && toggle("quiet", "Threads without calls"), html("span", { class: "spacer" }), highlight);
 }
 
 function help() {
@@ -81,8 +83,9 @@ function help() {
 /** @param {Run[]} runs @param {TimeWindow} window */
 export async function timelineView(runs, window) {
     const models = (await Promise.all(runs.map((run) => run.loadTimeline()))).map(modelOf);
-    const options = { waits: true, path: true, messages: true, quiet: false };
-    const room = () => Math.max((innerHeight - 230) / runs.length - 150, 160);
+    const room = () => Math.max((innerHeight - 230) / runs.length - 140, 200);
+    const hasThinRows = models.some((model) => model.lanes.filter((lane) => !lane.isQuiet).length * LOWEST_LABELLED > room());
+    const options = { waits: true, path: true, messages: true, quiet: false, byKind: hasThinRows };
     window.shortest = Math.max(Math.min(...models.map((model) => model.binLength)) * FEWEST_BINS_IN_VIEW, SHORTEST_WINDOW);
     window.show(window.begin, window.end);
     const panels = models.map((model) => new Panel(model, window, options, room));

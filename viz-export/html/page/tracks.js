@@ -111,6 +111,7 @@ export class ExactTrack {
         for (let i = Math.max(this.stretchAt(begin), 0); i < this.calls.length && this.times[i] < end; i++) {
             const label = this.labels[this.calls[i]];
             const isDimmed = columns.highlights && (!label || label.isDimmed);
+            columns.addEdge(this.times[i]);
             if (label || this.showsGaps)
                 columns.add(isDimmed ? DIMMED : (label?.activity ?? UNTRACED), this.times[i], this.times[i + 1], 1);
         }

@@ -154,4 +154,5 @@ interface TimelineOptions {
     path: boolean;
     messages: boolean;
     quiet: boolean;
+    byKind: boolean;
 }
