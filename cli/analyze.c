@@ -8,7 +8,8 @@
 static struct reef_report *analyze_path(const char *path, int threads, struct reef_page *page)
 {
     struct reef_trace *trace = reef_threads_are_valid(threads) ? reef_open_or_refuse(path) : NULL;
-    struct reef_report *report = trace ? reef_page_analyze(page, trace, (unsigned)threads) : NULL;
+    struct reef_report *report =
+        trace ? reef_page_analyze(page, trace, &(struct reef_question){.threads = (unsigned)threads}) : NULL;
     reef_trace_free(trace);
     return report;
 }

@@ -19,7 +19,8 @@ static bool analyze_both(struct reef_side sides[REEF_SIDES], int threads, struct
     bool opened = traces[REEF_AFTER];
     for (int side = 0; side < REEF_SIDES; side++) {
         if (opened)
-            sides[side].report = reef_page_analyze(page, traces[side], (unsigned)threads);
+            sides[side].report =
+                reef_page_analyze(page, traces[side], &(struct reef_question){.threads = (unsigned)threads});
         reef_trace_free(traces[side]);
     }
     return opened;

@@ -107,7 +107,8 @@ void reef_readings_see(GHashTable *readings, const struct reef_curves *curves,
     uint64_t value = metric->field[REEF_METRIC_VALUE];
     uint64_t time_ns = MIN(metric->time, curves->trace->duration_ns);
     bool is_total = is_running_total(reef_counter_at(curves->trace, id));
-    if (series->has_begun && is_total && time_ns - series->last_ns < MIN(NOISY_INTERVAL_NS, 4 * curves->bin_ns))
+    if (series->has_begun && is_total &&
+        time_ns - series->last_ns < MIN(NOISY_INTERVAL_NS, 4 * curves->bin_ns))
         return;
     if (series->has_begun)
         advance(series, curves, value, time_ns);

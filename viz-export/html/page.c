@@ -1,9 +1,8 @@
 #include "viz-export/html/page.h"
 
-#include "analyzer/analyze.h"
 #include "analyzer/print.h"
-#include "viz-export/html/digests.h"
 #include "viz-export/html/json.h"
+#include "viz-export/html/matrix.h"
 #include "viz-export/html/picture.h"
 #include "viz-export/html/tables.h"
 
@@ -23,7 +22,7 @@ struct reef_page {
 
 struct run {
     const struct reef_report *report;
-    struct reef_report *digests;
+    struct reef_report *digests; // tables that only the page has
     struct reef_picture *picture;
 };
 
@@ -110,17 +109,18 @@ static void embed_run(struct reef_page *page, const struct run *run)
 }
 
 struct reef_report *reef_page_analyze(struct reef_page *page, const struct reef_trace *trace,
-                                      unsigned threads)
+                                      const struct reef_question *question)
 {
     if (!page)
-        return reef_analyze(trace, &(struct reef_question){.threads = threads});
+        return reef_analyze(trace, question);
     struct reef_picture *picture = reef_picture_new(trace, page->runs);
-    struct reef_report *report = reef_analyze(
-        trace, &(struct reef_question){
-                   .threads = threads, .see_mark = reef_overlays_see_mark, .context = picture->overlays});
-    reef_picture_read(picture, report, threads);
+    struct reef_question with_marks = *question;
+    with_marks.see_mark = reef_overlays_see_mark;
+    with_marks.context = picture->overlays;
+    struct reef_report *report = reef_analyze(trace, &with_marks);
+    reef_picture_read(picture, report, question->threads);
     struct run run = {report, reef_report_new(), picture};
-    reef_add_digests(run.digests, report);
+    reef_report_matrix(report, run.digests);
     reef_report_region_tree(picture->tree, picture->labels, run.digests);
     embed_run(page, &run);
     reef_report_free(run.digests);

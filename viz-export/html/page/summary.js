@@ -1,10 +1,12 @@
 // The view "Summary": whether the trace can be trusted, what to change, and where the time went.
-import { colourOfRegion, WAIT_KINDS, WAITS } from "./activities.js";
+import { colourOfRegion, WAITS } from "./activities.js";
 import { barsCard } from "./bars.js";
 import { sumOf } from "./data.js";
-import { card, html, muted, sideBySide, stack } from "./dom.js";
+import { card, html, sideBySide, stack } from "./dom.js";
 import { overviewCard } from "./overview.js";
-import { brief, bytes, count, percent, things, time } from "./words.js";
+import { runTable } from "./table.js";
+import { adviceCard, efficiencies, waitRankings } from "./waits.js";
+import { bytes, capitalized, count, percent, time } from "./words.js";
 
 const MOST_ADVICE = 3;
 
@@ -21,7 +23,8 @@ function banner(lines, isTrouble) {
 /** @param {Run} run */
 export function banners(run) {
     const named = (/** @type {string[]} */ lines) => lines.map((line, i) => (i === 0 && run.role ? `${run.role}: ${line}` : line));
-    return [banner(named(run.hang), true), banner(named(run.verdict), !run.facts.complete)];
+    const partial = run.facts.waits_complete === 0 ? [" Some waits cannot be seen, so the critical path and the advice are partial."] : [];
+    return [banner(named(run.hang), true), banner(named([...run.verdict, ...partial]), !run.facts.complete)];
 }
 
 /** @param {(false | [string, string | Node])[]} figures */
@@ -40,34 +43,9 @@ function figures(run) {
         facts.gpus > 0 && ["GPUs", count(facts.gpus)],
         ["Events", count(facts.events)],
         ["Trace", bytes(facts.trace_bytes)],
+        ...efficiencies(run).map(({ key, name }) =>
+            /** @type {[string, string]} */ ([capitalized(name), percent(run.table("efficiency").rows[0][key])])),
     ]);
-}
-
-/** @param {Run} run */
-function advice(run) {
-    const { rows, count: all } = run.table("advice");
-    const items = rows.slice(0, MOST_ADVICE).map((row) => html("li", {},
-        html("div", {}, html("strong", {}, time(row.saving_ns)), muted(`${percent(row.saving_ns / run.facts.duration_ns)} of the run`)),
-        html("div", {}, html("p", {}, row.text), muted(brief(row.where)))));
-    return items.length > 0 && card("What to change", "by the time that it could save", html("ol", { class: "advice" }, ...items),
-        all > items.length && html("p", {}, html("a", { href: "#waits" }, `All ${things(all, "piece")} of advice`)));
-}
-
-/** @type {Record<string, string>} */
-const PATH_COLOURS = { cpu: "marked", gpu: "kernel", network: "mpi" };
-
-/** @param {Run} run */
-export function waitRankings(run) {
-    const waits = run.table("wait_totals").rows;
-    const path = run.table("path_totals").rows;
-    return [
-        barsCard("Critical path", "what the run's length depends on",
-            path.map((row) => ({ name: row.name, ns: row.path_ns, colour: PATH_COLOURS[row.on] ?? "marked", remark: `on the ${row.on.replace(/^.pu$/, row.on.toUpperCase())}` })),
-            sumOf(path, "path_ns")),
-        barsCard("Waits", "summed over ranks",
-            waits.map((row) => ({ name: row.region || WAIT_KINDS[row.kind], ns: row.wait_ns, colour: "wait", remark: row.region && WAIT_KINDS[row.kind]?.replace(/^[LW]/, (first) => first.toLowerCase()) })),
-            sumOf(waits, "wait_ns")),
-    ];
 }
 
 /** @param {Run} run */
@@ -90,6 +68,7 @@ function rankings(run) {
 /** @param {Run} run @param {import("./time-window.js").TimeWindow} window */
 export function summaryView(run, window) {
     const cards = [...rankings(run), ...waitRankings(run)];
-    return stack(...banners(run), figures(run), sideBySide(advice(run), overviewCard(run, window, "Where the time went")),
+    return stack(...banners(run), figures(run), sideBySide(adviceCard(run, MOST_ADVICE), overviewCard(run, window, "Where the time went")),
+        runTable(run, "stragglers", "Slower than their like on the same work"), runTable(run, "what_if", "What if"),
         sideBySide(...cards) || card("Nothing was recorded", "the trace has no calls, kernels or samples"));
 }
