@@ -85,6 +85,8 @@ enum reef_definition_type {
     REEF_DEFINE_POSIX_FILE = 30,
     REEF_DEFINE_SETUP = 31,
     REEF_DEFINE_GPU_COUNTS = 32,
+    REEF_DEFINE_KEPT_TEXTS = 33,
+    REEF_DEFINE_KEPT_PLACES = 34,
 };
 
 enum reef_fact_kind {

@@ -1,4 +1,4 @@
-#include "archive/keyed.h"
+#include "archive/kept_names.h"
 #include "archive/load.h"
 #include "archive/plain/plain.h"
 #include "archive/sampling.h"
@@ -100,7 +100,7 @@ static bool load(struct reef_loader *loader, const char *path, GError **error)
         if (!reef_unify_process(loader, found->pdata[i], error))
             return false;
     reef_report_missing_ranks(loader);
-    return true;
+    return reef_load_kept_names(loader, error);
 }
 
 static void add_lost_region(struct reef_trace *trace)

@@ -1,5 +1,6 @@
 #include "analyzer/words.h"
 #include "cli/command.h"
+#include "cli/pack.h"
 #include "viz-export/otf2_export.h"
 #include "viz-export/profiles.h"
 
@@ -33,6 +34,8 @@ static void say_what_was_written(const char *path, uint64_t count, const char *u
 
 static int export_archive(const struct reef_trace *trace, const struct request *request)
 {
+    if (trace->plain)
+        return reef_export_unchanged(trace, request->output, request->force, request->threads);
     struct reef_export export = {
         .folder = request->output, .force = request->force, .threads = request->threads};
     g_autofree char *anchor = g_build_filename(request->output, "traces.otf2", NULL);

@@ -11,6 +11,7 @@ static const struct {
     {"analyze", reef_command_analyze, "Say where a trace's time and bytes went, or why it hangs"},
     {"diff", reef_command_diff, "Compare two runs"},
     {"export", reef_command_export, "Write a trace as plain OTF2, for Vampir"},
+    {"pack", reef_command_pack, "Compress an OTF2 archive, or make a trace independent of its binaries"},
     {"check", reef_command_check, "Verify a trace"},
 };
 

@@ -1,11 +1,13 @@
 #include "symbols/loops.h"
 
+#include "archive/kept_names.h"
 #include "symbols/binary.h"
 #include "symbols/flow_graph.h"
 
 struct reef_loops {
     struct reef_names *names;
     GHashTable *functions; // for each reef_symbol, an array of `looped`
+    GHashTable *restored;  // for each place whose names were kept, its innermost loop
     GPtrArray *all;
 };
 
@@ -34,13 +36,14 @@ struct reef_loops *reef_loops_new(struct reef_names *names)
     struct reef_loops *loops = g_new(struct reef_loops, 1);
     *loops =
         (struct reef_loops){names, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                            g_ptr_array_new_with_free_func(g_free)};
+                            g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(g_free)};
     return loops;
 }
 
 void reef_loops_free(struct reef_loops *loops)
 {
     g_hash_table_unref(loops->functions);
+    g_hash_table_unref(loops->restored);
     g_ptr_array_unref(loops->all);
     g_free(loops);
 }
@@ -166,8 +169,24 @@ static GArray *find_loops(struct reef_loops *loops, const struct reef_binary *bi
     return looped;
 }
 
+static const struct reef_loop *restore_loops(struct reef_loops *loops, const struct reef_place *place)
+{
+    struct reef_loop *loop = g_hash_table_lookup(loops->restored, place);
+    for (uint32_t i = loop ? 0 : place->kept->loop_count; i-- > 0;) {
+        struct reef_loop *outer = loop;
+        struct reef_code_address test = {place->module, place->kept->loop_tests[i]};
+        loop = g_new(struct reef_loop, 1);
+        *loop = (struct reef_loop){outer, reef_name_code(loops->names, test)};
+        g_ptr_array_add(loops->all, loop);
+        g_hash_table_insert(loops->restored, (void *)place, loop);
+    }
+    return loop;
+}
+
 const struct reef_loop *reef_loop_around(struct reef_loops *loops, const struct reef_place *place)
 {
+    if (place->kept)
+        return restore_loops(loops, place);
     struct reef_symbol *symbol =
         place->binary ? reef_extent_holding(place->binary->symbols, place->offset) : NULL;
     if (!symbol)

@@ -108,6 +108,7 @@ static struct reef_place *describe(struct reef_names *names, const struct reef_b
     if (scopes->len == 0)
         g_array_append_val(scopes, (struct reef_scope){0});
     struct reef_place *place = new_place(scopes->len);
+    place->module = binary->module;
     place->binary = binary;
     place->offset = offset;
     place->is_users = is_users;
@@ -121,10 +122,12 @@ static struct reef_place *describe(struct reef_names *names, const struct reef_b
 }
 
 static struct reef_place *restore(struct reef_names *names, const struct reef_kept_place *kept,
-                                  uint64_t offset)
+                                  struct reef_code_address code)
 {
     struct reef_place *place = new_place(kept->count);
-    place->offset = offset;
+    place->module = code.module;
+    place->kept = kept;
+    place->offset = code.offset;
     place->is_users = kept->is_users;
     for (uint32_t i = 0; i < kept->count; i++) {
         const struct reef_kept_line *line = &kept->lines[i];
@@ -175,8 +178,8 @@ const struct reef_place *reef_name_code(struct reef_names *names, struct reef_co
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&names->mutex);
     struct known_place *known = find_place(names, code.module->identity, code.offset);
     if (!known->place)
-        known->place = kept ? restore(names, kept, code.offset)
-                            : describe(names, binary_of(names, code.module), code.offset);
+        known->place =
+            kept ? restore(names, kept, code) : describe(names, binary_of(names, code.module), code.offset);
     return known->place;
 }
 

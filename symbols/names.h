@@ -1,5 +1,6 @@
-// Names the code addresses of a trace, from the binaries on this machine. Threads may share one of these.
-// Everything that it returns is its own, and equal things are the same pointer.
+// Names the code addresses of a trace, from what it keeps or else from the binaries on this machine.
+// Threads may share one of these. Everything that it returns is its own, and equal things are the same
+// pointer.
 #ifndef REEF_NAMES_H
 #define REEF_NAMES_H
 
@@ -23,7 +24,10 @@ struct reef_source_line {
 // What one address stands for: the function that holds it, then those that are inlined there. Each has the
 // line of the next one's call, and the last has the line of the address itself.
 struct reef_place {
-    const struct reef_binary *binary; // NULL if it is no real code
+    const struct reef_module
+        *module; // NULL if it is no real code; else the names come from one of the next two
+    const struct reef_binary *binary;
+    const struct reef_kept_place *kept;
     uint64_t offset;
     bool is_users;  // in the program itself, or in a library with source lines that is not the system's
     uint32_t count; // at least 1

@@ -114,7 +114,7 @@ static bool collect(const struct reef_store *store, OTF2_Reader *reader,
 }
 
 // libotf2 reads only from disk, so it gets copies of a packed archive's two files in `scratch`.
-static bool read_from(const struct reef_store *store, const char *scratch, bool whole,
+static bool read_from(const struct reef_store *store, const char *scratch,
                       struct reef_otf2_definitions *definitions, GError **error)
 {
     g_autoptr(reef_store_reader) files = reef_store_reader_new(store);
@@ -126,7 +126,7 @@ static bool read_from(const struct reef_store *store, const char *scratch, bool 
     OTF2_Error_RegisterCallback(stay_silent, NULL);
     OTF2_Reader *reader = OTF2_Reader_Open(path);
     bool is_read = read_anchor(store, reader, &definitions->anchor, error);
-    if (is_read && whole)
+    if (is_read)
         is_read = vet_definitions(store, files, definitions->anchor.definition_chunk_size, error) &&
                   (!scratch || reef_store_extract(files, reef_store_find(store, REEF_STORED_DEFINITIONS),
                                                   scratch, error)) &&
@@ -146,8 +146,7 @@ static void remove_scratch(const char *folder)
     }
 }
 
-struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store *store, bool whole,
-                                                         GError **error)
+struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store *store, GError **error)
 {
     // libotf2 has one error handler for all threads.
     static GMutex mutex;
@@ -159,7 +158,7 @@ struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store
         return NULL;
     }
     g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_new();
-    bool is_read = read_from(store, scratch, whole, definitions, error);
+    bool is_read = read_from(store, scratch, definitions, error);
     if (scratch)
         remove_scratch(scratch);
     return is_read ? g_steal_pointer(&definitions) : NULL;

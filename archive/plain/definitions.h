@@ -71,9 +71,7 @@ struct reef_otf2_definitions {
     GPtrArray *memory;
 };
 
-// Reads the anchor, and with `whole` also the definitions.
-struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store *store, bool whole,
-                                                         GError **error);
+struct reef_otf2_definitions *reef_otf2_definitions_read(const struct reef_store *store, GError **error);
 void reef_otf2_definitions_free(struct reef_otf2_definitions *definitions);
 typedef struct reef_otf2_definitions reef_otf2_definitions;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reef_otf2_definitions, reef_otf2_definitions_free)

@@ -127,7 +127,7 @@ bool reef_plain_load(struct reef_loader *loader, const char *path, GError **erro
         return false;
     struct reef_plain *plain = trace->plain = plain_new(store);
     trace->path = g_strdup(path);
-    g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_read(store, true, error);
+    g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_read(store, error);
     if (!definitions)
         return false;
     plain->is_ours = definitions->anchor.is_ours;

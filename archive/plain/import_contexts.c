@@ -9,7 +9,7 @@
 static void keep_line(struct reef_import *import, uint64_t address, struct reef_kept_line line)
 {
     struct reef_kept_place *place =
-        reef_keep_place(import->trace, import->plain->module.identity, address, 1);
+        reef_keep_place(import->trace, import->plain->module.identity, address, 1, 0);
     place->is_users = line.line > 0 || line.declared_line > 0;
     place->lines[0] = line;
 }

@@ -1,0 +1,71 @@
+#include "archive/copy.h"
+
+#include "archive/frame_file.h"
+#include "archive/kept_names.h"
+#include "archive/load.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool copy_bytes(const struct reef_frame_file *file, const char *from, const char *to, GError **error)
+{
+    enum { PIECE_SIZE = 256 << 10 };
+    FILE *out = fopen(to, "wxe");
+    if (!out)
+        return reef_fail_errno(error, to, "write");
+    g_autofree uint8_t *piece = g_malloc(PIECE_SIZE);
+    ssize_t got = 1;
+    for (uint64_t left = file->size; left > 0 && got > 0 && !ferror(out); left -= (uint64_t)got)
+        if ((got = read(file->descriptor, piece, MIN(left, PIECE_SIZE))) > 0)
+            fwrite(piece, 1, (size_t)got, out);
+    bool is_read = got >= 0 || reef_fail_errno(error, from, "read");
+    bool failed = ferror(out);
+    return fclose(out) == 0 && !failed ? is_read : is_read && reef_fail_errno(error, to, "write");
+}
+
+// A file that does not exist is left out.
+static bool copy_file(const char *from_folder, const char *to_folder, const char *name, GError **error)
+{
+    g_autofree char *from = g_build_filename(from_folder, name, NULL);
+    g_autofree char *to = g_build_filename(to_folder, name, NULL);
+    struct reef_frame_file file;
+    if (!reef_frame_file_open(&file, from, "", error))
+        return false;
+    bool is_copied = file.descriptor < 0 || copy_bytes(&file, from, to, error);
+    reef_frame_file_close(&file);
+    return is_copied;
+}
+
+// Events move from the live file to the events file, and their definitions are written before either.
+static bool copy_process(const char *stem, const char *folder, GError **error)
+{
+    static const char *const suffixes[] = {REEF_LIVE_SUFFIX, REEF_EVENTS_SUFFIX, REEF_DEFINITIONS_SUFFIX};
+    g_autofree char *from = g_path_get_dirname(stem);
+    g_autofree char *subfolder = g_path_get_basename(from);
+    g_autofree char *to = g_build_filename(folder, REEF_PROCESS_FOLDER, subfolder, NULL);
+    if (g_mkdir_with_parents(to, ACCESSPERMS) != 0)
+        return reef_fail_errno(error, to, "make the folder");
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *name = g_strconcat(strrchr(stem, '/') + 1, suffixes[i], NULL);
+        if (!copy_file(from, to, name, error))
+            return false;
+    }
+    return true;
+}
+
+bool reef_copy_trace(const char *path, const char *folder, GError **error)
+{
+    static const char *const others[] = {REEF_NAMES_FILE, REEF_LAUNCH_FILE, REEF_ANCHOR_FILE};
+    g_autofree char *root = NULL;
+    g_autoptr(GPtrArray) processes = reef_list_processes(path, &root, error);
+    if (!processes)
+        return false;
+    for (guint i = 0; i < processes->len; i++)
+        if (!copy_process(processes->pdata[i], folder, error))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (!copy_file(root, folder, others[i], error))
+            return false;
+    return true;
+}
