@@ -35,19 +35,34 @@ static void sift_down(struct reef_timeline *timeline, size_t at)
     heap[at] = moving;
 }
 
-struct reef_timeline *reef_timeline_new(struct reef_reading *reading, uint32_t first, uint32_t count,
-                                        struct reef_damage *damage)
+// Without `listed`, the locations follow `first`.
+static struct reef_timeline *start(struct reef_reading *reading, const uint32_t *listed, uint32_t first,
+                                   uint32_t count, struct reef_damage *damage)
 {
     struct reef_timeline *timeline = g_malloc0(sizeof *timeline + count * sizeof(struct entry));
     timeline->reading = reading;
     timeline->damage = damage;
     timeline->count = count;
-    for (uint32_t i = 0; i < count; i++)
-        timeline->heap[i] = (struct entry){.time = reef_location_at(reading->trace, first + i)->begin_ns,
-                                           .location = first + i};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t location = listed ? listed[i] : first + i;
+        timeline->heap[i] = (struct entry){.time = reef_location_at(reading->trace, location)->begin_ns,
+                                           .location = location};
+    }
     for (uint32_t i = count / 2; i-- > 0;)
         sift_down(timeline, i);
     return timeline;
+}
+
+struct reef_timeline *reef_timeline_new(struct reef_reading *reading, uint32_t first, uint32_t count,
+                                        struct reef_damage *damage)
+{
+    return start(reading, NULL, first, count, damage);
+}
+
+struct reef_timeline *reef_timeline_of(struct reef_reading *reading, const GArray *locations,
+                                       struct reef_damage *damage)
+{
+    return start(reading, (const uint32_t *)locations->data, 0, locations->len, damage);
 }
 
 void reef_timeline_free(struct reef_timeline *timeline)

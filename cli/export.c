@@ -1,121 +1,126 @@
-#include "analyzer/words.h"
 #include "cli/command.h"
-#include "cli/pack.h"
-#include "viz-export/otf2_export.h"
+#include "cli/export_timeline.h"
+#include "cli/output.h"
+#include "cli/view_options.h"
+#include "common/quantity.h"
 #include "viz-export/profiles.h"
 
-#include <errno.h>
+typedef uint64_t profile_writer(const struct reef_profile_export *export, GString *out);
 
-struct request {
-    const char *output;
-    bool force;
-    unsigned threads;
-};
-
-static const struct profile_format {
-    const char *name;
-    uint64_t (*write)(const struct reef_profile_export *export, GString *out);
-    const char *unit;
-    const char *when_empty;
-} profile_formats[] = {
-    {"folded", reef_write_folded, "stack", "has no samples; it was recorded with --sample-rate 0"},
-    {"llvm-profile", reef_write_llvm_profile, "function",
-     "has no samples in code with source lines; build with -g, and keep the binary as it ran"},
-};
-
-static void say_what_was_written(const char *path, uint64_t count, const char *unit, const GArray *losses)
+static int export_profile(const struct reef_export_request *request, profile_writer *write, const char *unit,
+                          const char *when_empty)
 {
-    g_autofree char *printable = reef_printable(path);
-    g_autofree char *things = reef_words_for_things(count, unit);
-    fprintf(stderr, "Wrote %s with %s.\n", printable, things);
-    if (losses->len > 0)
-        fputs("The trace has losses; 'reeftrace check' lists them.\n", stderr);
-}
-
-static int export_archive(const struct reef_trace *trace, const struct request *request)
-{
-    if (trace->plain)
-        return reef_export_unchanged(trace, request->output, request->force, request->threads);
-    struct reef_export export = {
-        .folder = request->output, .force = request->force, .threads = request->threads};
-    g_autofree char *anchor = g_build_filename(request->output, "traces.otf2", NULL);
-    g_autoptr(GError) error = NULL;
-    if (reef_export_otf2(trace, &export, &error))
-        say_what_was_written(anchor, export.events, "event", export.losses);
-    g_clear_pointer(&export.losses, g_array_unref);
-    return error ? reef_refuse("%s", error->message) : 0;
-}
-
-static int write_file(const char *path, const GString *text)
-{
-    FILE *out = fopen(path, "we");
-    if (!out)
-        return reef_refuse("%s: cannot write: %s", path, g_strerror(errno));
-    fwrite(text->str, 1, text->len, out);
-    return reef_close_output(out, path, 0);
-}
-
-static int export_profile(const struct reef_trace *trace, const struct request *request,
-                          const struct profile_format *format)
-{
-    if (!request->force && g_file_test(request->output, G_FILE_TEST_IS_REGULAR))
-        return reef_refuse("%s: exists already; add --force to replace it", request->output);
+    const struct reef_trace *trace = request->trace;
+    struct reef_output *output = reef_output_file(request->output, request->force);
+    if (!output)
+        return REEF_EXIT_REFUSED;
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
-    struct reef_profile_export export = {trace, reef_names_new(trace), request->threads, damage};
+    g_autoptr(reef_names) names = reef_names_new(trace);
     g_autoptr(GString) text = g_string_new(NULL);
-    uint64_t count = format->write(&export, text);
+    uint64_t count =
+        write(&(struct reef_profile_export){trace, &request->view, names, request->threads, damage}, text);
     g_autoptr(GArray) losses = reef_all_losses(trace, damage);
-    reef_names_add_losses(export.names, losses);
-    int status = count > 0 ? write_file(request->output, text)
-                           : reef_refuse("%s: %s", trace->path, format->when_empty);
+    reef_names_add_losses(names, losses);
+    fwrite(text->str, 1, text->len, output->stream);
+    const char *where = reef_view_is_whole(&request->view) ? "" : "that view of it ";
+    int status =
+        reef_output_finish(output, count > 0 ? 0 : reef_refuse("%s: %s%s", trace->path, where, when_empty));
     if (status == 0)
-        say_what_was_written(request->output, count, format->unit, losses);
-    reef_names_free(export.names);
+        reef_say_what_was_written(request->output, count, unit, losses->len > 0);
     return status;
 }
 
-static const struct profile_format *find_profile_format(const char *name)
+static int export_folded(const struct reef_export_request *request)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(profile_formats); i++)
-        if (g_strcmp0(name, profile_formats[i].name) == 0)
-            return &profile_formats[i];
+    return export_profile(request, reef_write_folded, "stack",
+                          reef_view_is_whole(&request->view)
+                              ? "has no samples; it was recorded with --sample-rate 0"
+                              : "has no samples");
+}
+
+static int export_llvm_profile(const struct reef_export_request *request)
+{
+    return export_profile(
+        request, reef_write_llvm_profile, "function",
+        "has no samples in code with source lines; build with -g, and keep the binary as it ran");
+}
+
+static const struct format {
+    const char *name;
+    int (*export)(const struct reef_export_request *request);
+    const char *output;
+    bool is_timeline;
+} formats[] = {
+    {"otf2", reef_export_as_otf2, "folder", true},
+    {"perfetto", reef_export_as_perfetto, "file", true},
+    {"folded", export_folded, "file", false},
+    {"llvm-profile", export_llvm_profile, "file", false},
+};
+
+// NULL after saying what is wrong.
+static const struct format *find_format(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!name || strcmp(name, formats[i].name) == 0)
+            return &formats[i];
+    reef_refuse("--to %s: expected otf2, perfetto, folded or llvm-profile", name);
     return NULL;
+}
+
+static bool read_size(char **texts, const struct format *format, uint64_t *bytes)
+{
+    if (!texts)
+        return true;
+    if (!format->is_timeline)
+        return !reef_refuse("--max-size is for otf2 and perfetto; --to %s sums up its samples", format->name);
+    return reef_read_quantity("--max-size", texts, reef_parse_size, bytes) &&
+           (*bytes > 0 || !reef_refuse("--max-size %s: nothing fits into that", texts[0]));
 }
 
 int reef_command_export(char **arguments)
 {
     g_autofree char *output = NULL;
-    g_autofree char *format = NULL;
+    g_autofree char *format_name = NULL;
+    g_auto(reef_view_options) view = {0};
+    g_auto(GStrv) size = NULL;
+    gboolean with_markers = TRUE;
     gboolean force = FALSE;
     int threads = reef_default_threads();
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Folder for traces.otf2; for the other formats a file", "OUT"},
-        {"to", 0, 0, G_OPTION_ARG_FILENAME, &format, "otf2 (the default), folded or llvm-profile", "FORMAT"},
+        {"to", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+         "otf2 (the default), perfetto, folded or llvm-profile", "FORMAT"},
+        REEF_VIEW_OPTIONS(&view),
+        {"max-size", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &size,
+         "Pick the ranks and the window that matter most within this size, as in 500M", "SIZE"},
+        REEF_MARKERS_OPTION(&with_markers),
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace an archive in that folder, or that file", NULL},
         REEF_THREADS_OPTION(&threads),
         {0},
     };
     struct reef_usage usage = {
         "TRACE -o OUT",
-        "Writes a trace as plain OTF2, which Vampir and other OTF2 readers open, or its samples\n"
-        "as folded stacks for flame graphs, or as a profile for clang's -fprofile-sample-use.",
+        "Writes a trace, or a view of it, as plain OTF2 for Vampir and other OTF2 readers, or for Perfetto; "
+        "or\n"
+        "its samples as folded stacks for flame graphs, or as a profile for clang's -fprofile-sample-use.",
         "reeftrace export trace -o vampir", options, false};
     g_autofree char *path = reef_parse_trace_options(arguments, &usage);
-    if (!path || !reef_threads_are_valid(threads))
+    const struct format *format = path && reef_threads_are_valid(threads) ? find_format(format_name) : NULL;
+    if (!format)
         return REEF_EXIT_REFUSED;
-    const struct profile_format *profile = find_profile_format(format);
     if (!output)
-        return reef_refuse("export needs a %s to write to, as in '%s'", profile ? "file" : "folder",
-                           usage.example);
-    if (format && !profile && strcmp(format, "otf2") != 0)
-        return reef_refuse("--to %s: expected otf2, folded or llvm-profile", format);
-    struct reef_trace *trace = reef_open_or_refuse(path);
-    if (!trace)
+        return reef_refuse("export needs a %s to write to, as in '%s'", format->output, usage.example);
+    struct reef_export_request request = {
+        .output = output, .force = force, .threads = (unsigned)threads, .with_markers = with_markers};
+    if (!reef_view_options_are_valid(&view) || !read_size(size, format, &request.most_bytes))
         return REEF_EXIT_REFUSED;
 
-    struct request request = {output, force, (unsigned)threads};
-    int status = profile ? export_profile(trace, &request, profile) : export_archive(trace, &request);
+    struct reef_trace *trace = reef_open_or_refuse(path);
+    request.trace = trace;
+    int status = trace && reef_view_from_options(&view, trace, &request.view) ? format->export(&request)
+                                                                              : REEF_EXIT_REFUSED;
+    reef_view_clear(&request.view);
     reef_trace_free(trace);
     return status;
 }

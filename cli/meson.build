@@ -1,7 +1,7 @@
 library_from_bindir = '..' / get_option('libdir')
 reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.c', 'run.c',
   'diff.c', 'request.c', 'output.c', 'unfinished.c',
-  'pack.c',
+  'archive_folder.c', 'export_timeline.c', 'pack.c', 'view_options.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],
   dependencies: [analyzer_dep, common_dep, html_dep, viz_export_dep],
   install: true)

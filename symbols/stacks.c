@@ -13,6 +13,7 @@ struct frame {
 };
 
 struct tree {
+    const struct reef_view *view;
     GHashTable *known;
     GPtrArray *frames; // callers before their callees
     struct frame *path[REEF_DEEPEST_STACK];
@@ -20,6 +21,7 @@ struct tree {
 
 struct walk {
     const struct reef_trace *trace;
+    const struct reef_view *view;
     struct reef_names *names;
     struct reef_damage *damage;
     reef_stack_visitor *visit;
@@ -46,8 +48,8 @@ static gboolean is_same_frame(const void *left, const void *right)
 
 static void *new_tree(void *context)
 {
-    (void)context;
     struct tree *tree = g_new(struct tree, 1);
+    tree->view = ((const struct walk *)context)->view;
     tree->known = g_hash_table_new(hash_frame, is_same_frame);
     tree->frames = g_ptr_array_new_with_free_func(g_free);
     return tree;
@@ -78,6 +80,8 @@ static void add_sample(void *data, const struct reef_sample *sample)
         }
         tree->path[level] = frame;
     }
+    if (!reef_view_has_time(tree->view, sample->time_ns))
+        return;
     tree->path[sample->depth - 1]->weight_ns += sample->weight_ns;
     tree->path[sample->depth - 1]->samples++;
 }
@@ -86,7 +90,7 @@ static void read_process(void *context, void *tree, struct reef_reading *reading
 {
     const struct walk *walk = context;
     const struct reef_process *process = reef_process_at(walk->trace, index);
-    for (uint32_t i = 0; i < process->location_count; i++)
+    for (uint32_t i = 0; i < process->location_count && reef_view_has_rank(walk->view, process->rank); i++)
         reef_read_samples(reading, process->first_location + i, &walk->damage[index], add_sample, tree);
 }
 
@@ -121,7 +125,9 @@ static void visit_process(void *context, void *data, uint32_t index)
         walk->visit(walk->context, &stack);
         sampled_ns += last->weight_ns;
     }
-    visit_rest(walk, index, sampled_ns);
+    // When the rest was spent is not known.
+    if (!reef_view_has_window(walk->view) && reef_view_has_process(walk->view, walk->trace, index))
+        visit_rest(walk, index, sampled_ns);
     g_hash_table_remove_all(tree->known);
     g_ptr_array_set_size(tree->frames, 0);
 }
@@ -129,7 +135,14 @@ static void visit_process(void *context, void *data, uint32_t index)
 void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
                          struct reef_damage *damage, reef_stack_visitor *visit, void *context)
 {
-    struct walk walk = {trace, names, damage, visit, context};
+    reef_for_each_stack_in(&REEF_WHOLE_VIEW, trace, names, threads, damage, visit, context);
+}
+
+void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trace *trace,
+                            struct reef_names *names, unsigned threads, struct reef_damage *damage,
+                            reef_stack_visitor *visit, void *context)
+{
+    struct walk walk = {trace, view, names, damage, visit, context};
     reef_for_each_process(
         trace, threads, &(struct reef_parallel_job){&walk, new_tree, free_tree, read_process, visit_process});
 }

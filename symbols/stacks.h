@@ -2,6 +2,7 @@
 #ifndef REEF_STACKS_H
 #define REEF_STACKS_H
 
+#include "archive/view.h"
 #include "symbols/names.h"
 
 // The stack that stands for a process's CPU time beyond its samples.
@@ -21,5 +22,10 @@ typedef void reef_stack_visitor(void *context, const struct reef_named_stack *st
 // `damage` has an entry for each process.
 void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
                          struct reef_damage *damage, reef_stack_visitor *visit, void *context);
+
+// The same for the samples that were taken in a view.
+void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trace *trace,
+                            struct reef_names *names, unsigned threads, struct reef_damage *damage,
+                            reef_stack_visitor *visit, void *context);
 
 #endif

@@ -128,7 +128,7 @@ def test_nothing_is_overwritten_without_force(jacobi, tmp_path):
 
     reeftrace("export", jacobi.path, "-o", tmp_path)
     assert "--force" in refusal("export", jacobi.path, "-o", tmp_path)
-    reeftrace("export", jacobi.path, "-o", tmp_path, "--force")
+    reeftrace("export", jacobi.path, "-o", tmp_path, "--force", "--no-markers")
     assert sorted(os.listdir(tmp_path)) == ["report", "traces", "traces.def", "traces.otf2"]
     (tmp_path / "traces" / "thesis.tex").write_text("mine")
     assert "in the way" in refusal("export", jacobi.path, "-o", tmp_path, "--force")

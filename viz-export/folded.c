@@ -52,8 +52,8 @@ uint64_t reef_write_folded(const struct reef_profile_export *export, GString *ou
     g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GTree) weights = g_tree_new_full(by_text, NULL, g_free, g_free);
     g_autoptr(GString) line = g_string_new(NULL);
-    reef_for_each_stack(export->trace, export->names, export->threads, export->damage, fold,
-                        &(struct folding){frames, weights, line});
+    reef_for_each_stack_in(export->view, export->trace, export->names, export->threads, export->damage, fold,
+                           &(struct folding){frames, weights, line});
     g_tree_foreach(weights, write_line, out);
     return (uint64_t)g_tree_nnodes(weights);
 }

@@ -127,7 +127,8 @@ static gboolean write_entry(void *key, void *value, void *context)
 uint64_t reef_write_llvm_profile(const struct reef_profile_export *export, GString *out)
 {
     g_autoptr(GTree) functions = new_entries();
-    reef_for_each_stack(export->trace, export->names, export->threads, export->damage, add_stack, functions);
+    reef_for_each_stack_in(export->view, export->trace, export->names, export->threads, export->damage,
+                           add_stack, functions);
     g_tree_foreach(functions, write_entry, &(struct writing){out, 0});
     return (uint64_t)g_tree_nnodes(functions);
 }

@@ -7,7 +7,6 @@
 #include "viz-export/otf2_event_file.h"
 #include "viz-export/otf2_files.h"
 #include "viz-export/otf2_samples.h"
-#include "viz-export/otf2_staging.h"
 #include "viz-export/otf2_writer.h"
 
 struct reef_otf2_archive {
@@ -24,9 +23,11 @@ static bool has_paradigm(const struct reef_trace *trace, OTF2_Paradigm paradigm)
     return false;
 }
 
-struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint64_t *event_counts)
+struct reef_otf2_layout reef_otf2_layout_of(const struct reef_excerpt *excerpt)
 {
-    struct reef_otf2_layout layout = {.trace = trace, .event_counts = event_counts};
+    const struct reef_trace *trace = &excerpt->trace;
+    struct reef_otf2_layout layout = {
+        .excerpt = excerpt, .trace = trace, .event_counts = g_new0(uint64_t, trace->locations->len)};
     for (guint i = 0; i < trace->comms->len; i++) {
         layout.has_threads |= reef_comm_at(trace, i)->kind == REEF_COMM_THREADS;
         layout.has_gpus |= reef_comm_at(trace, i)->kind >= REEF_COMM_GPU;
@@ -150,7 +151,8 @@ static void define_attributes(struct reef_otf2_writer *writer)
 static void define_call_sites(struct reef_otf2_writer *writer)
 {
     for (guint id = 0; id < writer->trace->sites->len; id++) {
-        const struct reef_source_line *line = reef_name_call_site(writer->layout->names, writer->trace, id);
+        const struct reef_source_line *line =
+            reef_name_call_site(writer->layout->names, writer->layout->excerpt->whole, id);
         REEF_DEFINE(writer, SourceCodeLocation, id,
                     reef_otf2_string(writer, line->line ? line->file : line->function->name), line->line);
     }
@@ -160,8 +162,9 @@ static void define_call_sites(struct reef_otf2_writer *writer)
 static void define_all(struct reef_otf2_writer *writer)
 {
     enum { TICKS_PER_SECOND = 1000000000 };
-    REEF_DEFINE(writer, ClockProperties, TICKS_PER_SECOND, 0, writer->trace->duration_ns,
-                writer->trace->origin_ns);
+    const struct reef_view *view = writer->layout->excerpt->view;
+    REEF_DEFINE(writer, ClockProperties, TICKS_PER_SECOND, view->from_ns,
+                reef_view_end(view, writer->trace) - view->from_ns, writer->trace->origin_ns + view->from_ns);
     for (guint id = 0; id < writer->strings->len; id++)
         REEF_DEFINE(writer, String, id, writer->strings->pdata[id]);
     define_paradigms(writer);
@@ -279,5 +282,6 @@ bool reef_otf2_archive_close(struct reef_otf2_archive *archive, GError **error)
     define_all(writer);
     writer->definitions = OTF2_Archive_GetGlobalDefWriter(archive->otf2);
     define_all(writer);
+    reef_otf2_write_markers(writer, archive->otf2);
     return finish(archive, error);
 }

@@ -2,13 +2,18 @@
 #ifndef REEF_OTF2_DEFINITIONS_H
 #define REEF_OTF2_DEFINITIONS_H
 
-#include "archive/trace.h"
+#include "viz-export/otf2_excerpt.h"
 
 #include <stdatomic.h>
 
-// How the trace's ids become the archive's. Strings, regions, communicators, windows and files keep theirs.
+// Some readers insist on this name.
+#define REEF_OTF2_NAME "traces"
+
+// How the excerpt's ids become the archive's. Strings, regions, communicators, windows and files keep theirs.
 struct reef_otf2_layout {
-    const struct reef_trace *trace;
+    const struct reef_excerpt *excerpt;
+    const struct reef_trace *trace; // the excerpt's
+    const GArray *marks;
     struct reef_names *names;
     bool has_threads;
     bool has_gpus;
@@ -16,13 +21,13 @@ struct reef_otf2_layout {
     uint32_t first_counter; // and the classes of metrics before its counters
 
     // Known once the events are written.
-    uint64_t *event_counts; // by location
+    uint64_t *event_counts; // by location; to be freed with g_free
     atomic_bool uses_lost_region;
     bool lacks_events;
     struct reef_otf2_samples *samples;
 };
 
-struct reef_otf2_layout reef_otf2_layout_of(const struct reef_trace *trace, uint64_t *event_counts);
+struct reef_otf2_layout reef_otf2_layout_of(const struct reef_excerpt *excerpt);
 
 // A process's location group: its rank, or a number after all ranks.
 uint32_t reef_otf2_process(const struct reef_otf2_layout *layout, uint32_t process);

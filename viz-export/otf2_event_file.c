@@ -1,13 +1,12 @@
 #include "viz-export/otf2_event_file.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 enum { LITTLE_ENDIAN_MARK = 0x42, HEADER_SIZE = 18, TIMESTAMP_SIZE = 9, TRAILER_SIZE = 2 };
 
-void reef_event_file_start(struct reef_event_file *file, const char *folder, uint64_t location)
+void reef_event_file_start(struct reef_event_file *file, const struct reef_file_sink *sink, uint64_t location)
 {
-    *file = (struct reef_event_file){.folder = folder, .location = location, .used = HEADER_SIZE};
+    *file = (struct reef_event_file){.sink = sink, .location = location, .used = HEADER_SIZE};
 }
 
 static void reserve(struct reef_event_file *file, size_t size)
@@ -26,21 +25,18 @@ static bool write_chunk(struct reef_event_file *file, const char *suffix, GError
     memcpy(file->chunk + 2, &first, sizeof first);
     memcpy(file->chunk + 2 + sizeof first, &file->events, sizeof file->events);
 
-    g_autofree char *path = g_strdup_printf("%s/%" PRIu64 "%s", file->folder, file->location, suffix);
-    FILE *out = fopen(path, "ae");
-    bool written = out && fwrite(file->chunk, 1, file->used, out) == file->used;
-    written &= out && fclose(out) == 0;
+    bool written =
+        file->sink->append(file->sink->context, file->location, suffix, file->chunk, file->used, error);
     file->events_before_chunk = file->events;
     file->used = HEADER_SIZE;
-    return written || reef_fail_errno(error, path, "write");
+    return written;
 }
 
 bool reef_event_file_add(struct reef_event_file *file, const struct reef_event *event, GError **error)
 {
     size_t most = TIMESTAMP_SIZE + reef_event_bound(event) + TRAILER_SIZE;
     if (HEADER_SIZE + most > REEF_OTF2_EVENT_CHUNK)
-        return reef_fail(error, "%s: an event of location %" PRIu64 " is too large for OTF2", file->folder,
-                         file->location);
+        return reef_fail(error, "an event of location %" PRIu64 " is too large for OTF2", file->location);
     if (file->used + most > REEF_OTF2_EVENT_CHUNK) {
         reserve(file, REEF_OTF2_EVENT_CHUNK);
         memset(file->chunk + file->used, REEF_END_OF_CHUNK, REEF_OTF2_EVENT_CHUNK - file->used);

@@ -1,185 +1,241 @@
 #include "viz-export/otf2_export.h"
 
 #include "archive/parallel.h"
-#include "archive/timeline.h"
 #include "symbols/call_sites.h"
-#include "viz-export/otf2_definitions.h"
-#include "viz-export/otf2_event_file.h"
-#include "viz-export/otf2_mend.h"
+#include "viz-export/otf2_events.h"
 #include "viz-export/otf2_samples.h"
-#include "viz-export/otf2_staging.h"
 
-#include <stdatomic.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 // Else a few bytes that claim a huge job could fill a file system.
 enum { MOST_MISSING_RANKS = 1 << 18 };
 
+// As `du --bytes` counts the archive's two folders.
+enum { FOLDER_BYTES = 4096 };
+
+const char *const reef_otf2_parts[] = {REEF_OTF2_NAME, REEF_OTF2_NAME ".def", REEF_OTF2_NAME ".marker",
+                                       REEF_OTF2_NAME ".otf2", NULL};
+
+struct reef_otf2_outline {
+    struct reef_export *export;
+    struct reef_excerpt *excerpt;
+    struct reef_loose_ends *loose_ends;
+    struct reef_otf2_layout layout;
+    struct reef_damage *damage; // by process
+};
+
 struct writing {
-    struct reef_otf2_layout *layout;
-    const char *folder; // of the locations' files
-    struct reef_damage *damage;
-    GMutex mutex;
-    GError *error;
-    atomic_bool has_failed;
+    struct reef_otf2_outline *outline;
+    struct reef_otf2_events events;
+    const char *folder; // of the locations' files; NULL if they are only measured
+    atomic_uint_fast64_t bytes;
+    atomic_bool is_called_off;
+    GError *_Atomic error;
 };
 
-// The files of the process in hand.
-struct process_files {
-    struct writing *writing;
-    const struct reef_process *process;
-    struct reef_event_file *files;
-};
-
-static void fail(struct writing *writing, GError *error)
+static bool append_to_file(void *context, uint64_t location, const char *suffix, const void *bytes,
+                           size_t size, GError **error)
 {
-    g_mutex_lock(&writing->mutex);
-    if (writing->error)
+    struct writing *writing = context;
+    uint64_t most_bytes = writing->outline->export->most_bytes;
+    if ((writing->bytes += size) > most_bytes && most_bytes > 0)
+        writing->is_called_off = true;
+    if (!writing->folder)
+        return true;
+    g_autofree char *path = g_strdup_printf("%s/%" PRIu64 "%s", writing->folder, location, suffix);
+    FILE *out = fopen(path, "ae");
+    bool written = out && fwrite(bytes, 1, size, out) == size;
+    written &= out && fclose(out) == 0;
+    return written || reef_fail_errno(error, path, "write");
+}
+
+// Takes the error, if there is one.
+static void note_error(struct writing *writing, GError *error)
+{
+    GError *none = NULL;
+    if (!error)
+        return;
+    writing->is_called_off = true;
+    if (!atomic_compare_exchange_strong(&writing->error, &none, error))
         g_error_free(error);
-    else
-        writing->error = error;
-    writing->has_failed = true;
-    g_mutex_unlock(&writing->mutex);
-}
-
-// An NCCL communicator is exported as a group of processes. For a rank that left no trace, the first stands
-// in.
-static void renumber_nccl_rank(const struct reef_trace *trace, uint64_t window, uint64_t *rank)
-{
-    const struct reef_comm *comm = reef_comm_of_window(trace, window);
-    if (comm->kind == REEF_COMM_NCCL && *rank != REEF_NONE)
-        *rank = GPOINTER_TO_UINT(g_hash_table_lookup(comm->nccl.positions, GUINT_TO_POINTER(*rank)));
-}
-
-static void renumber(struct reef_otf2_layout *layout, struct reef_event *event)
-{
-    enum { SYNCED_GROUP = 2 };
-    uint64_t *field = event->field;
-    switch (event->type) {
-    case REEF_ENTER:
-        if (field[REEF_REGION_FIELD] == layout->trace->lost_region)
-            layout->uses_lost_region = true;
-        if (event->site != REEF_NONE && event->attribute_count < REEF_MAX_ATTRIBUTES &&
-            reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE) == REEF_NONE)
-            event->attributes[event->attribute_count++] = (struct reef_attribute){
-                REEF_ATTRIBUTE_CALL_SITE, OTF2_TYPE_SOURCE_CODE_LOCATION, event->site};
-        break;
-    case REEF_RMA_GROUP_SYNC:
-        field[SYNCED_GROUP] += layout->first_group;
-        break;
-    case REEF_METRIC:
-        field[REEF_METRIC_COUNTER] += layout->first_counter;
-        break;
-    case REEF_RMA_PUT:
-        renumber_nccl_rank(layout->trace, field[REEF_TRANSFER_WINDOW], &field[REEF_TRANSFER_REMOTE]);
-        break;
-    case REEF_RMA_COLLECTIVE_END:
-        renumber_nccl_rank(layout->trace, field[REEF_WINDOW_COLLECTIVE_WINDOW],
-                           &field[REEF_WINDOW_COLLECTIVE_ROOT]);
-        break;
-    default:
-        break;
-    }
-}
-
-static void write_event(void *context, uint32_t location, struct reef_event *event)
-{
-    const struct process_files *open = context;
-    renumber(open->writing->layout, event);
-    GError *error = NULL;
-    if (!reef_event_file_add(&open->files[location - open->process->first_location], event, &error))
-        fail(open->writing, error);
 }
 
 static void write_process(void *context, void *worker, struct reef_reading *reading, uint32_t index)
 {
     (void)worker;
     struct writing *writing = context;
-    const struct reef_process *process = reef_process_at(reading->trace, index);
-    g_autofree struct reef_event_file *files = g_new(struct reef_event_file, process->location_count);
-    for (uint32_t i = 0; i < process->location_count; i++)
-        reef_event_file_start(&files[i], writing->folder,
-                              reef_otf2_location(writing->layout, process->first_location + i));
-
-    struct process_files open = {writing, process, files};
-    struct reef_mender *mender = reef_mender_new(write_event, &open);
-    struct reef_timeline *timeline =
-        reef_timeline_new(reading, process->first_location, process->location_count, &writing->damage[index]);
-    const struct reef_location_reader *reader;
-    for (struct reef_event *event; !writing->has_failed && (event = reef_timeline_next(timeline, &reader));)
-        reef_mender_pass(mender, reader, event);
-    reef_timeline_free(timeline);
-    reef_mender_free(mender);
-
-    for (uint32_t i = 0; i < process->location_count; i++) {
-        GError *error = NULL;
-        writing->layout->event_counts[process->first_location + i] = files[i].events;
-        if (!reef_event_file_finish(&files[i], &error))
-            fail(writing, error);
-    }
+    GError *error = NULL;
+    if (!writing->is_called_off &&
+        reef_view_has_process(writing->outline->export->view, reading->trace, index))
+        reef_otf2_write_events(&writing->events, reading, index, &writing->outline->damage[index], &error);
+    note_error(writing, error);
 }
 
-// OTF2 wants a location for every rank, also for one that left no trace.
-static bool write_missing_ranks(const struct reef_trace *trace, const char *folder, GError **error)
+static bool write_samples(struct reef_otf2_outline *outline, struct reef_reading *reading, uint32_t index,
+                          const struct reef_file_sink *sink, GError **error)
 {
-    for (uint32_t rank = 0; rank < trace->ranks; rank++) {
-        if (reef_process_of_rank(trace, rank))
-            continue;
-        struct reef_event_file file;
-        reef_event_file_start(&file, folder, rank);
-        if (!reef_event_file_finish(&file, error))
+    const struct reef_process *process = reef_process_at(reading->trace, index);
+    for (uint32_t i = 0; i < process->location_count; i++)
+        if (!reef_otf2_write_samples(outline->layout.samples, reading, process->first_location + i, sink,
+                                     &outline->damage[index], error))
             return false;
-    }
     return true;
 }
 
-static bool write_archive(const struct reef_trace *trace, const char *staging, struct reef_export *export,
-                          GError **error)
+// OTF2 wants a location for every rank, also for one without events.
+static bool write_empty_rank(uint32_t rank, const struct reef_file_sink *sink, GError **error)
 {
-    g_autofree char *folder = g_build_filename(staging, REEF_OTF2_NAME, NULL);
-    g_autofree uint64_t *event_counts = g_new0(uint64_t, trace->locations->len);
-    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
-    struct reef_otf2_layout layout = reef_otf2_layout_of(trace, event_counts);
-    g_autoptr(reef_names) names = layout.names = reef_names_new(trace);
-    // Naming them now makes any trouble with their binaries known in time.
-    for (guint i = 0; i < trace->sites->len; i++)
-        reef_name_call_site(names, trace, i);
-    struct reef_otf2_archive *archive = reef_otf2_archive_open(&layout, staging, error);
-    if (!archive)
-        return false;
-
-    struct writing writing = {.layout = &layout, .folder = folder, .damage = damage};
-    g_mutex_init(&writing.mutex);
-    reef_for_each_process(trace, export->threads,
-                          &(struct reef_parallel_job){.context = &writing, .work = write_process});
-    g_mutex_clear(&writing.mutex);
-    g_autoptr(reef_otf2_samples) samples = layout.samples = reef_otf2_samples_new(&layout);
-    if (!writing.error && write_missing_ranks(trace, folder, &writing.error))
-        reef_otf2_write_samples(samples, folder, damage, &writing.error);
-
-    export->losses = reef_all_losses(trace, damage);
-    for (guint i = 0; i < trace->locations->len; i++)
-        export->events += event_counts[i];
-    layout.lacks_events = export->losses->len > 0;
-    export->events += reef_otf2_sample_events(samples);
-    reef_otf2_samples_add_losses(samples, export->losses);
-    if (!writing.error)
-        return reef_otf2_archive_close(archive, error);
-    reef_otf2_archive_abandon(archive);
-    g_propagate_error(error, writing.error);
-    return false;
+    struct reef_event_file file;
+    reef_event_file_start(&file, sink, rank);
+    return reef_event_file_finish(&file, error);
 }
 
-bool reef_export_otf2(const struct reef_trace *trace, struct reef_export *export, GError **error)
+static void write_locations(struct writing *writing)
 {
-    if (trace->ranks - trace->ranked_processes > MOST_MISSING_RANKS)
-        return reef_fail(error,
-                         "%s: %u ranks left no trace, and each would need two empty files; the limit is %d",
-                         trace->path, trace->ranks - trace->ranked_processes, MOST_MISSING_RANKS);
-    g_autofree char *staging = reef_staging_begin(export->folder, export->force, error);
-    if (!staging)
+    struct reef_otf2_outline *outline = writing->outline;
+    const struct reef_trace *trace = outline->export->trace;
+    reef_for_each_process(trace, outline->export->threads,
+                          &(struct reef_parallel_job){.context = writing, .work = write_process});
+    GError *error = NULL;
+    for (uint32_t rank = 0; rank < outline->layout.trace->ranks && !error && !writing->is_called_off; rank++)
+        if (!reef_process_of_rank(outline->layout.trace, rank))
+            write_empty_rank(rank, writing->events.sink, &error);
+    struct reef_reading *reading = reef_reading_new(trace);
+    for (uint32_t i = 0; i < trace->processes->len && !error && !writing->is_called_off; i++)
+        if (reef_view_has_process(outline->export->view, trace, i))
+            write_samples(outline, reading, i, writing->events.sink, &error);
+    reef_reading_free(reading);
+    note_error(writing, error);
+}
+
+static void sum_up(struct reef_otf2_outline *outline)
+{
+    struct reef_export *export = outline->export;
+    struct reef_otf2_layout *layout = &outline->layout;
+    g_autoptr(GArray) losses = reef_all_losses(export->trace, outline->damage);
+    layout->lacks_events = losses->len > 0 || !reef_view_is_whole(export->view);
+    reef_names_add_losses(layout->names, losses);
+    export->has_losses = losses->len > 0;
+    export->cut_messages = outline->loose_ends ? reef_loose_messages(outline->loose_ends) : 0;
+    export->events = 0;
+    for (guint i = 0; i < layout->trace->locations->len; i++)
+        export->events += layout->event_counts[i] + reef_otf2_sample_events(layout->samples, i);
+}
+
+static uint64_t bytes_beside_locations(const char *folder)
+{
+    uint64_t bytes = 2 * FOLDER_BYTES;
+    for (const char *const *part = reef_otf2_parts; *part; part++) {
+        g_autofree char *path = g_build_filename(folder, *part, NULL);
+        struct stat info;
+        if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+            bytes += (uint64_t)info.st_size;
+    }
+    return bytes;
+}
+
+static bool write_archive(struct reef_otf2_outline *outline, const char *folder, bool with_locations,
+                          GError **error)
+{
+    struct reef_otf2_archive *archive = reef_otf2_archive_open(&outline->layout, folder, error);
+    if (!archive)
         return false;
-    bool done =
-        write_archive(trace, staging, export, error) && reef_staging_commit(staging, export->folder, error);
-    reef_staging_remove(staging);
-    return done;
+    g_autofree char *locations = with_locations ? g_build_filename(folder, REEF_OTF2_NAME, NULL) : NULL;
+    struct writing writing = {.outline = outline, .folder = locations};
+    struct reef_file_sink sink = {append_to_file, &writing};
+    writing.events = (struct reef_otf2_events){outline->export, &outline->layout, outline->loose_ends, &sink,
+                                               &writing.is_called_off};
+    write_locations(&writing);
+    sum_up(outline);
+    if (writing.is_called_off)
+        reef_otf2_archive_abandon(archive);
+    else if (!reef_otf2_archive_close(archive, error))
+        return false;
+    outline->export->bytes = writing.bytes + bytes_beside_locations(folder);
+    if (writing.error)
+        g_propagate_error(error, writing.error);
+    return !writing.error;
+}
+
+static struct reef_otf2_outline *make(struct reef_export *export, const char *folder, bool with_locations,
+                                      GError **error)
+{
+    const struct reef_trace *trace = export->trace;
+    struct reef_excerpt *excerpt = reef_excerpt_new(trace, export->view);
+    struct reef_otf2_outline *outline = g_new(struct reef_otf2_outline, 1);
+    *outline = (struct reef_otf2_outline){
+        export, excerpt, reef_view_is_whole(export->view) ? NULL : reef_loose_ends_find(excerpt),
+        reef_otf2_layout_of(excerpt), g_new0(struct reef_damage, trace->processes->len)};
+    outline->layout.marks = export->marks;
+    outline->layout.names = export->names;
+    outline->layout.samples = reef_otf2_samples_new(&outline->layout);
+    // Naming them now makes any trouble with their binaries known in time.
+    for (guint i = 0; i < trace->sites->len; i++)
+        reef_name_call_site(outline->layout.names, trace, i);
+
+    uint32_t missing = excerpt->trace.ranks - excerpt->trace.ranked_processes;
+    if (missing > MOST_MISSING_RANKS)
+        reef_fail(error, "%s: %u ranks left no trace, and each would need two empty files; the limit is %d",
+                  trace->path, missing, MOST_MISSING_RANKS);
+    else if (write_archive(outline, folder, with_locations, error))
+        return outline;
+    reef_otf2_outline_free(outline);
+    return NULL;
+}
+
+bool reef_export_otf2(struct reef_export *export, const char *folder, GError **error)
+{
+    struct reef_otf2_outline *outline = make(export, folder, true, error);
+    if (!outline)
+        return false;
+    reef_otf2_outline_free(outline);
+    return true;
+}
+
+struct reef_otf2_outline *reef_otf2_outline_new(struct reef_export *export, const char *folder,
+                                                GError **error)
+{
+    return make(export, folder, false, error);
+}
+
+void reef_otf2_outline_free(struct reef_otf2_outline *outline)
+{
+    reef_otf2_samples_free(outline->layout.samples);
+    g_free(outline->layout.event_counts);
+    g_clear_pointer(&outline->loose_ends, reef_loose_ends_free);
+    reef_excerpt_free(outline->excerpt);
+    g_free(outline->damage);
+    g_free(outline);
+}
+
+// The process in the whole trace that one of the archive's groups stands for, or NULL.
+static const struct reef_process *process_of_group(const struct reef_excerpt *excerpt, uint32_t group)
+{
+    const struct reef_trace *trace = &excerpt->trace;
+    if (group < trace->ranks)
+        return reef_process_of_rank(trace, group)
+                   ? reef_process_of_rank(excerpt->whole, reef_excerpt_true_rank(excerpt, group))
+                   : NULL;
+    uint64_t helper = (uint64_t)group - trace->ranks + trace->ranked_processes;
+    return helper < trace->processes->len ? reef_process_at(excerpt->whole, helper) : NULL;
+}
+
+bool reef_otf2_fill_in(struct reef_otf2_outline *outline, uint64_t location,
+                       const struct reef_file_sink *sink, GError **error)
+{
+    const struct reef_trace *trace = outline->export->trace;
+    uint32_t group = (uint32_t)location;
+    const struct reef_process *process = process_of_group(outline->excerpt, group);
+    if (!process)
+        return group >= outline->layout.trace->ranks || write_empty_rank(group, sink, error);
+    uint32_t index = (uint32_t)(process - reef_process_at(trace, 0));
+    atomic_bool never = false;
+    struct reef_otf2_events events = {outline->export, &outline->layout, outline->loose_ends, sink, &never};
+    struct reef_reading *reading = reef_reading_new(trace);
+    bool written = reef_otf2_write_events(&events, reading, index, &outline->damage[index], error) &&
+                   write_samples(outline, reading, index, sink, error);
+    reef_reading_free(reading);
+    return written;
 }

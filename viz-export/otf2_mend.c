@@ -1,12 +1,11 @@
 #include "viz-export/otf2_mend.h"
 
-#include "archive/keyed.h"
-
 #include <otf2/OTF2_Definitions.h>
 
 #define FIRST_FRESH_ID (1ULL << 40)
 
-enum resource { UNTRACKED, REQUEST, ACCESS, TRANSFER, COMM, WINDOW, HANDLE, THREAD, ENDED_THREAD };
+// Those from COMM on may last to the end.
+enum resource { UNTRACKED, REQUEST, ACCESS, LOCK, TRANSFER, THREAD, COMM, WINDOW, HANDLE, ENDED_THREAD };
 enum action { BEGINS, CONTINUES, ENDS };
 enum { NO_FIELD = -1 };
 
@@ -32,6 +31,8 @@ static const struct rule {
     [REEF_RMA_COMPLETE_BLOCKING] = {ACCESS, ENDS, 0, 1, 0},
     [REEF_RMA_COMPLETE_NON_BLOCKING] = {ACCESS, ENDS, 0, 1, 0},
     [REEF_RMA_COMPLETE_REMOTE] = {ACCESS, CONTINUES, 0, 1, 0},
+    [REEF_RMA_REQUEST_LOCK] = {LOCK, BEGINS, 0, 1, 0},
+    [REEF_RMA_RELEASE_LOCK] = {LOCK, ENDS, 0, 1, 0},
     [REEF_IO_OPERATION_BEGIN] = {TRANSFER, BEGINS, 0, 4, 0},
     [REEF_IO_OPERATION_ISSUED] = {TRANSFER, CONTINUES, 0, 1, 0},
     [REEF_IO_OPERATION_COMPLETE] = {TRANSFER, ENDS, 0, 2, 0},
@@ -58,16 +59,17 @@ struct begun {
 };
 
 struct reef_mender {
+    const struct reef_trace *trace;
     reef_event_sink *sink;
     void *context;
     GHashTable *begun;
     uint64_t fresh_ids;
 };
 
-struct reef_mender *reef_mender_new(reef_event_sink *sink, void *context)
+struct reef_mender *reef_mender_new(const struct reef_trace *trace, reef_event_sink *sink, void *context)
 {
     struct reef_mender *mender = g_new(struct reef_mender, 1);
-    *mender = (struct reef_mender){sink, context, reef_keyed_new(g_free), FIRST_FRESH_ID};
+    *mender = (struct reef_mender){trace, sink, context, reef_keyed_new(g_free), FIRST_FRESH_ID};
     return mender;
 }
 
@@ -129,35 +131,35 @@ static struct begun *beginning_of(const struct reef_mender *mender, const struct
     return fits ? begun : NULL;
 }
 
-// MPI's records must lie within an MPI call, which a region that has lost its definition is not.
-static bool lacks_its_call(const struct reef_location_reader *reader, const struct reef_event *event)
-{
-    if (reader->depth == 0 || reader->stack[reader->depth - 1].region != reader->trace->lost_region)
-        return false;
-    bool is_of_thread = event->type >= REEF_THREAD_CREATE && event->type <= REEF_THREAD_END;
-    return event->type >= REEF_MPI_SEND && !is_of_thread && !reader->location->is_gpu;
-}
-
-void reef_mender_pass(struct reef_mender *mender, const struct reef_location_reader *reader,
-                      struct reef_event *event)
+enum reef_step reef_step_of(const struct reef_event *event, struct reef_key *key)
 {
     const struct rule *rule = &rules[event->type];
-    if (lacks_its_call(reader, event))
-        return;
-    if (rule->resource == UNTRACKED || reader->location->is_gpu) {
-        mender->sink(mender->context, reader->id, event);
+    if (rule->resource == UNTRACKED || rule->resource >= COMM || rule->action == CONTINUES)
+        return REEF_NO_STEP;
+    *key = key_of(event);
+    if (rule->action == ENDS)
+        return REEF_LAST_STEP;
+    return rule->resource == REQUEST ? REEF_FIRST_STEP : REEF_SHARED_FIRST_STEP;
+}
+
+void reef_mender_pass(void *context, uint32_t location, struct reef_event *event)
+{
+    struct reef_mender *mender = context;
+    const struct rule *rule = &rules[event->type];
+    if (rule->resource == UNTRACKED || reef_location_at(mender->trace, location)->is_gpu) {
+        mender->sink(mender->context, location, event);
         return;
     }
     uint64_t handle = event->field[REEF_HANDLE_FIELD];
     // The handles of POSIX files are defined as open from the start.
-    if (event->type == REEF_IO_OPERATION_BEGIN && reef_file_at(reader->trace, handle)->comm != REEF_NONE &&
+    if (event->type == REEF_IO_OPERATION_BEGIN && reef_file_at(mender->trace, handle)->comm != REEF_NONE &&
         !reef_keyed_find(mender->begun, REEF_KEY(HANDLE, 0, REEF_WIDE(handle))))
-        make_up_beginning(mender, reader->id, REEF_IO_CREATE_HANDLE, handle, event->time);
+        make_up_beginning(mender, location, REEF_IO_CREATE_HANDLE, handle, event->time);
     if (rule->action == BEGINS) {
-        begin(mender, reader->id, event);
+        begin(mender, location, event);
         return;
     }
-    if (!beginning_of(mender, event) && !do_without_beginning(mender, reader->id, event))
+    if (!beginning_of(mender, event) && !do_without_beginning(mender, location, event))
         return;
     struct begun *begun = beginning_of(mender, event);
     if (begun) {
@@ -166,5 +168,5 @@ void reef_mender_pass(struct reef_mender *mender, const struct reef_location_rea
         if (!begun->is_open && !begun->id_is_taken && rule->resource != ACCESS)
             g_hash_table_remove(mender->begun, begun);
     }
-    mender->sink(mender->context, reader->id, event);
+    mender->sink(mender->context, location, event);
 }

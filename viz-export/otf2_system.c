@@ -1,6 +1,7 @@
 // The system tree is the machine, then its nodes, then their devices. Location groups are the ranks, then
 // the helpers, then the CUDA contexts.
 #include "archive/keyed.h"
+#include "viz-export/labels.h"
 #include "viz-export/otf2_samples.h"
 #include "viz-export/otf2_writer.h"
 
@@ -47,9 +48,10 @@ static void define_tree(struct reef_otf2_writer *writer)
                     REEF_STRING_VALUE(writer, device->uuid));
     }
     if (trace->ranked_processes < trace->ranks)
-        define_tree_node(writer, device_node(trace, trace->devices->len),
-                         reef_otf2_string(writer, "not traced"), "node", MACHINE,
-                         OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+        define_tree_node(
+            writer, device_node(trace, trace->devices->len),
+            reef_otf2_string(writer, writer->layout->excerpt->view->ranks ? "left out" : "not traced"),
+            "node", MACHINE, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
 }
 
 static void define_processes(struct reef_otf2_writer *writer)
@@ -57,20 +59,18 @@ static void define_processes(struct reef_otf2_writer *writer)
     const struct reef_trace *trace = writer->trace;
     for (uint32_t rank = 0; rank < trace->ranks; rank++) {
         const struct reef_process *process = reef_process_of_rank(trace, rank);
-        REEF_DEFINE(writer, LocationGroup, rank,
-                    reef_otf2_printf(writer, trace->uses_mpi ? "MPI Rank %u" : "Process %u", rank),
+        g_autofree char *name = reef_rank_label(trace, reef_excerpt_true_rank(writer->layout->excerpt, rank));
+        REEF_DEFINE(writer, LocationGroup, rank, reef_otf2_string(writer, name),
                     OTF2_LOCATION_GROUP_TYPE_PROCESS,
                     process ? FIRST_NODE + process->node : device_node(trace, trace->devices->len),
                     OTF2_UNDEFINED_LOCATION_GROUP);
     }
     for (guint i = trace->ranked_processes; i < trace->processes->len; i++) {
         const struct reef_process *process = reef_process_at(trace, i);
-        g_autofree char *program =
-            g_path_get_basename(reef_string_at(trace, g_array_index(process->command, uint32_t, 0)));
+        g_autofree char *name = reef_process_label(trace, process);
         REEF_DEFINE(writer, LocationGroup, reef_otf2_process(writer->layout, i),
-                    reef_otf2_printf(writer, "Helper %u (%s)", process->pid, program),
-                    OTF2_LOCATION_GROUP_TYPE_PROCESS, FIRST_NODE + process->node,
-                    OTF2_UNDEFINED_LOCATION_GROUP);
+                    reef_otf2_string(writer, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+                    FIRST_NODE + process->node, OTF2_UNDEFINED_LOCATION_GROUP);
     }
 }
 
@@ -104,44 +104,9 @@ uint32_t reef_otf2_group_on_device(const struct reef_otf2_writer *writer, uint32
     return first ? first->group : reef_otf2_process(writer->layout, process);
 }
 
-// `counts` has the process's earlier locations, by kind.
-static char *location_name(const struct reef_trace *trace, const struct reef_location *location,
-                           const uint32_t *counts)
-{
-    GString *name = g_string_new(NULL);
-    uint32_t earlier = counts[location->kind];
-    if (location->is_gpu)
-        g_string_printf(name, "CUDA[%u:%u]", reef_device_at(trace, location->gpu.device)->number,
-                        location->gpu.stream);
-    switch (location->kind) {
-    case REEF_LOCATION_THREAD:
-        g_string_printf(name, earlier ? "Pthread thread %u" : "Master thread", earlier);
-        break;
-    case REEF_LOCATION_STREAM:
-        break;
-    case REEF_LOCATION_MIGRATIONS:
-        g_string_append(name, " migrations");
-        break;
-    case REEF_LOCATION_FAULTS:
-        g_string_append(name, " page faults");
-        break;
-    case REEF_LOCATION_RANGES:
-        g_string_printf(name, "Ranges %u", earlier + 1);
-        break;
-    case REEF_LOCATION_COUNTERS:
-        g_string_printf(name, earlier ? "Per process metrics %u" : "Per process metrics", earlier + 1);
-        break;
-    }
-    if (location->name)
-        g_string_append_printf(name, " (%s)", location->name);
-    if (location->is_gpu && location->gpu.lane > 0)
-        g_string_append_printf(name, " lane %u", location->gpu.lane + 1);
-    return g_string_free(name, FALSE);
-}
-
 static void define_locations_of(struct reef_otf2_writer *writer, const struct reef_process *process)
 {
-    uint32_t counts[REEF_LOCATION_COUNTERS + 1] = {0};
+    g_auto(GStrv) names = reef_location_labels(writer->trace, process);
     for (uint32_t i = process->first_location; i < process->first_location + process->location_count; i++) {
         const struct reef_location *location = reef_location_at(writer->trace, i);
         uint64_t id = reef_otf2_location(writer->layout, i);
@@ -149,12 +114,11 @@ static void define_locations_of(struct reef_otf2_writer *writer, const struct re
             location->is_gpu ? reef_keyed_find(writer->contexts, context_key(location)) : NULL;
         OTF2_LocationType type = location->kind == REEF_LOCATION_COUNTERS ? OTF2_LOCATION_TYPE_METRIC
                                                                           : OTF2_LOCATION_TYPE_CPU_THREAD;
-        g_autofree char *name = location_name(writer->trace, location, counts);
+        const char *name = names[i - process->first_location];
         REEF_DEFINE(writer, Location, id, reef_otf2_string(writer, name),
                     context ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : type, writer->layout->event_counts[i],
                     context ? context->group : (uint32_t)id);
         reef_otf2_define_sample_location(writer, i, name);
-        counts[location->kind]++;
     }
 }
 

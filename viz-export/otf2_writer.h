@@ -52,4 +52,7 @@ void reef_otf2_define_communicators(struct reef_otf2_writer *writer);
 void reef_otf2_define_metrics(struct reef_otf2_writer *writer);
 uint32_t reef_otf2_count_metric_classes(const struct reef_trace *trace);
 
+// The layout's marks, in a file of their own if there are any.
+void reef_otf2_write_markers(struct reef_otf2_writer *writer, OTF2_Archive *archive);
+
 #endif

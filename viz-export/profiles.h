@@ -6,6 +6,7 @@
 
 struct reef_profile_export {
     const struct reef_trace *trace;
+    const struct reef_view *view;
     struct reef_names *names;
     unsigned threads;
     struct reef_damage *damage; // by process

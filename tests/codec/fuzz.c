@@ -11,6 +11,7 @@
 #include "common/quantity.h"
 #include "trace_writer.h"
 #include "viz-export/otf2_export.h"
+#include "viz-export/perfetto/export.h"
 #include "viz-export/profiles.h"
 
 #include <otf2/OTF2_Definitions.h>
@@ -153,10 +154,30 @@ static void write_profiles(const struct reef_trace *trace)
 {
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     g_autoptr(GString) text = g_string_new(NULL);
-    struct reef_profile_export export = {trace, reef_names_new(trace), 1, damage};
+    struct reef_profile_export export = {trace, &REEF_WHOLE_VIEW, reef_names_new(trace), 1, damage};
     reef_write_folded(&export, text);
     reef_write_llvm_profile(&export, text);
     reef_names_free(export.names);
+}
+
+// The bits of `choice` pick the view.
+static void write_timelines(const struct reef_trace *trace, size_t choice)
+{
+    g_auto(reef_view) view = REEF_WHOLE_VIEW;
+    if (choice & 2)
+        view = (struct reef_view){NULL, trace->duration_ns / 4, trace->duration_ns / 2};
+    if (choice & 4 && trace->ranked_processes > 0)
+        view.ranks =
+            g_array_append_val(g_array_new(FALSE, FALSE, sizeof(uint32_t)), reef_process_at(trace, 0)->rank);
+    g_autoptr(reef_names) names = reef_names_new(trace);
+    struct reef_export export = {.trace = trace, .names = names, .view = &view, .threads = 1};
+    reef_export_perfetto(&export, NULL);
+    struct reef_otf2_outline *outline = reef_otf2_outline_new(&export, "plain", NULL);
+    g_clear_pointer(&outline, reef_otf2_outline_free);
+    for (const char *const *part = reef_otf2_parts; *part; part++) {
+        g_autofree char *path = g_build_filename("plain", *part, NULL);
+        remove(path);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -177,10 +198,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     reef_report_free(report);
     write_profiles(trace);
     // An export has two files for every rank that the trace claims.
-    struct reef_export export = {.folder = "plain", .force = true, .threads = 1};
-    if (trace->ranks <= MOST_EXPORTED_RANKS && size % 4 == 0)
-        reef_export_otf2(trace, &export, NULL);
-    g_clear_pointer(&export.losses, g_array_unref);
+    if (trace->ranks <= MOST_EXPORTED_RANKS && size % 2 == 0)
+        write_timelines(trace, size);
     reef_trace_free(trace);
     return 0;
 }

@@ -1,0 +1,144 @@
+#include "cli/export_timeline.h"
+
+#include "analyzer/words.h"
+#include "cli/archive_folder.h"
+#include "cli/command.h"
+#include "cli/pack.h"
+#include "cli/unfinished.h"
+#include "cli/view_options.h"
+#include "viz-export/chosen_marks.h"
+#include "viz-export/fit.h"
+#include "viz-export/otf2_export.h"
+#include "viz-export/perfetto/export.h"
+
+// Under --max-size. No mark takes more bytes in either format, also with a track of its own.
+enum { MARKS_PERCENT = 5, BYTES_OF_MARK = 256, BYTES_BEFORE_MARKS = 512 };
+
+struct job {
+    const struct reef_export_request *request;
+    struct reef_output *output;
+    struct reef_export export;
+};
+
+static bool write_or_measure(struct job *job, bool only_measures, GError **error)
+{
+    if (job->output->stream) {
+        reef_export_perfetto(&job->export, only_measures ? NULL : job->output->stream);
+        return true;
+    }
+    if (!only_measures)
+        return reef_export_otf2(&job->export, job->output->folder, error);
+    struct reef_unfinished_folder *scratch = reef_unfinished_folder_new(job->output->folder, false);
+    if (!scratch)
+        return reef_fail_errno(error, job->request->output, "write");
+    struct reef_otf2_outline *outline = reef_otf2_outline_new(&job->export, scratch->path, error);
+    bool is_measured = outline != NULL;
+    g_clear_pointer(&outline, reef_otf2_outline_free);
+    reef_unfinished_folder_free(scratch);
+    return is_measured;
+}
+
+static bool measure(void *context, const struct reef_view *view, uint64_t *bytes, GError **error)
+{
+    struct job *job = context;
+    job->export.view = view;
+    bool is_measured = write_or_measure(job, true, error);
+    *bytes = job->export.bytes;
+    return is_measured;
+}
+
+// Leaves room for some marks.
+static bool choose_view(struct job *job, struct reef_fit *fit, GError **error)
+{
+    const struct reef_export_request *request = job->request;
+    uint64_t for_marks = MIN(request->most_bytes / 100 * MARKS_PERCENT, REEF_MOST_MARKS * BYTES_OF_MARK);
+    job->export.most_bytes = fit->most_bytes = request->most_bytes - (request->with_markers ? for_marks : 0);
+    if (!reef_fit_view(fit, error))
+        return false;
+    job->export.most_bytes = 0;
+    job->export.view = &fit->view;
+    g_autofree char *limit = reef_words_for_bytes(request->most_bytes);
+    if (fit->bytes > fit->most_bytes) {
+        g_autofree char *least =
+            measure(job, &fit->view, &fit->bytes, NULL) ? reef_words_for_bytes(fit->bytes) : g_strdup("more");
+        return reef_fail(error, "--max-size %s: nothing of %s fits; one rank for a microsecond takes %s",
+                         limit, request->trace->path, least);
+    }
+    g_autofree char *options = reef_options_of_view(&fit->view);
+    if (fit->reasons)
+        fprintf(stderr, "To stay under %s, chose %s\n%s", limit, options, fit->reasons);
+    else
+        fprintf(stderr, "All %sfits into %s.\n", options[0] ? "of that view " : "", limit);
+    return true;
+}
+
+void reef_say_what_was_written(const char *path, uint64_t count, const char *unit, bool has_losses)
+{
+    g_autofree char *printable = reef_printable(path);
+    g_autofree char *things = reef_words_for_things(count, unit);
+    fprintf(stderr, "Wrote %s with %s.\n", printable, things);
+    if (has_losses)
+        fputs("The trace has losses; 'reeftrace check' lists them.\n", stderr);
+}
+
+static void say_what_was_left_out(const struct reef_export *export, uint64_t found_marks)
+{
+    g_autofree char *ends = reef_words_for_things(export->cut_messages, "message");
+    if (export->cut_messages > 0)
+        fprintf(stderr, "Left out %s with only one end in the view.\n", ends);
+    guint marks = export->marks ? export->marks->len : 0;
+    g_autofree char *kept = reef_words_for_count(marks);
+    g_autofree char *found = reef_words_for_count(found_marks);
+    if (marks < found_marks)
+        fprintf(stderr, "Marked the longest %s of %s waits and stretches of the critical path.\n", kept,
+                found);
+}
+
+static int export_timeline(const struct reef_export_request *request, struct reef_output *output,
+                           const char *written)
+{
+    if (!output)
+        return REEF_EXIT_REFUSED;
+    g_autoptr(reef_names) names = reef_names_new(request->trace);
+    struct job job = {
+        request,
+        output,
+        {.trace = request->trace, .names = names, .view = &request->view, .threads = request->threads}};
+    struct reef_fit fit = {.trace = request->trace,
+                           .bounds = &request->view,
+                           .threads = request->threads,
+                           .measure = measure,
+                           .context = &job};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) marks = NULL;
+    uint64_t found_marks = 0;
+    if (request->most_bytes == 0 || choose_view(&job, &fit, &error)) {
+        uint64_t room = request->most_bytes ? request->most_bytes - fit.bytes : UINT64_MAX;
+        uint64_t most_marks = MIN((room - MIN(room, BYTES_BEFORE_MARKS)) / BYTES_OF_MARK, REEF_MOST_MARKS);
+        if (request->with_markers)
+            job.export.marks = marks = reef_choose_marks(&job.export, most_marks, &found_marks);
+        write_or_measure(&job, false, &error);
+    }
+    int status = reef_output_finish(output, error ? reef_refuse("%s", error->message) : 0);
+    if (status == 0) {
+        reef_say_what_was_written(written, job.export.events, "event", job.export.has_losses);
+        say_what_was_left_out(&job.export, found_marks);
+    }
+    reef_view_clear(&fit.view);
+    g_free(fit.reasons);
+    return status;
+}
+
+int reef_export_as_otf2(const struct reef_export_request *request)
+{
+    if (request->trace->plain && reef_view_is_whole(&request->view) && request->most_bytes == 0)
+        return reef_export_unchanged(request->trace, request->output, request->force, request->threads);
+    g_autofree char *anchor = g_build_filename(request->output, REEF_OTF2_NAME ".otf2", NULL);
+    return export_timeline(
+        request, reef_output_archive(request->output, request->trace->path, request->force), anchor);
+}
+
+int reef_export_as_perfetto(const struct reef_export_request *request)
+{
+    return export_timeline(request, reef_output_file(request->output, request->force), request->output);
+}

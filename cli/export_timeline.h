@@ -1,0 +1,30 @@
+// The exports that show a run over time: plain OTF2 and Perfetto.
+#ifndef REEF_EXPORT_TIMELINE_H
+#define REEF_EXPORT_TIMELINE_H
+
+#include "archive/view.h"
+
+struct reef_export_request {
+    const struct reef_trace *trace;
+    struct reef_view view;
+    const char *output;
+    bool force;
+    unsigned threads;
+    bool with_markers;
+    uint64_t most_bytes; // 0 for no limit
+};
+
+// Its variable starts as TRUE.
+#define REEF_MARKERS_OPTION(variable)                                                   \
+    {                                                                                   \
+        "no-markers", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, (variable),          \
+            "Leave out the waits and the critical path, and spare their analysis", NULL \
+    }
+
+// These return the exit status.
+int reef_export_as_otf2(const struct reef_export_request *request);
+int reef_export_as_perfetto(const struct reef_export_request *request);
+
+void reef_say_what_was_written(const char *path, uint64_t count, const char *unit, bool has_losses);
+
+#endif
