@@ -150,5 +150,6 @@ void reef_print_page(FILE *out, const struct reef_page *page, const struct reef_
     fputs(page->data->str, out);
     if (comparison)
         print_comparison(out, comparison);
-    fputs("</body>\n</html>\n", out);
+    // By this the page knows that it has all its data.
+    fputs("<footer hidden></footer>\n</body>\n</html>\n", out);
 }

@@ -23,6 +23,7 @@ function tablesOf(all) {
 
 /** @returns {Promise<Run[]>} */
 export function loadRuns() {
+    if (!document.querySelector("footer")) throw new Error("its end is missing");
     const timelines = document.querySelectorAll("script.timeline");
     return Promise.all([...document.querySelectorAll("script.run")].map(async (script, index) => {
         /** @type {RunData} */
