@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gpu
+import page
 from contenders import REEFTRACE, Run, Unavailable, built, eztrace, mpirun, reeftrace, size_of, take_turns, untraced
 from figures import MIB, print_slowdowns, summary_of, verdict
 
@@ -99,7 +100,8 @@ def hpcc(rounds: int) -> bool:
 
 BENCHMARKS: dict[str, Callable[[int], bool]] = {
     "mpi-call": mpi_call, "memory": memory, "lammps": lammps, "hpcc": hpcc,
-    "launch": gpu.launch, "graphs": gpu.graphs, "torch": gpu.torch, "endurance": gpu.endurance}
+    "launch": gpu.launch, "graphs": gpu.graphs, "torch": gpu.torch, "endurance": gpu.endurance,
+    "page-ranks": page.many_ranks, "page-events": page.many_events, "page-exact": page.every_call}
 
 
 def main() -> int:

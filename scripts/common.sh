@@ -26,6 +26,12 @@ install_build_packages() {
         libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libiberty-dev libdw-dev libzydis-dev zlib1g-dev "$@"
 }
 
+# What package.json pins: only the tests and the linters need it.
+install_node_packages() {
+    command -v npm >/dev/null || install_packages nodejs npm
+    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --loglevel=error >/dev/null
+}
+
 # build FOLDER [MESON_OPTION...]
 build() {
     local folder=$1 again=()

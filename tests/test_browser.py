@@ -127,7 +127,8 @@ def test_opens_on_the_verdict(page, gpu_page):
     top = card(view, "Top calls and regions")
     assert top.locator(".name").allTextContents() == [row["name"] for row in calls[:6]]
     assert times_in(top.innerText()) == pytest.approx([row["exclusive_ns"] for row in calls[:6]], rel=0.005)
-    assert card(view, "Top kernels").locator(".name").allTextContents() == ["jacobi_stencil(...)", "jacobi_residual(...)"]
+    kernels = card(view, "Top kernels").locator(".name").allTextContents()
+    assert kernels == ["jacobi_stencil(...)", "jacobi_residual(...)"]
     view.locator(".overview").click()
     begin, end = Timeline(page, rows=8).window()
     assert end - begin == pytest.approx(GPU_TRACE["run"]["duration_ns"] / 10, rel=0.02)
@@ -337,7 +338,8 @@ def test_large_trace_is_binned(page, folder, tmp_path):
     assert "in groups of 8 ranks" in show_every_view(page)["Messages"]
     timeline = Timeline(page, rows=256)
     assert "in bins of" in timeline.text(".status")
-    assert re.search(r"MPI and NCCL 100%\n.*MPI_Init\nranks 800–807, main threads", timeline.click(100.5, 3e6), re.DOTALL)
+    details = timeline.click(100.5, 3e6)
+    assert re.search(r"MPI and NCCL 100%\n.*MPI_Init\nranks 800–807, main threads", details, re.DOTALL)
 
 
 def test_two_runs(page, tmp_path):

@@ -29,5 +29,12 @@ async function follow(steps) {
 }
 
 for await (const line of createInterface({ input: process.stdin }))
-    console.log(JSON.stringify(await follow(JSON.parse(line)).then((value) => ({ value }), (error) => ({ error: error.message }))));
+    console.log(
+        JSON.stringify(
+            await follow(JSON.parse(line)).then(
+                (value) => ({ value }),
+                (error) => ({ error: error.message }),
+            ),
+        ),
+    );
 await browser.close();

@@ -12,6 +12,7 @@ from pathlib import Path
 
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w-]+\.js)";$', re.MULTILINE)
 EXPORT = re.compile(r"^export (?=(?:async function|function|class|const) (\w+))", re.MULTILINE)
+STYLES = ["vendor/uplot/uPlot.min.css", "page/theme.css", "page/page.css", "page/views.css"]
 
 
 class Sources:
@@ -39,7 +40,7 @@ class Sources:
         script = (f'/* uPlot\n{self.read("vendor/uplot/LICENSE")}*/\n{self.read("vendor/uplot/uPlot.iife.min.js")}\n'
                   f'const modules = {{}};\n{"".join(self.modules.values())}')
         parts = {
-            "STYLE": "\n".join(map(self.read, ["vendor/uplot/uPlot.min.css", "page/theme.css", "page/page.css"])),
+            "STYLE": "\n".join(map(self.read, STYLES)),
             "SCRIPT": script,
             "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         }

@@ -18,7 +18,10 @@ export const WAITS = 8;
 export const PATH = 9;
 export const DIMMED = 10;
 
-/** By the kinds of the table `waits`, in the order of analyzer/marks.h. @type {Record<string, string>} */
+/**
+ * By the kinds of the table `waits`, in the order of analyzer/marks.h.
+ * @type {Record<string, string>}
+ */
 export const WAIT_KINDS = {
     late_sender: "Late sender",
     late_receiver: "Late receiver",
@@ -30,7 +33,10 @@ export const WAIT_KINDS = {
 /** @type {Record<string, string>} */
 const BY_PARADIGM = { mpi: "mpi", nccl: "mpi", cuda: "cuda-call", io: "io", pthread: "thread-sync" };
 
-/** For a row of the table `regions`. @param {Row} region */
+/**
+ * For a row of the table `regions`.
+ * @param {Row} region
+ */
 export function colourOfRegion(region) {
     return region.on === "gpu" ? "kernel" : (BY_PARADIGM[region.paradigm] ?? "marked");
 }

@@ -23,21 +23,30 @@ export function channels(hex) {
     return [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 }
 
-/** Black or white, whichever reads better on that colour. @param {string} hex */
+/**
+ * Black or white, whichever reads better on that colour.
+ * @param {string} hex
+ */
 export function inkOn(hex) {
     const [red, green, blue] = channels(hex).map((value) => (value / 255) ** 2.2);
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#10161c" : "#ffffff";
 }
 
-/** Draws whenever the element is shown or resized, or the theme changes.
- * @param {HTMLElement} element @param {() => void} draw */
+/**
+ * Draws whenever the element is shown or resized, or the theme changes.
+ * @param {HTMLElement} element
+ * @param {() => void} draw
+ */
 export function keepDrawn(element, draw) {
     const drawIfShown = () => element.clientWidth > 0 && draw();
     new ResizeObserver(() => requestAnimationFrame(drawIfShown)).observe(element);
     document.addEventListener("themechange", drawIfShown);
 }
 
-/** Clears the canvas, for drawing in CSS pixels. @param {HTMLCanvasElement} canvas */
+/**
+ * Clears the canvas, for drawing in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
 export function freshContext(canvas) {
     canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
     canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
@@ -58,7 +67,10 @@ export function fitText(context, text, width) {
     return "";
 }
 
-/** The first of 1, 2, 5, 10, 20 and so on that is at least that large. @param {number} least */
+/**
+ * The first of 1, 2, 5, 10, 20 and so on that is at least that large.
+ * @param {number} least
+ */
 export function roundStep(least) {
     const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
     return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);

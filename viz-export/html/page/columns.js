@@ -15,19 +15,29 @@ function pixel(red, green, blue) {
 /** @param {number} under a pixel @param {number[]} over @param {number} part */
 function mix(under, over, part) {
     const rest = 1 - part;
-    return pixel((under & 0xff) * rest + over[0] * part, ((under >> 8) & 0xff) * rest + over[1] * part,
-        ((under >> 16) & 0xff) * rest + over[2] * part);
+    return pixel(
+        (under & 0xff) * rest + over[0] * part,
+        ((under >> 8) & 0xff) * rest + over[1] * part,
+        ((under >> 16) & 0xff) * rest + over[2] * part,
+    );
 }
 
-/** The pixels of a row that its activities take. Above them runs the critical path. @param {number} height */
+/**
+ * The pixels of a row that its activities take. Above them runs the critical path.
+ * @param {number} height
+ */
 export function bodyOf(height) {
     const top = height < LOWEST_STACKED ? 0 : PATH_HEIGHT + 1;
     return { top, height: height - top - (height < LOWEST_STACKED ? 0 : 1) };
 }
 
 export class Columns {
-    /** @param {Interval} window @param {number} width @param {number} height
-     * @param {boolean} highlights whether only the labels that are not dimmed keep their colour */
+    /**
+     * @param {Interval} window
+     * @param {number} width
+     * @param {number} height
+     * @param {boolean} highlights whether only the labels that are not dimmed keep their colour
+     */
     constructor(window, width, height, highlights) {
         this.window = window;
         this.highlights = highlights;
@@ -50,25 +60,39 @@ export class Columns {
             shares[Math.floor(x)] += share * (Math.min(Math.floor(x) + 1, right) - x);
     }
 
-    /** Notes where one call or gap gives way to another. @param {number} moment */
+    /**
+     * Notes where one call or gap gives way to another.
+     * @param {number} moment
+     */
     addEdge(moment) {
         this.edges[Math.floor((moment - this.window.begin) * this.scale)]++;
     }
 
-    /** Where calls stand alone, each takes whole columns. Part of a column would make it look like a spike.
-     * @param {number[]} layers */
+    /**
+     * Where calls stand alone, each takes whole columns. Part of a column would make it look like a spike.
+     * @param {number[]} layers
+     */
     sharpen(layers) {
         const { edges, shares } = this;
         for (let x = 0; x < this.width; x++) {
-            if (edges[x] === 0 || edges.subarray(Math.max(x - 2, 0), x + 3).reduce((sum, count) => sum + count) > MOST_SHARP_EDGES)
+            if (
+                edges[x] === 0 ||
+                edges.subarray(Math.max(x - 2, 0), x + 3).reduce((sum, count) => sum + count) > MOST_SHARP_EDGES
+            )
                 continue;
-            const weight = (/** @type {number} */ layer) => shares[layer][x] * (layer === UNTRACED || layer === DIMMED ? 1e-9 : 1);
+            const weight = (/** @type {number} */ layer) =>
+                shares[layer][x] * (layer === UNTRACED || layer === DIMMED ? 1e-9 : 1);
             const winner = layers.reduce((best, layer) => (weight(layer) > weight(best) ? layer : best));
             for (const layer of layers) shares[layer][x] = Number(layer === winner && shares[layer][x] > 0);
         }
     }
 
-    /** @param {Track} track @param {number} top @param {number} height @param {{waits: boolean, path: boolean}} shown */
+    /**
+     * @param {Track} track
+     * @param {number} top
+     * @param {number} height
+     * @param {{waits: boolean, path: boolean}} shown
+     */
     paint(track, top, height, shown) {
         for (const shares of this.shares) shares.fill(0);
         this.edges.fill(0);
@@ -87,7 +111,8 @@ export class Columns {
 
     /** @param {number} x @param {number} top @param {number} bottom @param {number} value */
     fill(x, top, bottom, value) {
-        for (let y = Math.max(top, 0); y < bottom && y < this.image.height; y++) this.pixels[y * this.width + x] = value;
+        for (let y = Math.max(top, 0); y < bottom && y < this.image.height; y++)
+            this.pixels[y * this.width + x] = value;
     }
 
     /** @param {number[]} layers @param {number} top @param {number} bottom */
@@ -105,7 +130,12 @@ export class Columns {
         }
     }
 
-    /** Whatever happened at all gets a pixel. @param {number[]} layers @param {number} bottom @param {number} height */
+    /**
+     * Whatever happened at all gets a pixel.
+     * @param {number[]} layers
+     * @param {number} bottom
+     * @param {number} height
+     */
     stack(layers, bottom, height) {
         for (let x = 0; x < this.width; x++) {
             let filled = 0;
@@ -127,8 +157,11 @@ export class Columns {
         for (let y = Math.max(top, 0); y < bottom && y < this.image.height; y++) {
             for (let x = 0, at = y * this.width; x < this.width; x++, at++)
                 if (shares[x] > 0)
-                    this.pixels[at] = mix(this.pixels[at] || this.background, this.colours[layer],
-                        Math.min(faintest + shares[x], 1));
+                    this.pixels[at] = mix(
+                        this.pixels[at] || this.background,
+                        this.colours[layer],
+                        Math.min(faintest + shares[x], 1),
+                    );
         }
     }
 

@@ -15,17 +15,34 @@ const PARTS = [
     { name: "hotspots", title: "Sampled functions", nameOf: (row) => row.function },
 ];
 
-/** Gains go to the left and losses to the right. @param {(typeof PARTS)[0]} part @param {Table} table
- * @param {number} slightest change that is worth a line */
+/**
+ * Gains go to the left and losses to the right.
+ * @param {(typeof PARTS)[0]} part
+ * @param {Table} table
+ * @param {number} slightest change that is worth a line
+ */
 function changesCard({ title, nameOf }, table, slightest) {
-    const top = table.rows.filter((row) => Math.abs(row.change_ns) > slightest && row.on !== "gpu")
-        .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns)).slice(0, MOST_CHANGES);
-    const items = top.map((row) => html("li", {},
-        html("span", { class: "name", title: whole(nameOf(row)) }, brief(nameOf(row))),
-        muted(`${time(row.before_ns)} → ${time(row.after_ns)}`),
-        html("span", { class: toneOf(row.change_ns) }, signed(row.change_ns, time)),
-        html("div", { class: "track" },
-            html("div", { class: toneOf(row.change_ns), style: `width: ${50 * Math.abs(row.change_ns / top[0].change_ns)}%` }))));
+    const top = table.rows
+        .filter((row) => Math.abs(row.change_ns) > slightest && row.on !== "gpu")
+        .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns))
+        .slice(0, MOST_CHANGES);
+    const items = top.map((row) =>
+        html(
+            "li",
+            {},
+            html("span", { class: "name", title: whole(nameOf(row)) }, brief(nameOf(row))),
+            muted(`${time(row.before_ns)} → ${time(row.after_ns)}`),
+            html("span", { class: toneOf(row.change_ns) }, signed(row.change_ns, time)),
+            html(
+                "div",
+                { class: "track" },
+                html("div", {
+                    class: toneOf(row.change_ns),
+                    style: `width: ${50 * Math.abs(row.change_ns / top[0].change_ns)}%`,
+                }),
+            ),
+        ),
+    );
     return top.length > 0 && card(title, "largest changes", html("ol", { class: "bars changes" }, ...items));
 }
 
@@ -43,7 +60,14 @@ export function comparisonView(runs, table, window) {
             ["Ranks", [...new Set([change.before_ranks, change.after_ranks].map(count))].join(" → ")],
         ]),
         ...runs.map((run) => overviewCard(run, window, run.role)),
-        sideBySide(...PARTS.map((part) => changesCard(part, table(part.name), Math.min(change.before_ns, change.after_ns) / 1000))),
+        sideBySide(
+            ...PARTS.map((part) =>
+                changesCard(part, table(part.name), Math.min(change.before_ns, change.after_ns) / 1000),
+            ),
+        ),
         table("setup").count > 0 && tableCard("What changed in the set-up", table("setup")),
-        ...PARTS.map(({ name, title }) => table(name).count > 0 && tableCard(title, table(name), "a time is the mean of a rank")));
+        ...PARTS.map(
+            ({ name, title }) => table(name).count > 0 && tableCard(title, table(name), "a time is the mean of a rank"),
+        ),
+    );
 }

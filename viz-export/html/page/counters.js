@@ -17,19 +17,33 @@ function curveCard(run, runs, curve) {
     const { unit, words } = measureOf(curve);
     const times = curve.mean.map((_, bin) => (bin + 0.5) * run.counters.binLength);
     const keys = /** @type {("least" | "mean" | "most")[]} */ (curve.series > 1 ? ["least", "mean", "most"] : ["mean"]);
-    const lines = keys.map((key) => ({ name: curve.series > 1 ? key : "value", values: curve[key], colour: "accent", isFaint: key !== "mean" }));
+    const lines = keys.map((key) => ({
+        name: curve.series > 1 ? key : "value",
+        values: curve[key],
+        colour: "accent",
+        isFaint: key !== "mean",
+    }));
     const namesakes = runs.flatMap((each) => each.counters.curves.filter(({ name }) => name === curve.name));
     const limits = {
         duration: Math.max(...runs.map((each) => each.facts.duration_ns)),
         most: Math.max(...namesakes.flatMap((each) => each.most.map(Number))),
     };
-    return card(curve.name, [curve.description, unit].filter(Boolean).join("; "), chart(curve.name, times, lines, words, limits));
+    return card(
+        curve.name,
+        [curve.description, unit].filter(Boolean).join("; "),
+        chart(curve.name, times, lines, words, limits),
+    );
 }
 
 /** @param {Run} run @param {Run[]} runs */
 export function countersView(run, runs) {
     const { curves, leftOut } = run.counters;
-    const cards = curves.filter((curve) => curve.mean.some((value) => value !== null)).map((curve) => curveCard(run, runs, curve));
-    return stack(sideBySide(...cards) || card("No counters", "the trace has no values over time"),
-        leftOut > 0 && muted(`${things(leftOut, "more counter")} only in the table.`), runTable(run, "counters", "Counters by rank"));
+    const cards = curves
+        .filter((curve) => curve.mean.some((value) => value !== null))
+        .map((curve) => curveCard(run, runs, curve));
+    return stack(
+        sideBySide(...cards) || card("No counters", "the trace has no values over time"),
+        leftOut > 0 && muted(`${things(leftOut, "more counter")} only in the table.`),
+        runTable(run, "counters", "Counters by rank"),
+    );
 }

@@ -25,13 +25,15 @@ function tablesOf(all) {
 export function loadRuns() {
     if (!document.querySelector("footer")) throw new Error("its end is missing");
     const timelines = document.querySelectorAll("script.timeline");
-    return Promise.all([...document.querySelectorAll("script.run")].map(async (script, index) => {
-        /** @type {RunData} */
-        const data = await unpack(script);
-        const table = tablesOf({ ...data.tables, ...data.digests });
-        const role = timelines.length > 1 ? ["Before", "After"][index] : "";
-        return { ...data, role, table, facts: table("run").rows[0], loadTimeline: () => unpack(timelines[index]) };
-    }));
+    return Promise.all(
+        [...document.querySelectorAll("script.run")].map(async (script, index) => {
+            /** @type {RunData} */
+            const data = await unpack(script);
+            const table = tablesOf({ ...data.tables, ...data.digests });
+            const role = timelines.length > 1 ? ["Before", "After"][index] : "";
+            return { ...data, role, table, facts: table("run").rows[0], loadTimeline: () => unpack(timelines[index]) };
+        }),
+    );
 }
 
 /** The tables of `reeftrace diff`, if this is its page. */

@@ -53,7 +53,11 @@ export function card(title, note, ...children) {
     return html("section", { class: "card", "aria-label": title }, head, ...children);
 }
 
-/** Puts them at the right of its title. @param {HTMLElement} section a card @param {Node[]} controls */
+/**
+ * Puts them at the right of its title.
+ * @param {HTMLElement} section a card
+ * @param {Node[]} controls
+ */
 export function withControls(section, ...controls) {
     section.firstElementChild?.append(html("span", { class: "spacer" }), ...controls);
     return section;
@@ -77,7 +81,13 @@ export function sideBySide(...children) {
 /** @param {{name: string, colour: string, isLine?: boolean}[]} entries */
 export function legend(entries) {
     const items = entries.map(({ name, colour, isLine }) =>
-        html("li", {}, html("span", { class: isLine ? "swatch line" : "swatch", style: `background: var(--${colour})` }), name));
+        html(
+            "li",
+            {},
+            html("span", { class: isLine ? "swatch line" : "swatch", style: `background: var(--${colour})` }),
+            name,
+        ),
+    );
     return html("ul", { class: "legend" }, ...items);
 }
 
@@ -86,7 +96,10 @@ export function showLines(element, lines) {
     element.replaceChildren(...lines.map((line) => html("div", {}, line)));
 }
 
-/** Says to the keyboard's user, and to a screen reader, what the tooltip says to the mouse's. @param {string} hint */
+/**
+ * Says to the keyboard's user, and to a screen reader, what the tooltip says to the mouse's.
+ * @param {string} hint
+ */
 export function detailsLine(hint) {
     return html("div", { class: "details", role: "status", "data-hint": hint });
 }
@@ -111,8 +124,11 @@ export function explainOnHover(element, describe) {
         element.addEventListener(type, () => (tooltip.hidden = true), { passive: true });
 }
 
-/** Runs the action for a key, unless it is one of the browser's shortcuts.
- * @param {HTMLElement} element @param {Record<string, () => void>} actions */
+/**
+ * Runs the action for a key, unless it is one of the browser's shortcuts.
+ * @param {HTMLElement} element
+ * @param {Record<string, () => void>} actions
+ */
 export function onKeys(element, actions) {
     element.addEventListener("keydown", (event) => {
         if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;

@@ -14,7 +14,10 @@ export function quoted(word) {
     return /^[\w./+:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** As in "0-3,8". @param {Lane[]} lanes */
+/**
+ * As in "0-3,8".
+ * @param {Lane[]} lanes
+ */
 function rankList(lanes) {
     /** @type {number[][]} */
     const ranges = [];
@@ -27,11 +30,18 @@ function rankList(lanes) {
     return ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(",");
 }
 
-/** The window is rounded outwards. @param {Run} run @param {Panel} panel */
+/**
+ * The window is rounded outwards.
+ * @param {Run} run
+ * @param {Panel} panel
+ */
 function viewOptions(run, panel) {
     const { window } = panel;
     const step = 10 ** Math.max(Math.floor(Math.log10(window.length / 100)), 0);
-    const typed = (/** @type {number} */ steps) => moment(steps * step, step).replace(" ", "").replace("µ", "u");
+    const typed = (/** @type {number} */ steps) =>
+        moment(steps * step, step)
+            .replace(" ", "")
+            .replace("µ", "u");
     const ranks = rankList(panel.placesInView().map((place) => panel.laneAt(place)));
     return [
         ranks && ranks !== rankList(panel.model.lanes) && `--ranks ${ranks}`,
@@ -44,15 +54,27 @@ function viewOptions(run, panel) {
 export function exportCommand(run, panel) {
     const code = html("code");
     const update = () => {
-        const words = ["reeftrace export", quoted(run.path), ...viewOptions(run, panel), TARGETS[target.selectedIndex].words];
+        const words = [
+            "reeftrace export",
+            quoted(run.path),
+            ...viewOptions(run, panel),
+            TARGETS[target.selectedIndex].words,
+        ];
         code.textContent = words.filter(Boolean).join(" ");
         copy.textContent = "Copy";
     };
-    const target = chooser("Viewer", TARGETS.map(({ name }) => name), update);
+    const target = chooser(
+        "Viewer",
+        TARGETS.map(({ name }) => name),
+        update,
+    );
     const copy = button("Copy", async () => {
         getSelection()?.selectAllChildren(code);
         // Where the browser keeps the clipboard from pages, the command is at least selected.
-        const isCopied = await navigator.clipboard?.writeText(code.textContent ?? "").then(() => true, () => false);
+        const isCopied = await navigator.clipboard?.writeText(code.textContent ?? "").then(
+            () => true,
+            () => false,
+        );
         copy.textContent = isCopied ? "Copied" : "Selected";
     });
     panel.addEventListener("drawn", update);

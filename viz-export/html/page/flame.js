@@ -1,7 +1,18 @@
 // The view "Flame graph": callees hang below their callers, each as wide as its time.
 import { LAYERS } from "./activities.js";
 import { colour, inkOn } from "./canvas.js";
-import { button, card, detailsLine, explainOnHover, html, onKeys, searchBox, showLines, stack, withControls } from "./dom.js";
+import {
+    button,
+    card,
+    detailsLine,
+    explainOnHover,
+    html,
+    onKeys,
+    searchBox,
+    showLines,
+    stack,
+    withControls,
+} from "./dom.js";
 import { brief, percent, things, time, whole } from "./words.js";
 
 /** @typedef {{name: Name, ns: number, row: Row, caller?: Frame, callees: Frame[]}} Frame */
@@ -11,7 +22,10 @@ const NARROWEST = 0.002;
 const MOST_LEVELS = 100;
 const MODULE_COLOURS = ["#f2c063", "#9fd3f0", "#86cdb4", "#e2b3cf", "#f3a987", "#c5bff0", "#e6df8a"];
 
-/** The rows come widest first, and after their callers. @param {Table} table */
+/**
+ * The rows come widest first, and after their callers.
+ * @param {Table} table
+ */
 function treeOf(table) {
     /** @type {Frame} */
     const root = { name: "All", ns: 0, row: {}, callees: [] };
@@ -44,11 +58,18 @@ class Flame {
     /** @param {Frame} frame */
     describe(frame) {
         const { module, self_ns: own } = frame.row;
-        return [whole(frame.name), `${time(frame.ns)}, ${percent(frame.ns / this.root.ns)} of all`,
-            own > 0 && `${time(own)} in its own code`, module].filter(Boolean);
+        return [
+            whole(frame.name),
+            `${time(frame.ns)}, ${percent(frame.ns / this.root.ns)} of all`,
+            own > 0 && `${time(own)} in its own code`,
+            module,
+        ].filter(Boolean);
     }
 
-    /** Samples by their module, and regions as on the timeline. @param {Frame} frame */
+    /**
+     * Samples by their module, and regions as on the timeline.
+     * @param {Frame} frame
+     */
     colourOf({ name, row }) {
         if (this.matches) return colour(this.matches(whole(name)) ? "mpi" : "untraced");
         if (row.module) return MODULE_COLOURS[this.modules.indexOf(row.module) % MODULE_COLOURS.length];
@@ -61,7 +82,8 @@ class Flame {
         const element = button(width > 0.025 ? brief(frame.name) : "", () => this.zoom(frame));
         element.setAttribute("aria-label", brief(frame.name));
         element.tabIndex = frame === this.current ? 0 : -1;
-        element.style.cssText = `top: ${level * ROW_HEIGHT}px; left: ${100 * left}%; width: ${100 * width}%; background: ${fill}; color: ${inkOn(fill)}`;
+        const box = { top: `${level * ROW_HEIGHT}px`, left: `${100 * left}%`, width: `${100 * width}%` };
+        Object.assign(element.style, box, { background: fill, color: inkOn(fill) });
         element.addEventListener("focus", () => {
             this.buttons.get(this.current)?.setAttribute("tabindex", "-1");
             this.current = frame;
@@ -72,8 +94,14 @@ class Flame {
         this.buttons.set(frame, element);
     }
 
-    /** Returns the level below the deepest. @param {Frame} frame @param {number} level @param {number} left @param {number} last
-     * @returns {number} */
+    /**
+     * Returns the level below the deepest.
+     * @param {Frame} frame
+     * @param {number} level
+     * @param {number} left
+     * @param {number} last
+     * @returns {number}
+     */
     placeWithCallees(frame, level, left, last) {
         this.place(frame, level, left, frame.ns / this.top.ns);
         let bottom = level + 1;
@@ -108,7 +136,10 @@ class Flame {
         if (frame) this.buttons.get(frame)?.focus();
     }
 
-    /** The time under frames that match, counted once. @param {(text: string) => boolean} matches */
+    /**
+     * The time under frames that match, counted once.
+     * @param {(text: string) => boolean} matches
+     */
     matchingTime(matches) {
         let ns = 0;
         const pending = [...this.root.callees];
@@ -143,13 +174,18 @@ function flameCard(title, note, table) {
     });
     document.addEventListener("themechange", () => flame.draw());
     flame.draw();
-    const cut = table.count > table.rows.length ? `; without the narrowest ${things(table.count - table.rows.length, "frame")}` : "";
+    const cut =
+        table.count > table.rows.length
+            ? `; without the narrowest ${things(table.count - table.rows.length, "frame")}`
+            : "";
     return withControls(card(title, note + cut, flame.details, flame.element), search);
 }
 
 /** @param {Run} run */
 export function flameView(run) {
     const samples = flameCard("CPU samples", "summed over ranks, coloured by library", run.table("call_tree"));
-    const regions = run.table("regions").count > 0 && flameCard("Calls, regions and kernels", "summed over ranks", run.table("region_tree"));
+    const regions =
+        run.table("regions").count > 0 &&
+        flameCard("Calls, regions and kernels", "summed over ranks", run.table("region_tree"));
     return stack(samples, regions, !samples && !regions && card("No stacks", "the trace has no samples or calls"));
 }

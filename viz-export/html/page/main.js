@@ -16,7 +16,10 @@ import { capitalized, count, spoken, things, time } from "./words.js";
 
 /** @typedef {{id: string, title: string, build: () => HTMLElement | Promise<HTMLElement>}} View */
 
-/** The program without its folder, and its arguments. @param {Run} run */
+/**
+ * The program without its folder, and its arguments.
+ * @param {Run} run
+ */
 function commandOf(run) {
     return run.facts.command.replace(/^\S*\//, "") || "reeftrace";
 }
@@ -24,21 +27,32 @@ function commandOf(run) {
 /** @param {Run} run */
 function regionsView(run) {
     const isTime = (/** @type {string} */ key) => /^launches$|_ns$|_rank$/.test(key);
-    const cards = [runTable(run, "kernels", "Kernels", "", (key) => key === "name" || isTime(key)),
+    const cards = [
+        runTable(run, "kernels", "Kernels", "", (key) => key === "name" || isTime(key)),
         runTable(run, "kernels", "Their launches", "of the configuration with the most time", (key) => !isTime(key)),
         runTable(run, "regions", "Calls and regions"),
-        runTable(run, "call_sites", "Call sites"), runTable(run, "hotspots", "Sampled functions")];
+        runTable(run, "call_sites", "Call sites"),
+        runTable(run, "hotspots", "Sampled functions"),
+    ];
     return stack(...cards, !cards.some(Boolean) && card("No calls", "the trace has no calls, kernels or samples"));
 }
 
 /** @param {Run} run */
 function tablesView(run) {
-    const names = Object.keys(run.tables).filter((name) => run.tables[name].count > 0).sort();
+    const names = Object.keys(run.tables)
+        .filter((name) => run.tables[name].count > 0)
+        .sort();
     const holder = html("div");
     const show = (/** @type {number} */ index) =>
-        holder.replaceChildren(tableCard(capitalized(spoken(names[index])), run.table(names[index]), "", run.tables[names[index]].columns));
-    const select = chooser("Table", names.map((name) => `${name} (${count(run.tables[name].count)})`), show);
-    show(select.selectedIndex = Math.max(names.indexOf("ranks"), 0));
+        holder.replaceChildren(
+            tableCard(capitalized(spoken(names[index])), run.table(names[index]), "", run.tables[names[index]].columns),
+        );
+    const select = chooser(
+        "Table",
+        names.map((name) => `${name} (${count(run.tables[name].count)})`),
+        show,
+    );
+    show((select.selectedIndex = Math.max(names.indexOf("ranks"), 0)));
     return stack(html("div", { class: "controls" }, html("label", {}, "Table", select)), holder);
 }
 
@@ -47,11 +61,18 @@ function viewsOf(runs, comparison) {
     const window = new TimeWindow(Math.max(...runs.map((run) => run.facts.duration_ns)));
     const forEachRun = (/** @type {(run: Run, runs: Run[]) => HTMLElement} */ view) => () => {
         if (runs.length === 1) return view(runs[0], runs);
-        return html("div", { class: "columns" }, ...runs.map((run) =>
-            stack(html("div", { class: "card-head" }, html("h2", {}, run.role), muted(run.path)), view(run, runs))));
+        return html(
+            "div",
+            { class: "columns" },
+            ...runs.map((run) =>
+                stack(html("div", { class: "card-head" }, html("h2", {}, run.role), muted(run.path)), view(run, runs)),
+            ),
+        );
     };
     return [
-        ...(comparison ? [{ id: "comparison", title: "Comparison", build: () => comparisonView(runs, comparison, window) }] : []),
+        ...(comparison
+            ? [{ id: "comparison", title: "Comparison", build: () => comparisonView(runs, comparison, window) }]
+            : []),
         { id: "summary", title: "Summary", build: forEachRun((run) => summaryView(run, window)) },
         { id: "timeline", title: "Timeline", build: () => timelineView(runs, window) },
         { id: "waits", title: "Waits and advice", build: forEachRun(waitsView) },
@@ -82,19 +103,40 @@ function header(runs, links) {
     const title = [...new Set(runs.map(commandOf))].join(" → ");
     const sizes = runs.map(({ facts }) => `${things(facts.ranks, "rank")}, ${time(facts.duration_ns)}`).join(" → ");
     document.title = `${title} · reeftrace`;
-    return html("header", {},
-        html("div", { class: "title" }, html("span", { class: "brand", title: `Version ${runs[0].version}` }, "reeftrace"),
-            html("h1", { title }, title), muted(sizes), html("span", { class: "spacer" }), themeButton()),
-        html("nav", { "aria-label": "Views" }, ...links));
+    return html(
+        "header",
+        {},
+        html(
+            "div",
+            { class: "title" },
+            html("span", { class: "brand", title: `Version ${runs[0].version}` }, "reeftrace"),
+            html("h1", { title }, title),
+            muted(sizes),
+            html("span", { class: "spacer" }),
+            themeButton(),
+        ),
+        html("nav", { "aria-label": "Views" }, ...links),
+    );
 }
 
 async function start() {
     const [runs, comparison] = await Promise.all([loadRuns(), loadComparison()]);
     const main = html("main");
-    const views = viewsOf(runs, comparison).map((view) =>
-        ({ ...view, link: html("a", { href: `#${view.id}` }, view.title), holder: html("div"), isBuilt: false }));
+    const views = viewsOf(runs, comparison).map((view) => ({
+        ...view,
+        link: html("a", { href: `#${view.id}` }, view.title),
+        holder: html("div"),
+        isBuilt: false,
+    }));
     main.append(...views.map(({ holder }) => holder));
-    document.body.prepend(header(runs, views.map(({ link }) => link)), main, tooltip);
+    document.body.prepend(
+        header(
+            runs,
+            views.map(({ link }) => link),
+        ),
+        main,
+        tooltip,
+    );
 
     const show = async () => {
         const shown = views.find(({ id }) => location.hash === `#${id}`) ?? views[0];
@@ -112,6 +154,11 @@ async function start() {
 }
 
 start().catch((error) => {
-    document.body.prepend(html("p", { class: "verdict trouble", role: "alert" },
-        `This report cannot be shown. The file may be cut short, or the browser older than 2023. (${error})`));
+    document.body.prepend(
+        html(
+            "p",
+            { class: "verdict trouble", role: "alert" },
+            `This report cannot be shown. The file may be cut short, or the browser older than 2023. (${error})`,
+        ),
+    );
 });

@@ -1,12 +1,26 @@
 // The view "Messages": who sends how much to whom.
 import { channels, clamp, colour, freshContext, keepDrawn, roundStep } from "./canvas.js";
 import { largestOf } from "./data.js";
-import { card, chooser, detailsLine, explainOnHover, html, onKeys, showLines, sideBySide, stack, withControls } from "./dom.js";
+import {
+    card,
+    chooser,
+    detailsLine,
+    explainOnHover,
+    html,
+    onKeys,
+    showLines,
+    sideBySide,
+    stack,
+    withControls,
+} from "./dom.js";
 import { runTable } from "./table.js";
 import { bytes, count, ranks, things } from "./words.js";
 
 const RAMP = ["ramp-0", "ramp-1", "ramp-2", "ramp-3"];
-const MEASURES = [{ key: "bytes", name: "Bytes", words: bytes }, { key: "count", name: "Messages", words: count }];
+const MEASURES = [
+    { key: "bytes", name: "Bytes", words: bytes },
+    { key: "count", name: "Messages", words: count },
+];
 const MARGIN = { left: 62, top: 40, right: 96 };
 
 /** @param {number} part from 0 to 1 */
@@ -17,11 +31,19 @@ function shade(part) {
     return `rgb(${from.map((value, i) => Math.round(value + (to[i] - value) * (at - low)))})`;
 }
 
-/** Logarithmic where the values are far apart. @param {Row[]} cells @param {string} key */
+/**
+ * Logarithmic where the values are far apart.
+ * @param {Row[]} cells
+ * @param {string} key
+ */
 function scaleOf(cells, key) {
     const most = Math.max(largestOf(cells, key), 1);
-    const least = Math.max(cells.reduce((value, cell) => Math.min(value, cell[key]), most), 1);
-    if (most / least < 50) return { partOf: (/** @type {number} */ value) => value / most, marks: [0, Math.round(most / 2), most] };
+    const least = Math.max(
+        cells.reduce((value, cell) => Math.min(value, cell[key]), most),
+        1,
+    );
+    if (most / least < 50)
+        return { partOf: (/** @type {number} */ value) => value / most, marks: [0, Math.round(most / 2), most] };
     return {
         partOf: (/** @type {number} */ value) => Math.log(Math.max(value / least, 1)) / Math.log(most / least),
         marks: [least, Math.round(Math.sqrt(least * most)), most],
@@ -38,33 +60,52 @@ class Matrix {
         this.measure = MEASURES[0];
         /** @type {{from: number, to: number} | undefined} */
         this.cursor = undefined;
-        this.canvas = html("canvas", { class: "matrix", tabindex: 0, role: "application", "aria-label": "Communication matrix" });
+        this.canvas = html("canvas", {
+            class: "matrix",
+            tabindex: 0,
+            role: "application",
+            "aria-label": "Communication matrix",
+        });
     }
 
     get size() {
-        return Math.min(this.canvas.clientWidth - MARGIN.left - MARGIN.right, this.canvas.clientHeight - MARGIN.top - 8);
+        return Math.min(
+            this.canvas.clientWidth - MARGIN.left - MARGIN.right,
+            this.canvas.clientHeight - MARGIN.top - 8,
+        );
     }
 
     /** @param {{from: number, to: number}} at */
     rectangleOf({ from, to }) {
         const edge = (/** @type {number} */ index) => Math.round((index * this.size) / this.side);
         const gap = this.side <= 32 ? 1 : 0;
-        return /** @type {const} */ ([MARGIN.left + edge(to), MARGIN.top + edge(from),
-            Math.max(edge(to + 1) - edge(to) - gap, 1), Math.max(edge(from + 1) - edge(from) - gap, 1)]);
+        return /** @type {const} */ ([
+            MARGIN.left + edge(to),
+            MARGIN.top + edge(from),
+            Math.max(edge(to + 1) - edge(to) - gap, 1),
+            Math.max(edge(from + 1) - edge(from) - gap, 1),
+        ]);
     }
 
     /** @param {MouseEvent} event */
     cellAt({ offsetX, offsetY }) {
-        const [from, to] = [offsetY - MARGIN.top, offsetX - MARGIN.left].map((at) => Math.floor((at * this.side) / this.size));
+        const [from, to] = [offsetY - MARGIN.top, offsetX - MARGIN.left].map((at) =>
+            Math.floor((at * this.side) / this.size),
+        );
         return Math.min(from, to) >= 0 && Math.max(from, to) < this.side ? { from, to } : undefined;
     }
 
     /** @param {{from: number, to: number}} at */
     describe({ from, to }) {
         const step = this.run.matrixStep;
-        const [sender, receiver] = [from, to].map((index) => ranks(index * step, Math.min((index + 1) * step, this.run.facts.ranks) - 1));
+        const [sender, receiver] = [from, to].map((index) =>
+            ranks(index * step, Math.min((index + 1) * step, this.run.facts.ranks) - 1),
+        );
         const cell = this.cells.get(from * this.side + to);
-        return [`From ${sender} to ${receiver}`, cell ? `${bytes(cell.bytes)} in ${things(cell.count, "message")}` : "No messages"];
+        return [
+            `From ${sender} to ${receiver}`,
+            cell ? `${bytes(cell.bytes)} in ${things(cell.count, "message")}` : "No messages",
+        ];
     }
 
     /** @param {CanvasRenderingContext2D} context */
@@ -104,7 +145,8 @@ class Matrix {
         }
         context.fillStyle = context.strokeStyle = colour("ink");
         context.textAlign = "left";
-        for (const mark of new Set(marks)) context.fillText(words(mark), left + 17, MARGIN.top + (1 - partOf(mark)) * this.size);
+        for (const mark of new Set(marks))
+            context.fillText(words(mark), left + 17, MARGIN.top + (1 - partOf(mark)) * this.size);
         context.lineWidth = 2;
         if (this.cursor) context.strokeRect(...this.rectangleOf(this.cursor));
     }
@@ -123,7 +165,12 @@ function matrixCard(run, runs) {
         const { from, to } = matrix.cursor ?? { from: -down, to: -right };
         select({ from: clamp(from + down, 0, matrix.side - 1), to: clamp(to + right, 0, matrix.side - 1) });
     };
-    onKeys(matrix.canvas, { ArrowUp: move(-1, 0), ArrowDown: move(1, 0), ArrowLeft: move(0, -1), ArrowRight: move(0, 1) });
+    onKeys(matrix.canvas, {
+        ArrowUp: move(-1, 0),
+        ArrowDown: move(1, 0),
+        ArrowLeft: move(0, -1),
+        ArrowRight: move(0, 1),
+    });
     matrix.canvas.addEventListener("click", (event) => select(matrix.cellAt(event)));
     explainOnHover(matrix.canvas, (event) => {
         const at = matrix.cellAt(event);
@@ -131,16 +178,24 @@ function matrixCard(run, runs) {
     });
     keepDrawn(matrix.canvas, () => matrix.draw());
     const note = run.matrixStep > 1 ? `point to point, in groups of ${run.matrixStep} ranks` : "point to point";
-    const measure = chooser("Colour by", MEASURES.map(({ name }) => name), (index) => {
-        matrix.measure = MEASURES[index];
-        matrix.draw();
-    });
+    const measure = chooser(
+        "Colour by",
+        MEASURES.map(({ name }) => name),
+        (index) => {
+            matrix.measure = MEASURES[index];
+            matrix.draw();
+        },
+    );
     return withControls(card("Communication matrix", note, matrix.canvas, details), measure);
 }
 
 /** @param {Run} run @param {Run[]} runs */
 export function messagesView(run, runs) {
-    const pairs = run.table("matrix").count > 0 && sideBySide(matrixCard(run, runs), runTable(run, "messages", "Pairs"));
-    return stack(pairs || card("No messages", "no rank sent to another, point to point"),
-        runTable(run, "collectives", "Collectives"), runTable(run, "nccl", "NCCL"));
+    const pairs =
+        run.table("matrix").count > 0 && sideBySide(matrixCard(run, runs), runTable(run, "messages", "Pairs"));
+    return stack(
+        pairs || card("No messages", "no rank sent to another, point to point"),
+        runTable(run, "collectives", "Collectives"),
+        runTable(run, "nccl", "NCCL"),
+    );
 }

@@ -11,20 +11,34 @@ const GUTTER = 38;
 
 /** @param {Band} band @param {number} total */
 function legendEntries(band, total) {
-    return LAYERS.slice(0, WAITS).map((layer, i) => ({ ...layer, ns: band.totals[i] })).filter(({ ns }) => ns > 0)
-        .sort((a, b) => b.ns - a.ns).map((layer) => ({ ...layer, name: `${layer.name} ${percent(layer.ns / total)}` }));
+    return LAYERS.slice(0, WAITS)
+        .map((layer, i) => ({ ...layer, ns: band.totals[i] }))
+        .filter(({ ns }) => ns > 0)
+        .sort((a, b) => b.ns - a.ns)
+        .map((layer) => ({ ...layer, name: `${layer.name} ${percent(layer.ns / total)}` }));
 }
 
-/** @param {Run} run @param {import("./time-window.js").TimeWindow} window the timeline's, which a click sets
- * @param {string} title */
+/**
+ * @param {Run} run
+ * @param {import("./time-window.js").TimeWindow} window the timeline's, which a click sets
+ * @param {string} title
+ */
 export function overviewCard(run, window, title) {
     const { binLength, main, gpu } = run.overview;
     const all = { begin: 0, end: window.duration };
-    const bands = [{ name: "CPU", band: main, top: 0, height: 84 }, { name: "GPU", band: gpu, top: 84, height: 48 }]
+    const bands = [
+        { name: "CPU", band: main, top: 0, height: 84 },
+        { name: "GPU", band: gpu, top: 84, height: 48 },
+    ]
         .filter(({ band }) => band.processes > 0)
         .map((each) => ({ ...each, track: new BinnedTrack(each.band.shares, binLength, []) }));
     const height = bands.reduce((sum, band) => sum + band.height, 0);
-    const canvas = html("canvas", { class: "overview", role: "img", "aria-label": "Activities over time", style: `height: ${AXIS_HEIGHT + height}px` });
+    const canvas = html("canvas", {
+        class: "overview",
+        role: "img",
+        "aria-label": "Activities over time",
+        style: `height: ${AXIS_HEIGHT + height}px`,
+    });
     const width = () => Math.max(canvas.clientWidth - GUTTER, 1);
     const momentOf = (/** @type {MouseEvent} */ event) => ((event.offsetX - GUTTER) * all.end) / width();
 
@@ -41,14 +55,24 @@ export function overviewCard(run, window, title) {
         }
         columns.drawOn(context, GUTTER, AXIS_HEIGHT);
     });
-    explainOnHover(canvas, (event) =>
-        bands.find((band) => event.offsetY < AXIS_HEIGHT + band.top + band.height)?.track.itemAt(momentOf(event))?.lines);
+    explainOnHover(
+        canvas,
+        (event) =>
+            bands.find((band) => event.offsetY < AXIS_HEIGHT + band.top + band.height)?.track.itemAt(momentOf(event))
+                ?.lines,
+    );
     canvas.addEventListener("click", (event) => {
         window.show(momentOf(event) - all.end / 20, momentOf(event) + all.end / 20);
         location.hash = "timeline";
     });
 
     const mainTime = main.totals.slice(0, WAITS).reduce((sum, ns) => sum + ns, 0);
-    const entries = [...legendEntries(main, mainTime), ...legendEntries(gpu, (mainTime * gpu.processes) / main.processes)];
-    return mainTime > 0 && card(title, "main threads and GPU streams, as a share of the ranks' time", canvas, legend(entries));
+    const entries = [
+        ...legendEntries(main, mainTime),
+        ...legendEntries(gpu, (mainTime * gpu.processes) / main.processes),
+    ];
+    return (
+        mainTime > 0 &&
+        card(title, "main threads and GPU streams, as a share of the ranks' time", canvas, legend(entries))
+    );
 }

@@ -10,7 +10,11 @@ import { bytes, capitalized, count, percent, time } from "./words.js";
 
 const MOST_ADVICE = 3;
 
-/** Lines of the text report: a heading, then what is indented under it. @param {string[]} lines @param {boolean} isTrouble */
+/**
+ * Lines of the text report: a heading, then what is indented under it.
+ * @param {string[]} lines
+ * @param {boolean} isTrouble
+ */
 function banner(lines, isTrouble) {
     const element = html("div", { class: isTrouble ? "verdict trouble" : "verdict" });
     for (const line of lines) {
@@ -22,14 +26,20 @@ function banner(lines, isTrouble) {
 
 /** @param {Run} run */
 export function banners(run) {
-    const named = (/** @type {string[]} */ lines) => lines.map((line, i) => (i === 0 && run.role ? `${run.role}: ${line}` : line));
-    const partial = run.facts.waits_complete === 0 ? [" Some waits cannot be seen, so the critical path and the advice are partial."] : [];
+    const named = (/** @type {string[]} */ lines) =>
+        lines.map((line, i) => (i === 0 && run.role ? `${run.role}: ${line}` : line));
+    const partial =
+        run.facts.waits_complete === 0
+            ? [" Some waits cannot be seen, so the critical path and the advice are partial."]
+            : [];
     return [banner(named(run.hang), true), banner(named([...run.verdict, ...partial]), !run.facts.complete)];
 }
 
 /** @param {(false | [string, string | Node])[]} figures */
 export function figuresCard(figures) {
-    const entries = figures.map((figure) => figure && html("div", {}, html("dt", {}, figure[0]), html("dd", {}, figure[1])));
+    const entries = figures.map(
+        (figure) => figure && html("div", {}, html("dt", {}, figure[0]), html("dd", {}, figure[1])),
+    );
     return html("dl", { class: "card figures" }, ...entries);
 }
 
@@ -43,8 +53,10 @@ function figures(run) {
         facts.gpus > 0 && ["GPUs", count(facts.gpus)],
         ["Events", count(facts.events)],
         ["Trace", bytes(facts.trace_bytes)],
-        ...efficiencies(run).map(({ key, name }) =>
-            /** @type {[string, string]} */ ([capitalized(name), percent(run.table("efficiency").rows[0][key])])),
+        ...efficiencies(run).map(
+            ({ key, name }) =>
+                /** @type {[string, string]} */ ([capitalized(name), percent(run.table("efficiency").rows[0][key])]),
+        ),
     ]);
 }
 
@@ -55,20 +67,36 @@ function rankings(run) {
     const hotspots = run.table("hotspots").rows;
     const mainTime = run.overview.main.totals.slice(0, WAITS).reduce((sum, ns) => sum + ns, 0);
     return [
-        barsCard("Top calls and regions", "own time, summed over ranks",
+        barsCard(
+            "Top calls and regions",
+            "own time, summed over ranks",
             regions.map((row) => ({ name: row.name, ns: row.exclusive_ns, colour: colourOfRegion(row) })),
-            Math.max(mainTime, sumOf(regions, "exclusive_ns"))),
-        barsCard("Top kernels", "GPU time, summed over ranks",
-            kernels.map((row) => ({ name: row.name, ns: row.total_ns, colour: "kernel" })), sumOf(kernels, "total_ns")),
-        barsCard("Top functions", "sampled CPU time",
-            hotspots.map((row) => ({ name: row.function, ns: row.self_ns, colour: "marked" })), sumOf(hotspots, "self_ns")),
+            Math.max(mainTime, sumOf(regions, "exclusive_ns")),
+        ),
+        barsCard(
+            "Top kernels",
+            "GPU time, summed over ranks",
+            kernels.map((row) => ({ name: row.name, ns: row.total_ns, colour: "kernel" })),
+            sumOf(kernels, "total_ns"),
+        ),
+        barsCard(
+            "Top functions",
+            "sampled CPU time",
+            hotspots.map((row) => ({ name: row.function, ns: row.self_ns, colour: "marked" })),
+            sumOf(hotspots, "self_ns"),
+        ),
     ];
 }
 
 /** @param {Run} run @param {import("./time-window.js").TimeWindow} window */
 export function summaryView(run, window) {
     const cards = [...rankings(run), ...waitRankings(run)];
-    return stack(...banners(run), figures(run), sideBySide(adviceCard(run, MOST_ADVICE), overviewCard(run, window, "Where the time went")),
-        runTable(run, "stragglers", "Slower than their like on the same work"), runTable(run, "what_if", "What if"),
-        sideBySide(...cards) || card("Nothing was recorded", "the trace has no calls, kernels or samples"));
+    return stack(
+        ...banners(run),
+        figures(run),
+        sideBySide(adviceCard(run, MOST_ADVICE), overviewCard(run, window, "Where the time went")),
+        runTable(run, "stragglers", "Slower than their like on the same work"),
+        runTable(run, "what_if", "What if"),
+        sideBySide(...cards) || card("Nothing was recorded", "the trace has no calls, kernels or samples"),
+    );
 }

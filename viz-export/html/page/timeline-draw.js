@@ -57,12 +57,18 @@ function drawRowLabels(context, panel) {
     }
 }
 
-/** Names the calls that are wide enough, and parts them from their neighbours.
- * @param {CanvasRenderingContext2D} context @param {Panel} panel @param {number} place */
+/**
+ * Names the calls that are wide enough, and parts them from their neighbours.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Panel} panel
+ * @param {number} place
+ */
 function drawCalls(context, panel, place) {
     const body = bodyOf(panel.heightOf(place));
     const top = panel.topOf(place) + body.top;
-    for (const { begin, end, label } of panel.laneAt(place).track.stretches(panel.window, (5 * panel.window.length) / panel.width)) {
+    for (const { begin, end, label } of panel
+        .laneAt(place)
+        .track.stretches(panel.window, (5 * panel.window.length) / panel.width)) {
         const left = Math.max(panel.xOf(begin), panel.gutter - 1);
         const room = Math.min(panel.xOf(end), panel.gutter + panel.width) - left - 8;
         context.fillStyle = colour("card");
@@ -73,13 +79,20 @@ function drawCalls(context, panel, place) {
     }
 }
 
-/** Joins the critical path where it passes from one row to another.
- * @param {CanvasRenderingContext2D} context @param {Panel} panel */
+/**
+ * Joins the critical path where it passes from one row to another.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Panel} panel
+ */
 function drawPathLinks(context, panel) {
     const { path } = panel.model;
     const links = [];
     for (let i = 1; i < path.length && links.length <= MOST_LINES / 4; i++)
-        if (path[i - 1].row !== path[i].row && path[i].begin >= panel.window.begin && path[i - 1].end <= panel.window.end)
+        if (
+            path[i - 1].row !== path[i].row &&
+            path[i].begin >= panel.window.begin &&
+            path[i - 1].end <= panel.window.end
+        )
             links.push(i);
     if (links.length > MOST_LINES / 4) return;
     context.beginPath();
@@ -92,8 +105,10 @@ function drawPathLinks(context, panel) {
     context.stroke();
 }
 
-/** Returns how many arrows cross the view, and the lines for them unless there are too many.
- * @param {Panel} panel */
+/**
+ * Returns how many arrows cross the view, and the lines for them unless there are too many.
+ * @param {Panel} panel
+ */
 function layOutArrows(panel) {
     const crossing = panel.model.arrows.filter((arrow) => {
         if (arrow.begin > panel.window.end || arrow.end < panel.window.begin) return false;
@@ -101,7 +116,11 @@ function layOutArrows(panel) {
         return Math.max(...ends) >= AXIS_HEIGHT && Math.min(...ends) <= panel.canvas.clientHeight;
     });
     const lines = (crossing.length > MOST_LINES ? [] : crossing).map((arrow) => ({
-        arrow, x0: panel.xOf(arrow.begin), y0: panel.middleOfRow(arrow.from), x1: panel.xOf(arrow.end), y1: panel.middleOfRow(arrow.to),
+        arrow,
+        x0: panel.xOf(arrow.begin),
+        y0: panel.middleOfRow(arrow.from),
+        x1: panel.xOf(arrow.end),
+        y1: panel.middleOfRow(arrow.to),
     }));
     return { crossing: crossing.length, lines };
 }
@@ -119,7 +138,8 @@ function drawArrows(context, lines) {
         context.stroke();
         context.beginPath();
         context.moveTo(x1, y1);
-        for (const side of [-0.38, 0.38]) context.lineTo(x1 - 8 * Math.cos(angle + side), y1 - 8 * Math.sin(angle + side));
+        for (const side of [-0.38, 0.38])
+            context.lineTo(x1 - 8 * Math.cos(angle + side), y1 - 8 * Math.sin(angle + side));
         context.fill();
     }
     context.globalAlpha = 1;
@@ -133,7 +153,12 @@ function drawSelection(context, panel) {
         const { place, moment: at } = panel.cursor;
         const { begin, end } = panel.laneAt(place).track.itemAt(at) ?? { begin: at, end: at };
         const left = Math.max(panel.xOf(begin), 0);
-        context.strokeRect(left, panel.topOf(place), Math.min(panel.xOf(end), 2 * innerWidth) - left, panel.heightOf(place));
+        context.strokeRect(
+            left,
+            panel.topOf(place),
+            Math.min(panel.xOf(end), 2 * innerWidth) - left,
+            panel.heightOf(place),
+        );
     }
     if (panel.box) {
         const { x0, y0, x1, y1 } = panel.box;

@@ -22,8 +22,10 @@ function describeArrowAt(panel, x, y) {
     if (!near) return undefined;
     const { arrow } = near;
     const { lanes } = panel.model;
-    return [`Message from ${lanes[arrow.from].owner} to ${lanes[arrow.to].owner}`,
-        `${bytes(arrow.bytes)} in ${time(arrow.end - arrow.begin)}, from ${period(arrow)}`];
+    return [
+        `Message from ${lanes[arrow.from].owner} to ${lanes[arrow.to].owner}`,
+        `${bytes(arrow.bytes)} in ${time(arrow.end - arrow.begin)}, from ${period(arrow)}`,
+    ];
 }
 
 /** @param {Panel} panel */
@@ -36,11 +38,16 @@ function zoomToCursor({ cursor, window, model, rowOfPlace }) {
 function zoomToBox(panel, { x0, y0, x1, y1 }) {
     const first = panel.placeAt(Math.min(y0, y1));
     const places = panel.placeAt(Math.max(y0, y1)) - first + 1;
-    if (Math.abs(x1 - x0) > SLACK) panel.window.show(panel.momentAt(Math.min(x0, x1)), panel.momentAt(Math.max(x0, x1)));
-    if (y0 > AXIS_HEIGHT && Math.abs(y1 - y0) > 4 * SLACK) panel.setRowHeight((panel.room() - AXIS_HEIGHT) / places, first);
+    if (Math.abs(x1 - x0) > SLACK)
+        panel.window.show(panel.momentAt(Math.min(x0, x1)), panel.momentAt(Math.max(x0, x1)));
+    if (y0 > AXIS_HEIGHT && Math.abs(y1 - y0) > 4 * SLACK)
+        panel.setRowHeight((panel.room() - AXIS_HEIGHT) / places, first);
 }
 
-/** A drag pans. With Shift, or from the axis, it draws a box to zoom into. @param {Panel} panel */
+/**
+ * A drag pans. With Shift, or from the axis, it draws a box to zoom into.
+ * @param {Panel} panel
+ */
 function followDrags(panel) {
     const { canvas, window } = panel;
     /** @type {{x: number, y: number, begin: number, scroll: number, draws: boolean, hasMoved: boolean} | undefined} */
@@ -65,35 +72,48 @@ function followDrags(panel) {
     });
     canvas.addEventListener("lostpointercapture", () => {
         if (panel.box) zoomToBox(panel, panel.box);
-        else if (drag && !drag.hasMoved && drag.y > AXIS_HEIGHT) panel.select(panel.placeAt(drag.y), panel.momentAt(drag.x));
+        else if (drag && !drag.hasMoved && drag.y > AXIS_HEIGHT)
+            panel.select(panel.placeAt(drag.y), panel.momentAt(drag.x));
         drag = panel.box = undefined;
         panel.redraw();
     });
     canvas.addEventListener("dblclick", () => zoomToCursor(panel));
 }
 
-/** Over the rows' names the wheel scrolls, as anywhere else. @param {Panel} panel */
+/**
+ * Over the rows' names the wheel scrolls, as anywhere else.
+ * @param {Panel} panel
+ */
 function followWheel(panel) {
-    panel.canvas.addEventListener("wheel", (event) => {
-        const { x } = pointOf(panel, event);
-        if (x < panel.gutter) return;
-        event.preventDefault();
-        const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-        if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) panel.window.pan((event.deltaX * pixels * panel.window.length) / panel.width);
-        // A pinch comes as small steps with Ctrl.
-        else panel.window.zoom(2 ** ((-event.deltaY * pixels) / (event.ctrlKey ? 60 : 240)), panel.momentAt(x));
-    }, { passive: false });
+    panel.canvas.addEventListener(
+        "wheel",
+        (event) => {
+            const { x } = pointOf(panel, event);
+            if (x < panel.gutter) return;
+            event.preventDefault();
+            const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+            if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
+                panel.window.pan((event.deltaX * pixels * panel.window.length) / panel.width);
+            // A pinch comes as small steps with Ctrl.
+            else panel.window.zoom(2 ** ((-event.deltaY * pixels) / (event.ctrlKey ? 60 : 240)), panel.momentAt(x));
+        },
+        { passive: false },
+    );
 }
 
 /** @param {Panel} panel */
 function followKeys(panel) {
     const { window } = panel;
-    const here = () => (panel.cursor && window.contains(panel.cursor.moment) ? panel.cursor.moment : window.begin + window.length / 2);
+    const here = () =>
+        panel.cursor && window.contains(panel.cursor.moment) ? panel.cursor.moment : window.begin + window.length / 2;
     const place = () => panel.cursor?.place ?? panel.placesInView()[0];
     const move = (/** @type {number} */ rows) => () => panel.select(place() + (panel.cursor ? rows : 0), here());
     const page = (/** @type {number} */ direction) => () => move(direction * panel.placesInView().length)();
     const step = (/** @type {number} */ direction) => () =>
-        panel.select(place(), panel.laneAt(place()).track.step(panel.cursor ? here() : window.begin, direction) ?? here());
+        panel.select(
+            place(),
+            panel.laneAt(place()).track.step(panel.cursor ? here() : window.begin, direction) ?? here(),
+        );
     const zoomIn = () => window.zoom(2, here());
     onKeys(panel.canvas, {
         "+": zoomIn,

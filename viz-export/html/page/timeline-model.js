@@ -16,7 +16,13 @@ function readMarks(numbers) {
     const marks = [];
     for (let i = 0; i < numbers.length; i += 5) {
         const begin = numbers[i + 3];
-        marks.push({ kind: numbers[i], row: numbers[i + 1], causeRow: numbers[i + 2] - 1, begin, end: begin + numbers[i + 4] });
+        marks.push({
+            kind: numbers[i],
+            row: numbers[i + 1],
+            causeRow: numbers[i + 2] - 1,
+            begin,
+            end: begin + numbers[i + 4],
+        });
     }
     return marks.sort((a, b) => a.begin - b.begin);
 }
@@ -26,26 +32,41 @@ function readArrows(numbers) {
     const arrows = [];
     for (let i = 0, begin = 0; i < numbers.length; i += 5) {
         begin += numbers[i + 2];
-        arrows.push({ from: numbers[i], to: numbers[i + 1], begin, end: begin + numbers[i + 3], bytes: numbers[i + 4] });
+        arrows.push({
+            from: numbers[i],
+            to: numbers[i + 1],
+            begin,
+            end: begin + numbers[i + 3],
+            bytes: numbers[i + 4],
+        });
     }
     return arrows;
 }
 
 /** @param {TimelineData} data @returns {TimelineModel} */
 export function modelOf({ binLength, isGrouped, rows, messages, ...data }) {
-    const labels = new Map(data.labels.map(([id, activity, name]) =>
-        [id, { activity, name: name ?? LAYERS[activity].name, isDimmed: false }]));
+    const labels = new Map(
+        data.labels.map(([id, activity, name]) => [
+            id,
+            { activity, name: name ?? LAYERS[activity].name, isDimmed: false },
+        ]),
+    );
     const marks = readMarks(data.marks ?? []);
     const byRow = rows.map(() => ({ waits: /** @type {Mark[]} */ ([]), path: /** @type {Mark[]} */ ([]) }));
     for (const mark of marks) byRow[mark.row][mark.kind < KINDS.length ? "waits" : "path"].push(mark);
 
     const describeWait = (/** @type {Mark} */ wait) => {
         const cause = rows[wait.causeRow];
-        return `${KINDS[wait.kind]}: ${time(wait.end - wait.begin)}${cause ? ` for ${ownerOf(cause)}, ${cause.name}` : ""}`;
+        const whom = cause ? ` for ${ownerOf(cause)}, ${cause.name}` : "";
+        return `${KINDS[wait.kind]}: ${time(wait.end - wait.begin)}${whom}`;
     };
     const lanes = rows.map((row, index) => {
         const track = row.shares
-            ? new BinnedTrack(row.shares, binLength, (row.labels ?? []).map((id) => labels.get(id)))
+            ? new BinnedTrack(
+                  row.shares,
+                  binLength,
+                  (row.labels ?? []).map((id) => labels.get(id)),
+              )
             : new ExactTrack(row, labels, byRow[index].waits, byRow[index].path, describeWait);
         return { ...row, owner: ownerOf(row), track, isQuiet: row.kind === "thread" && track.layers.length === 0 };
     });

@@ -9,8 +9,12 @@ const TALLEST_FITTED_ROW = 52;
 const TALLEST_ROW = 64;
 
 export class Panel extends EventTarget {
-    /** @param {TimelineModel} model @param {import("./time-window.js").TimeWindow} window
-     * @param {TimelineOptions} options @param {() => number} room the height that it may take */
+    /**
+     * @param {TimelineModel} model
+     * @param {import("./time-window.js").TimeWindow} window
+     * @param {TimelineOptions} options
+     * @param {() => number} room the height that it may take
+     */
     constructor(model, window, options, room) {
         super();
         this.model = model;
@@ -48,7 +52,7 @@ export class Panel extends EventTarget {
     chooseRows() {
         const { lanes } = this.model;
         const keyOf = (/** @type {number} */ row) =>
-            (this.options.byKind ? KINDS.indexOf(lanes[row].kind) : (lanes[row].firstRank ?? Number.MAX_SAFE_INTEGER));
+            this.options.byKind ? KINDS.indexOf(lanes[row].kind) : (lanes[row].firstRank ?? Number.MAX_SAFE_INTEGER);
         this.rowOfPlace = [];
         for (const row of [...lanes.keys()].sort((a, b) => keyOf(a) - keyOf(b))) {
             if (this.options.quiet || !lanes[row].isQuiet) this.rowOfPlace.push(row);
@@ -94,11 +98,18 @@ export class Panel extends EventTarget {
         this.window.showAll();
     }
 
-    /** Moves the cursor, and the view with it. @param {number} place @param {number} moment */
+    /**
+     * Moves the cursor, and the view with it.
+     * @param {number} place
+     * @param {number} moment
+     */
     select(place, moment) {
         this.cursor = { place: clamp(place, 0, this.rowOfPlace.length - 1), moment };
         const top = this.topOf(this.cursor.place);
-        this.element.scrollTop += Math.min(top - AXIS_HEIGHT, Math.max(top + this.rowHeight - this.canvas.clientHeight, 0));
+        this.element.scrollTop += Math.min(
+            top - AXIS_HEIGHT,
+            Math.max(top + this.rowHeight - this.canvas.clientHeight, 0),
+        );
         if (!this.window.contains(moment)) this.window.pan(moment - this.window.begin - this.window.length / 2);
         this.redraw();
     }
@@ -125,7 +136,11 @@ export class Panel extends EventTarget {
 
     /** @param {number} y */
     placeAt(y) {
-        return clamp(Math.floor((y - AXIS_HEIGHT + this.element.scrollTop) / this.rowHeight), 0, this.rowOfPlace.length - 1);
+        return clamp(
+            Math.floor((y - AXIS_HEIGHT + this.element.scrollTop) / this.rowHeight),
+            0,
+            this.rowOfPlace.length - 1,
+        );
     }
 
     placesInView() {

@@ -4,8 +4,12 @@ import { brief, percent, period, time, whole } from "./words.js";
 
 /** @typedef {import("./columns.js").Columns} Columns */
 
-/** The last of the ascending values that is not past `limit`, or -1.
- * @param {number} length @param {(index: number) => number} valueAt @param {number} limit */
+/**
+ * The last of the ascending values that is not past `limit`, or -1.
+ * @param {number} length
+ * @param {(index: number) => number} valueAt
+ * @param {number} limit
+ */
 function lastUpTo(length, valueAt, limit) {
     let low = 0;
     for (let high = length; low < high;) {
@@ -37,7 +41,12 @@ export class BinnedTrack {
                 if (shares[bin] === 0) continue;
                 const label = this.labels[bin];
                 const isDimmed = columns.highlights && layer < WAITS && (label?.activity !== layer || label.isDimmed);
-                columns.add(isDimmed ? DIMMED : layer, bin * this.binLength, (bin + 1) * this.binLength, shares[bin] / 100);
+                columns.add(
+                    isDimmed ? DIMMED : layer,
+                    bin * this.binLength,
+                    (bin + 1) * this.binLength,
+                    shares[bin] / 100,
+                );
             }
         }
     }
@@ -46,7 +55,8 @@ export class BinnedTrack {
     itemAt(moment) {
         const bin = Math.floor(moment / this.binLength);
         const interval = { begin: bin * this.binLength, end: (bin + 1) * this.binLength };
-        const lines = this.layers.filter((layer) => this.shares[layer][bin])
+        const lines = this.layers
+            .filter((layer) => this.shares[layer][bin])
             .map((layer) => `${LAYERS[layer].name} ${percent(this.shares[layer][bin] / 100)}`);
         const label = this.labels[bin];
         if (label) lines.push(`Longest: ${whole(label.name)}`);
@@ -65,11 +75,18 @@ export class BinnedTrack {
     }
 }
 
-/** A stretch is the time from one step to the next, and belongs to the innermost call.
- * @implements {Track} */
+/**
+ * A stretch is the time from one step to the next, and belongs to the innermost call.
+ * @implements {Track}
+ */
 export class ExactTrack {
-    /** @param {RowData} row @param {Map<number, Label>} labels @param {Mark[]} waits @param {Mark[]} path
-     * @param {(wait: Mark) => string} describeWait */
+    /**
+     * @param {RowData} row
+     * @param {Map<number, Label>} labels
+     * @param {Mark[]} waits
+     * @param {Mark[]} path
+     * @param {(wait: Mark) => string} describeWait
+     */
     constructor(row, labels, waits, path, describeWait) {
         const steps = row.steps ?? [];
         const count = steps.length / 2;
@@ -88,7 +105,7 @@ export class ExactTrack {
         const layers = new Set(this.showsGaps ? [UNTRACED] : []);
         for (let i = 1, now = 0; i <= count; i++) {
             this.times[i] = now += steps[2 * i - 2];
-            const label = this.labels[i] = labels.get(steps[2 * i - 1]);
+            const label = (this.labels[i] = labels.get(steps[2 * i - 1]));
             if (label) layers.add(label.activity);
             else this.ends[this.calls[i - 1]] = now;
             this.calls[i] = label ? i : this.calls[this.calls[i - 1] - 1];
@@ -125,10 +142,13 @@ export class ExactTrack {
         if (at < 0 || at >= this.calls.length) return undefined;
         const call = this.calls[at];
         const label = this.labels[call];
-        const interval = label ? { begin: this.times[call], end: this.ends[call] }
+        const interval = label
+            ? { begin: this.times[call], end: this.ends[call] }
             : { begin: this.times[at], end: this.times[at + 1] };
-        const lines = [label ? whole(label.name) : this.showsGaps ? LAYERS[UNTRACED].name : "Nothing traced",
-            `${time(interval.end - interval.begin)}, from ${period(interval)}`];
+        const lines = [
+            label ? whole(label.name) : this.showsGaps ? LAYERS[UNTRACED].name : "Nothing traced",
+            `${time(interval.end - interval.begin)}, from ${period(interval)}`,
+        ];
         const callers = [];
         for (let caller = this.calls[call - 1]; caller && callers.length < 4; caller = this.calls[caller - 1])
             callers.push(brief(this.labels[caller]?.name ?? ""));
@@ -141,8 +161,11 @@ export class ExactTrack {
 
     /** @param {number} moment @param {number} direction */
     step(moment, direction) {
-        for (let i = Math.min(this.stretchAt(moment) + direction, direction < 0 ? this.calls.length - 1 : Infinity);
-            i >= 0 && i < this.calls.length; i += direction)
+        for (
+            let i = Math.min(this.stretchAt(moment) + direction, direction < 0 ? this.calls.length - 1 : Infinity);
+            i >= 0 && i < this.calls.length;
+            i += direction
+        )
             if (this.labels[this.calls[i]]?.isDimmed === false && this.times[i + 1] > this.times[i])
                 return (this.times[i] + this.times[i + 1]) / 2;
         return undefined;
@@ -150,7 +173,11 @@ export class ExactTrack {
 
     /** @param {Interval} within @param {number} shortest */
     *stretches(within, shortest) {
-        for (let i = Math.max(this.stretchAt(within.begin), 0); i < this.calls.length && this.times[i] < within.end; i++) {
+        for (
+            let i = Math.max(this.stretchAt(within.begin), 0);
+            i < this.calls.length && this.times[i] < within.end;
+            i++
+        ) {
             const label = this.labels[this.calls[i]];
             if (label && this.times[i + 1] - this.times[i] >= shortest)
                 yield { begin: this.times[i], end: this.times[i + 1], label };

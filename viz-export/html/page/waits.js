@@ -14,26 +14,58 @@ const EFFICIENCIES = [
     { key: "gpu_busy", name: "GPU busy", colour: "kernel", dash: [2, 3] },
 ];
 
-/** Those that the run has. @param {Run} run */
+/**
+ * Those that the run has.
+ * @param {Run} run
+ */
 export function efficiencies(run) {
     const [all] = run.table("efficiency").rows;
-    return EFFICIENCIES.filter(({ key, needsRanks }) => all && all[key] !== null && (!needsRanks || run.facts.ranks > 1));
+    return EFFICIENCIES.filter(
+        ({ key, needsRanks }) => all && all[key] !== null && (!needsRanks || run.facts.ranks > 1),
+    );
 }
 
 /** @param {Run} run @param {number} most */
 export function adviceCard(run, most) {
     const { rows } = run.table("advice");
-    const items = rows.slice(0, most).map((row) => html("li", {},
-        html("div", {}, html("strong", {}, time(row.saving_ns)), muted(`${percent(row.share)} of the run`)),
-        html("div", {},
-            html("h3", { title: whole(row.where) }, capitalized(spoken(row.rule)), " ", muted(brief(row.where))),
-            html("p", {}, row.text))));
-    return items.length > 0 && card("What to change", "and the most that it could save", html("ol", { class: "advice" }, ...items),
-        rows.length > most && html("p", {}, html("a", { href: "#waits" }, `${count(rows.length - most)} more`)));
+    const items = rows
+        .slice(0, most)
+        .map((row) =>
+            html(
+                "li",
+                {},
+                html("div", {}, html("strong", {}, time(row.saving_ns)), muted(`${percent(row.share)} of the run`)),
+                html(
+                    "div",
+                    {},
+                    html(
+                        "h3",
+                        { title: whole(row.where) },
+                        capitalized(spoken(row.rule)),
+                        " ",
+                        muted(brief(row.where)),
+                    ),
+                    html("p", {}, row.text),
+                ),
+            ),
+        );
+    return (
+        items.length > 0 &&
+        card(
+            "What to change",
+            "and the most that it could save",
+            html("ol", { class: "advice" }, ...items),
+            rows.length > most && html("p", {}, html("a", { href: "#waits" }, `${count(rows.length - most)} more`)),
+        )
+    );
 }
 
-/** The function within a region, or the place of code that has no name.
- * @param {Name} name @param {Name} within @param {Name} where */
+/**
+ * The function within a region, or the place of code that has no name.
+ * @param {Name} name
+ * @param {Name} within
+ * @param {Name} where
+ */
 function detailOf(name, within, where) {
     return within ? `mostly in ${brief(within)}` : brief(name).startsWith("(") && brief(where);
 }
@@ -51,16 +83,26 @@ export function waitRankings(run) {
         name: row.name,
         ns: row.path_ns,
         colour: row.on === "gpu" ? "kernel" : row.on === "network" ? "mpi" : "marked",
-        remark: remarks(detailOf(row.name, row.function, row.where), row.on !== "cpu" && `on the ${spoken(row.on)}`, mostlyOn(run, row)),
+        remark: remarks(
+            detailOf(row.name, row.function, row.where),
+            row.on !== "cpu" && `on the ${spoken(row.on)}`,
+            mostlyOn(run, row),
+        ),
     }));
     const causes = waits.map((row) => ({
         name: row.region || WAIT_KINDS[row.kind],
         ns: row.wait_ns,
         colour: "wait",
-        remark: remarks(`for ${brief(row.cause)}`, detailOf(row.cause, row.cause_function, row.cause_where), mostlyOn(run, row)),
+        remark: remarks(
+            `for ${brief(row.cause)}`,
+            detailOf(row.cause, row.cause_function, row.cause_where),
+            mostlyOn(run, row),
+        ),
     }));
-    return [barsCard("Critical path", "what the run's length depends on", path, sumOf(path, "ns")),
-        barsCard("Waits", "by root cause, summed over ranks", causes, sumOf(causes, "ns"))];
+    return [
+        barsCard("Critical path", "what the run's length depends on", path, sumOf(path, "ns")),
+        barsCard("Waits", "by root cause, summed over ranks", causes, sumOf(causes, "ns")),
+    ];
 }
 
 /** @param {Run} run @param {Run[]} runs which share the axis */
@@ -69,7 +111,14 @@ function efficiencyCard(run, runs) {
     const lines = efficiencies(run).map((line) => ({ ...line, values: slices.map((slice) => slice[line.key]) }));
     const times = slices.map((slice) => slice.begin_ns + slice.duration_ns / 2);
     const duration = Math.max(...runs.map((each) => each.facts.duration_ns));
-    return lines.length > 0 && card("Efficiency over time", "higher is better", chart("Efficiency", times, lines, percent, { duration, most: 1 }));
+    return (
+        lines.length > 0 &&
+        card(
+            "Efficiency over time",
+            "higher is better",
+            chart("Efficiency", times, lines, percent, { duration, most: 1 }),
+        )
+    );
 }
 
 /** @param {Run} run @param {Run[]} runs */

@@ -1,6 +1,10 @@
 // Numbers and names as people read them, in the units of the text report.
 
-/** Three significant digits. @param {number} amount @param {string[]} units */
+/**
+ * Three significant digits.
+ * @param {number} amount
+ * @param {string[]} units
+ */
 function scaled(amount, units) {
     let value = amount;
     let unit = 0;
@@ -15,8 +19,12 @@ export function time(ns) {
     return ns < 7200e9 ? `${(ns / 60e9).toFixed(1)} min` : `${(ns / 3600e9).toFixed(1)} h`;
 }
 
-/** A moment, with the digits that tell it from one that is `step` away.
- * @param {number} ns @param {number} step @param {number} [largest] of those that it stands among */
+/**
+ * A moment, with the digits that tell it from one that is `step` away.
+ * @param {number} ns
+ * @param {number} step
+ * @param {number} [largest] of those that it stands among
+ */
 export function moment(ns, step, largest = ns) {
     const unit = Math.min(Math.floor(Math.log10(Math.max(largest, 1)) / 3), 3);
     const decimals = Math.max(3 * unit - Math.floor(Math.log10(Math.max(step, 1))), 0);
@@ -69,9 +77,15 @@ export function whole(name) {
     return typeof name === "string" ? name : name[1];
 }
 
-/** A key or a table's name as words. @param {string} key */
+/**
+ * A key or a table's name as words.
+ * @param {string} key
+ */
 export function spoken(key) {
-    return key.replace(/_ns$/, "").replaceAll("_", " ").replace(/\b(gpu|cpu|mpi|nccl|uuid)/g, (word) => word.toUpperCase());
+    return key
+        .replace(/_ns$/, "")
+        .replaceAll("_", " ")
+        .replace(/\b(gpu|cpu|mpi|nccl|uuid)/g, (word) => word.toUpperCase());
 }
 
 /** @param {string} text */
