@@ -205,6 +205,20 @@ def test_arrow_joins_send_and_receive(page, late):
     assert "Message from rank 0 to rank 1\n5.00 kB" in tips
 
 
+def test_offered_command_exports_the_view(page, late, tmp_path):
+    page.load(late.page)
+    timeline = Timeline(page, rows=2)
+    timeline.view.getByLabel("Highlight a name").fill("solve")
+    timeline.press("n", "Enter", "+", "+")
+    begin, end = timeline.window()
+    regions = timeline.export(tmp_path).rows("regions", "name")
+    assert regions.keys() >= {"prepare", "solve", "MPI_Recv"} and "MPI_Init" not in regions
+    assert regions["MPI_Recv"]["inclusive_ns"] == pytest.approx(end - begin, rel=0.03)
+    timeline.card.getByLabel("Viewer").selectOption("for Perfetto")
+    timeline.export(tmp_path)
+    assert b"MPI_Recv" in (tmp_path / "view.pftrace").read_bytes()
+
+
 def test_tables_sort_and_search(page, gpu_page):
     page.load(gpu_page)
     view = page.show("Kernels and regions")
@@ -340,6 +354,11 @@ def test_large_trace_is_binned(page, folder, tmp_path):
     assert "in bins of" in timeline.text(".status")
     details = timeline.click(100.5, 3e6)
     assert re.search(r"MPI and NCCL 100%\n.*MPI_Init\nranks 800–807, main threads", details, re.DOTALL)
+    page.keyboard.down("Shift")
+    timeline.drag((100.5, 4e6), (115.5, 6e6))
+    page.keyboard.up("Shift")
+    assert " --ranks 800-927 --from " in timeline.text(".command code")
+    assert len(timeline.export(tmp_path)["ranks"]) == 128
 
 
 def test_two_runs(page, tmp_path):

@@ -1,5 +1,5 @@
-// Rank 0 fills 80 MB, computes for 0.3 s of CPU time, writes 3 MB to a file and only then sends 5,000 bytes to
-// rank 1, which has waited all along.
+// Rank 0 fills 80 MB, computes for 0.3 s of CPU time, writes 3 MB to a file and only then sends 5,000 bytes
+// to rank 1, which has waited all along.
 #include "include/reeftrace/regions.h"
 
 #include <fcntl.h>
