@@ -1,5 +1,7 @@
 #include "analyzer/analyze.h"
 
+#include "analyzer/explain/explain.h"
+#include "analyzer/explain/trail.h"
 #include "analyzer/hotspots.h"
 #include "analyzer/setup.h"
 #include "analyzer/summary.h"
@@ -17,6 +19,7 @@ enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 
 struct worker {
     void *states[SUMMARIES];
+    struct reef_trail_writer *trails; // NULL without a story
     uint64_t events;
 };
 
@@ -32,6 +35,7 @@ static void *start_worker(void *context)
     struct worker *worker = g_new0(struct worker, 1);
     for (size_t i = 0; i < SUMMARIES; i++)
         worker->states[i] = summaries[i]->create(pass->findings.trace);
+    worker->trails = pass->findings.story ? reef_trail_writer_new(pass->findings.story) : NULL;
     return worker;
 }
 
@@ -41,6 +45,7 @@ static void end_worker(void *context, void *data)
     struct worker *worker = data;
     for (size_t i = 0; i < SUMMARIES; i++)
         summaries[i]->destroy(worker->states[i]);
+    g_clear_pointer(&worker->trails, reef_trail_writer_free);
     g_free(worker);
 }
 
@@ -53,17 +58,23 @@ static void read_process(void *context, void *data, struct reef_reading *reading
         reading, process->first_location, process->location_count, &pass->findings.damage[index]);
     struct reef_spans *spans =
         process->devices.count > 0 ? reef_spans_new(process->first_location, process->location_count) : NULL;
+    if (worker->trails)
+        reef_trail_writer_begin(worker->trails, reading, index);
     const struct reef_location_reader *reader;
     for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); worker->events++) {
         for (unsigned listeners = pass->listeners[event->type]; listeners; listeners &= listeners - 1) {
             int i = __builtin_ctz(listeners);
             summaries[i]->see(worker->states[i], reader, event);
         }
+        if (worker->trails)
+            reef_trail_writer_see(worker->trails, reader, event);
         const struct reef_span *span = spans ? reef_spans_see(spans, reader, event) : NULL;
         for (size_t i = 0; span && i < SUMMARIES; i++)
             if (summaries[i]->see_span)
                 summaries[i]->see_span(worker->states[i], reader, span);
     }
+    if (worker->trails)
+        reef_trail_writer_end(worker->trails);
     if (spans)
         reef_spans_free(spans);
     reef_timeline_free(timeline);
@@ -82,7 +93,8 @@ static void gather_process(void *context, void *data, uint32_t index)
 static void *pair(void *context)
 {
     struct reef_findings *findings = context;
-    findings->pairing = reef_pair(findings->trace, findings->names, findings->flows, findings->report);
+    findings->pairing =
+        reef_pair(findings->trace, findings->names, findings->flows, findings->story, findings->report);
     return NULL;
 }
 
@@ -94,6 +106,13 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
         .findings = {
             .trace = trace, .report = reef_report_new(), .damage = damage, .flows = reef_flow_tally_new()}};
     pass.findings.names = reef_names_new(trace);
+    struct reef_story story = {.trace = trace,
+                               .names = pass.findings.names,
+                               .step = question->step,
+                               .changes = question->changes,
+                               .change_count = question->change_count};
+    if (!question->only_sums)
+        reef_story_start(pass.findings.story = &story);
     pass.total = start_worker(&pass);
     for (size_t i = 0; i < SUMMARIES; i++)
         for (const uint8_t *type = summaries[i]->records; *type; type++)
@@ -118,7 +137,9 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
     reef_report_stalls(&pass.findings);
     reef_report_setup(trace, pass.findings.report);
     reef_report_hotspots(&pass.findings, threads);
+    reef_explain(pass.findings.story, question, pass.findings.report);
     reef_report_run(&pass.findings);
+    g_clear_pointer(&pass.findings.story, reef_story_clear);
     reef_names_free(pass.findings.names);
     return pass.findings.report;
 }

@@ -1,6 +1,7 @@
 #ifndef REEF_ANALYZE_H
 #define REEF_ANALYZE_H
 
+#include "analyzer/explain/change.h"
 #include "analyzer/marks.h"
 #include "analyzer/table.h"
 #include "archive/trace.h"
@@ -9,6 +10,11 @@ struct reef_question {
     unsigned threads;
     reef_mark_visitor *see_mark; // may be NULL
     void *context;
+    bool only_sums;   // leaves the waits and all that follows from them empty, and is faster
+    const char *step; // the region that is one time step; may be NULL
+    const struct reef_change *changes;
+    unsigned change_count;
+    uint32_t *named_changes; // gets a bit for each of those whose name the run has; may be NULL
 };
 
 // Fills every table. The report is the same for any number of threads, and outlives the trace.

@@ -1,5 +1,6 @@
 #include "analyzer/pairing.h"
 
+#include "analyzer/explain/holdups.h"
 #include "analyzer/gpu_use.h"
 #include "analyzer/stuck.h"
 #include "archive/timeline.h"
@@ -11,7 +12,8 @@ struct pass {
     struct reef_chains *chains;
     struct reef_gpu_use *gpus;
     struct reef_unfinished *unfinished;
-    struct reef_spans *spans; // NULL without a GPU
+    struct reef_holdups *holdups; // NULL without a story
+    struct reef_spans *spans;     // NULL without a GPU
 };
 
 static bool belongs_to_nccl(const struct reef_location_reader *reader)
@@ -44,21 +46,34 @@ static void see(const struct pass *pass, const struct reef_location_reader *read
     reef_last_calls_see(pass->last_calls, reader, event);
 }
 
-static bool has_work_for_pass(const struct reef_trace *trace)
+static bool has_threads(const struct reef_trace *trace)
+{
+    guint threads = 0;
+    for (guint i = 0; i < trace->locations->len; i++)
+        threads += reef_location_at(trace, i)->kind == REEF_LOCATION_THREAD;
+    return threads > trace->processes->len;
+}
+
+static bool has_work_for_pass(const struct reef_trace *trace, const struct reef_story *story)
 {
     bool any_is_cut_short = false;
     for (uint32_t i = 0; i < trace->ranked_processes; i++)
         any_is_cut_short |= reef_process_at(trace, i)->ending != REEF_ENDED_WELL;
-    return trace->uses_mpi || trace->devices->len > 0 || any_is_cut_short;
+    return trace->uses_mpi || trace->devices->len > 0 || any_is_cut_short || (story && has_threads(trace));
 }
 
 struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
-                                     struct reef_flow_tally *flows, struct reef_report *report)
+                                     struct reef_flow_tally *flows, struct reef_story *story,
+                                     struct reef_report *report)
 {
     struct reef_chains *chains = reef_chains_new(trace);
+    struct reef_collective_matcher *collectives = reef_collective_matcher_new(trace);
+    struct reef_holdups *holdups = story ? reef_holdups_new(story, collectives) : NULL;
+    struct reef_message_observer observer = reef_holdups_observer(holdups);
     const struct pass pass = {
-        .messages = reef_message_matcher_new(trace, flows, chains, NULL),
-        .collectives = reef_collective_matcher_new(trace),
+        .messages = reef_message_matcher_new(trace, flows, chains, holdups ? &observer : NULL),
+        .collectives = collectives,
+        .holdups = holdups,
         .last_calls = reef_last_calls_new(trace),
         .chains = chains,
         .gpus = reef_gpu_use_new(trace),
@@ -68,14 +83,19 @@ struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef
     struct reef_damage counted_elsewhere = {0};
     struct reef_reading *reading = reef_reading_new(trace);
     struct reef_timeline *timeline = reef_timeline_new(
-        reading, 0, has_work_for_pass(trace) ? trace->locations->len : 0, &counted_elsewhere);
+        reading, 0, has_work_for_pass(trace, story) ? trace->locations->len : 0, &counted_elsewhere);
     const struct reef_location_reader *reader;
-    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader));)
+    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader));) {
         see(&pass, reader, event);
+        if (holdups)
+            reef_holdups_see(holdups, reader, event);
+    }
     reef_timeline_free(timeline);
     reef_reading_free(reading);
 
     struct reef_pairing_totals totals = reef_message_matcher_finish(pass.messages);
+    if (holdups)
+        reef_holdups_finish(holdups);
     totals.unmatched_collectives = reef_collective_matcher_unmatched(pass.collectives);
     reef_report_stuck(trace, names, pass.last_calls, pass.messages, pass.collectives, pass.unfinished,
                       report);

@@ -3,6 +3,7 @@
 #ifndef REEF_PAIRING_H
 #define REEF_PAIRING_H
 
+#include "analyzer/explain/story.h"
 #include "analyzer/flow_tally.h"
 #include "symbols/names.h"
 
@@ -12,8 +13,10 @@ struct reef_pairing_totals {
     uint64_t unmatched_collectives; // REEF_NULL if the trace has holes
 };
 
-// Adds the tables `stuck`, `awaited`, `gpus` and `staging`, and the messages to `flows`.
+// Adds the tables `stuck`, `awaited`, `gpus` and `staging`, and the messages to `flows`. Writes the holdups
+// of `story`, unless that is NULL.
 struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
-                                     struct reef_flow_tally *flows, struct reef_report *report);
+                                     struct reef_flow_tally *flows, struct reef_story *story,
+                                     struct reef_report *report);
 
 #endif

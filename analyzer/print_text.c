@@ -1,5 +1,6 @@
-// The text report: one screen that says where the time and the bytes went.
+// The text report: says where the time and the bytes went.
 #include "analyzer/print.h"
+#include "analyzer/print_explanation.h"
 #include "analyzer/print_hotspots.h"
 #include "analyzer/shorten.h"
 #include "analyzer/spread.h"
@@ -150,6 +151,7 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
     reef_print_heading(out, reef_report_find(report, "run"));
     reef_print_verdict(out, report);
     if (!names) {
+        reef_print_explanation(out, report);
         print_ranks(out, reef_report_find(report, "ranks"), with_spread);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
             print_section(out, reef_report_find(report, sections[i].table), &sections[i], with_spread);
@@ -161,6 +163,8 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
         fprintf(out, reef_table_rows(table) ? "\n%s\n" : "\n%s: none\n", table->name);
         if (reef_table_rows(table) > 0 && strcmp(table->name, "call_tree") == 0)
             reef_print_call_tree(out, table);
+        else if (strcmp(table->name, "advice") == 0)
+            reef_print_advice(out, table, SIZE_MAX);
         else if (reef_table_rows(table) > 0)
             reef_print_table(out, table, NULL, with_spread);
     }

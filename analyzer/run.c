@@ -30,6 +30,12 @@ static bool report_losses(struct reef_findings *findings)
                                  false};
         g_array_append_val(losses, loss);
     }
+    int failure = findings->story ? reef_spill_failure(findings->story->spill) : 0;
+    g_autofree char *no_room =
+        g_strdup_printf("waits, critical path and advice need a temporary file in %s: %s; set TMPDIR",
+                        g_get_tmp_dir(), g_strerror(failure));
+    if (failure)
+        g_array_append_val(losses, ((struct reef_loss){REEF_NONE, "temporary_file", 1, no_room, false}));
     g_array_sort(losses, by_rank_and_kind);
 
     struct reef_table *table = reef_report_add(findings->report, "losses", columns, G_N_ELEMENTS(columns));
@@ -66,6 +72,18 @@ static guint count_used_devices(const struct reef_trace *trace)
     return g_hash_table_size(used);
 }
 
+// Without CUDA's calls, nothing shows when a host waits for its GPU.
+static bool are_waits_complete(const struct reef_findings *findings)
+{
+    const struct reef_trace *trace = findings->trace;
+    bool has_calls = false;
+    for (guint i = 0; i < trace->regions->len; i++)
+        has_calls |= reef_region_at(trace, i)->family == REEF_FAMILY_CUDA_CALL;
+    return findings->pairing.unmatched_messages == 0 && findings->pairing.unmatched_collectives == 0 &&
+           (has_calls || count_used_devices(trace) == 0) &&
+           !(findings->story && reef_spill_failure(findings->story->spill));
+}
+
 void reef_report_run(struct reef_findings *findings)
 {
     static const struct reef_column columns[] = {
@@ -83,6 +101,7 @@ void reef_report_run(struct reef_findings *findings)
         {"written_bytes", REEF_COLUMN_BYTES, NULL},
         {"tracing_ns", REEF_COLUMN_TIME, "tracing"},
         {"command", REEF_COLUMN_SENTENCE, "command"},
+        {"waits_complete", REEF_COLUMN_FLAG, NULL},
     };
     const struct reef_trace *trace = findings->trace;
     bool complete = report_losses(findings);
@@ -100,5 +119,6 @@ void reef_report_run(struct reef_findings *findings)
                  REEF_N(findings->pairing.unmatched_messages),
                  REEF_N(findings->pairing.unmatched_collectives), REEF_N(findings->early_work),
                  REEF_N(count_hosts(trace)), REEF_N(count_used_devices(trace)), REEF_N(stored),
-                 REEF_N(written), REEF_N(trace->plain ? REEF_NULL : findings->tracing_ns), REEF_T(command));
+                 REEF_N(written), REEF_N(trace->plain ? REEF_NULL : findings->tracing_ns), REEF_T(command),
+                 REEF_N(complete && are_waits_complete(findings)));
 }

@@ -37,6 +37,17 @@ static inline bool reef_is_part_of_message(const struct reef_span *copy)
     return reef_event_attribute(&copy->first, REEF_ATTRIBUTE_OWNER, REEF_NONE) != REEF_NONE;
 }
 
+// For an event of a stream.
+static inline bool reef_begins_gpu_work(const struct reef_event *event)
+{
+    return event->type == REEF_ENTER || event->type == REEF_RMA_PUT || event->type == REEF_RMA_GET;
+}
+
+static inline bool reef_ends_gpu_work(const struct reef_event *event)
+{
+    return event->type == REEF_LEAVE || event->type == REEF_RMA_COMPLETE_BLOCKING;
+}
+
 // The family of the region that an Enter or a Leave names.
 static inline enum reef_family reef_family_of(const struct reef_location_reader *reader,
                                               const struct reef_event *event)

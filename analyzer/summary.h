@@ -14,6 +14,7 @@ struct reef_findings {
     const struct reef_trace *trace;
     struct reef_report *report;
     struct reef_names *names;
+    struct reef_story *story;   // NULL if only sums are asked for
     struct reef_damage *damage; // by process
     uint64_t events;
     uint64_t tracing_ns;

@@ -3,6 +3,8 @@
 // clang-format off
 const char *const reef_table_names[] = {
     "run", "losses", "stuck", "awaited",
+    "advice", "what_if", "critical_path", "path_names", "waits", "wait_causes",
+    "efficiency", "efficiency_over_time", "steps",
     "ranks", "stragglers", "threads", "regions", "call_sites",
     "hotspots", "hot_lines", "hot_loops", "call_tree",
     "gpus", "kernels", "kernel_ranges", "stalls",

@@ -1,0 +1,182 @@
+// A rank waits in MPI because the way to its partner's call was longer than its own since they last met. So
+// the wait goes to what took longer on that way than on its own, and not to whatever the partner happened to
+// do last. Both ways are summed over all waits of one call before they are compared, which evens out the
+// chance in the samples.
+#include "analyzer/explain/blame.h"
+
+#include "analyzer/explain/walk.h"
+
+// In a pipeline every rank's chain of waits passes all before it, which would take the square of their
+// number.
+enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
+
+enum { OWN = REEF_NONE - 1, RECENT = 256 };
+
+struct call {
+    struct reef_key key; // kind, region, site
+    uint32_t number;
+    uint64_t wait_ns;
+};
+
+struct entry {
+    struct reef_key key; // the call's number, the process or OWN, the activity
+    const struct reef_activity *activity;
+    uint64_t time_ns;
+};
+
+struct ledger {
+    const struct reef_trace *trace;
+    GPtrArray *calls;
+    GHashTable *known_calls;
+    GHashTable *entries;
+    struct call *call; // the one in hand
+    bool is_own;
+    struct entry *recent[RECENT];
+};
+
+static void book(void *context, uint32_t location, const struct reef_activity *activity, uint64_t begin_ns,
+                 uint64_t end_ns)
+{
+    struct ledger *ledger = context;
+    uint32_t process = ledger->is_own          ? OWN
+                       : location == REEF_NONE ? REEF_NONE
+                                               : reef_location_at(ledger->trace, location)->process;
+    struct reef_key key = REEF_KEY(ledger->call->number, process, activity->id);
+    struct entry **entry =
+        &ledger->recent[(activity->id + 37 * process + 101 * ledger->call->number) % RECENT];
+    if (!*entry || memcmp(&(*entry)->key, &key, sizeof key) != 0) {
+        *entry = reef_keyed_ensure(ledger->entries, key, sizeof **entry);
+        (*entry)->activity = activity;
+    }
+    (*entry)->time_ns += end_ns - begin_ns;
+}
+
+static void take_call(struct ledger *ledger, const struct reef_holdup *holdup)
+{
+    struct reef_key key = REEF_KEY(holdup->kind, holdup->region, holdup->site);
+    if (!ledger->call || memcmp(&ledger->call->key, &key, sizeof key) != 0)
+        ledger->call = reef_keyed_ensure(ledger->known_calls, key, sizeof *ledger->call);
+    if (ledger->call->wait_ns == 0) {
+        ledger->call->number = ledger->calls->len;
+        g_ptr_array_add(ledger->calls, ledger->call);
+    }
+    ledger->call->wait_ns += holdup->wait_ns;
+}
+
+static void book_location(struct ledger *ledger, struct reef_walk *walk, uint32_t location)
+{
+    struct reef_log_cursor holdups = reef_log_seek(walk->cache, &walk->story->holdups[location], 0);
+    uint64_t met_ns = 0;
+    walk->hops_left = FIRST_HOPS;
+    for (const uint64_t *record; (record = reef_log_next(&holdups));) {
+        struct reef_holdup holdup = reef_holdup_from(record);
+        walk->hops_left += HOPS_PER_HOLDUP;
+        if (holdup.wait_ns == 0)
+            continue;
+        take_call(ledger, &holdup);
+        // A host and its GPU are not alike, so between them only the time of the wait itself counts.
+        bool is_in_mpi = holdup.kind < REEF_MARK_GPU_SYNC;
+        uint64_t begin_ns = holdup.end_ns - holdup.wait_ns;
+        ledger->is_own = false;
+        walk->goal = location;
+        walk->goal_ns = begin_ns;
+        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, is_in_mpi ? met_ns : begin_ns);
+        ledger->is_own = true;
+        walk->goal = REEF_NONE;
+        reef_walk_back(walk, location, begin_ns, parted_ns);
+        met_ns = is_in_mpi ? holdup.end_ns : met_ns;
+    }
+}
+
+static int by_call_and_name(const void *left, const void *right)
+{
+    const struct entry *a = *(const struct entry *const *)left;
+    const struct entry *b = *(const struct entry *const *)right;
+    int order = reef_compare(a->key.part[0], b->key.part[0]);
+    order = order ? order : reef_compare(a->activity->name_order, b->activity->name_order);
+    order = order ? order : reef_compare(a->key.part[1], b->key.part[1]);
+    return order ? order : reef_compare(a->activity->order, b->activity->order);
+}
+
+// The entries of one call and one name.
+struct balance {
+    struct entry **first;
+    struct entry **end;
+    uint64_t theirs_ns;
+    uint64_t excess_ns;
+};
+
+static struct balance balance_at(struct entry **first, struct entry **limit)
+{
+    struct balance balance = {first, first, 0, 0};
+    uint64_t own_ns = 0;
+    for (; balance.end < limit && (*balance.end)->activity->name == (*first)->activity->name; balance.end++)
+        *((*balance.end)->key.part[1] == OWN ? &own_ns : &balance.theirs_ns) += (*balance.end)->time_ns;
+    balance.excess_ns = balance.theirs_ns - MIN(own_ns, balance.theirs_ns);
+    return balance;
+}
+
+// Hands a total out by weights, so that the shares add up to it exactly.
+struct division {
+    uint64_t total;
+    uint64_t weights;
+    uint64_t weighed;
+    uint64_t given;
+};
+
+static uint64_t share_for(struct division *division, uint64_t weight)
+{
+    uint64_t before = division->given;
+    division->weighed += weight;
+    if (weight > 0)
+        division->given =
+            (uint64_t)((unsigned __int128)division->total * division->weighed / division->weights);
+    return division->given - before;
+}
+
+static void divide(const struct call *call, struct entry **first, struct entry **limit, uint32_t region,
+                   GHashTable *waits)
+{
+    struct division by_name = {.total = call->wait_ns};
+    for (struct balance each = {.end = first}; each.end < limit; by_name.weights += each.excess_ns)
+        each = balance_at(each.end, limit);
+    for (struct balance each = {.end = first}; each.end < limit;) {
+        each = balance_at(each.end, limit);
+        struct division by_process = {share_for(&by_name, each.excess_ns), each.theirs_ns, 0, 0};
+        for (struct entry **entry = each.first; entry < each.end; entry++) {
+            uint32_t process = (*entry)->key.part[1];
+            uint64_t share_ns = process == OWN ? 0 : share_for(&by_process, (*entry)->time_ns);
+            if (share_ns > 0)
+                reef_add_part(waits,
+                              REEF_KEY(call->key.part[0], region, (*entry)->activity->name_order, process),
+                              (struct reef_part){(*entry)->activity, share_ns, process, call->key.part[2]});
+        }
+    }
+}
+
+void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
+                uint32_t process, GHashTable *waits)
+{
+    struct ledger ledger = {.trace = story->trace,
+                            .calls = g_ptr_array_new(),
+                            .known_calls = reef_keyed_new(g_free),
+                            .entries = reef_keyed_new(g_free)};
+    struct reef_walk walk = {.story = story, .cache = cache, .visit = book, .context = &ledger};
+    const struct reef_process *waiter = reef_process_at(story->trace, process);
+    for (uint32_t i = 0; i < waiter->location_count; i++)
+        book_location(&ledger, &walk, waiter->first_location + i);
+
+    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(ledger.entries);
+    g_ptr_array_sort(sorted, by_call_and_name);
+    struct entry **entries = (struct entry **)sorted->pdata;
+    for (guint first = 0, end = 0; first < sorted->len; first = end) {
+        const struct call *call = ledger.calls->pdata[entries[first]->key.part[0]];
+        while (end < sorted->len && entries[end]->key.part[0] == call->number)
+            end++;
+        uint32_t region = call->key.part[1];
+        divide(call, entries + first, entries + end, region == REEF_NONE ? region : namesakes[region], waits);
+    }
+    g_hash_table_unref(ledger.entries);
+    g_hash_table_unref(ledger.known_calls);
+    g_ptr_array_unref(ledger.calls);
+}

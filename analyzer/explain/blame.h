@@ -1,0 +1,16 @@
+// Finds the root causes of one process's waits.
+#ifndef REEF_BLAME_H
+#define REEF_BLAME_H
+
+#include "analyzer/explain/parts.h"
+#include "analyzer/explain/story.h"
+
+// The parts of the key of a sum of waits. Its largest part has the cause's activity and process, and the site
+// of the call that waited.
+enum { REEF_WAIT_KIND, REEF_WAIT_REGION, REEF_WAIT_CAUSE_NAME, REEF_WAIT_CAUSE_PROCESS };
+
+// Adds to `waits`, a keyed table of reef_sum. `namesakes` has an entry for each region.
+void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
+                uint32_t process, GHashTable *waits);
+
+#endif

@@ -1,0 +1,79 @@
+#include "analyzer/explain/parts.h"
+#include "analyzer/explain/tables.h"
+#include "analyzer/explain/walk.h"
+
+struct tally {
+    const struct reef_trace *trace;
+    GHashTable *sums; // by process and activity
+};
+
+static void add_stretch(void *context, uint32_t location, const struct reef_activity *activity,
+                        uint64_t begin_ns, uint64_t end_ns)
+{
+    const struct tally *tally = context;
+    uint32_t process = reef_location_at(tally->trace, location)->process;
+    reef_add_part(tally->sums, REEF_KEY(process, activity->id),
+                  (struct reef_part){activity, end_ns - begin_ns, process, REEF_NONE});
+}
+
+static GHashTable *sum_by_name(const struct reef_trace *trace, GHashTable *finer, bool by_rank)
+{
+    GHashTable *sums = reef_keyed_new(g_free);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, finer);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
+        const struct reef_activity *activity = sum->largest.activity;
+        uint32_t rank = by_rank ? reef_rank_of_process(trace, sum->largest.process) : REEF_NONE;
+        reef_add_part(sums, REEF_KEY(activity->name_order, activity->on, rank), reef_part_of(sum));
+    }
+    return sums;
+}
+
+static void add_rows(const struct reef_trace *trace, GHashTable *sums, struct reef_table *table)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
+        const struct reef_activity *activity = sum->largest.activity;
+        const union reef_cell cells[] = {REEF_RANK_CELL(reef_rank_of_process(trace, sum->largest.process)),
+                                         REEF_T(activity->name),
+                                         REEF_T(reef_resource_names[activity->on]),
+                                         REEF_N(sum->time_ns),
+                                         reef_ratio_cell(sum->time_ns, trace->duration_ns),
+                                         REEF_T(reef_function_within(activity)),
+                                         REEF_T(activity->where),
+                                         reef_ratio_cell(sum->largest.time_ns, sum->time_ns),
+                                         REEF_N(sum->parts)};
+        reef_table_add(table, cells, table->column_count);
+    }
+    reef_table_sort(table, "path_ns");
+}
+
+#define PATH_COLUMNS                                                                  \
+    {"name", REEF_COLUMN_NAME, "name"}, {"on", REEF_COLUMN_WORD, "on"},               \
+        {"path_ns", REEF_COLUMN_TIME, "time"}, {"share", REEF_COLUMN_SHARE, "share"}, \
+        {"function", REEF_COLUMN_NAME, NULL},                                         \
+    {                                                                                 \
+        "where", REEF_COLUMN_NAME, "where"                                            \
+    }
+
+void reef_report_critical_path(const struct reef_story *story, struct reef_report *report)
+{
+    static const struct reef_column path_columns[] = {{"rank", REEF_COLUMN_NUMBER, "rank"}, PATH_COLUMNS};
+    static const struct reef_column name_columns[] = {{"most_rank", REEF_COLUMN_NUMBER, "mostly rank"},
+                                                      PATH_COLUMNS,
+                                                      {"most_share", REEF_COLUMN_SHARE, "its share"},
+                                                      {"ranks", REEF_COLUMN_COUNT, "ranks"}};
+    struct reef_table *path =
+        reef_report_add(report, "critical_path", path_columns, G_N_ELEMENTS(path_columns));
+    struct reef_table *names =
+        reef_report_add(report, "path_names", name_columns, G_N_ELEMENTS(name_columns));
+    if (!story)
+        return;
+    g_autoptr(GHashTable) finest = reef_keyed_new(g_free);
+    reef_walk_critical_path(story, add_stretch, &(struct tally){story->trace, finest});
+    g_autoptr(GHashTable) by_rank = sum_by_name(story->trace, finest, true);
+    g_autoptr(GHashTable) by_name = sum_by_name(story->trace, by_rank, false);
+    add_rows(story->trace, by_rank, path);
+    add_rows(story->trace, by_name, names);
+}

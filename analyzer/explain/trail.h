@@ -1,0 +1,20 @@
+// Writes down what each thread and stream of one process did, in the pass that summarises it.
+#ifndef REEF_TRAIL_H
+#define REEF_TRAIL_H
+
+#include "analyzer/explain/story.h"
+#include "archive/location_reader.h"
+
+struct reef_trail_writer;
+
+// One for each thread that reads.
+struct reef_trail_writer *reef_trail_writer_new(struct reef_story *story);
+void reef_trail_writer_free(struct reef_trail_writer *writer);
+
+void reef_trail_writer_begin(struct reef_trail_writer *writer, struct reef_reading *reading,
+                             uint32_t process);
+void reef_trail_writer_see(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
+                           const struct reef_event *event);
+void reef_trail_writer_end(struct reef_trail_writer *writer);
+
+#endif

@@ -1,0 +1,79 @@
+// What the writers of threads' and of streams' trails share.
+#ifndef REEF_TRAIL_PEN_H
+#define REEF_TRAIL_PEN_H
+
+#include "analyzer/explain/glimpses.h"
+#include "analyzer/explain/launches.h"
+#include "archive/location_reader.h"
+
+enum { REEF_RECENT_ACTIVITIES = 1024 };
+
+// One location's trail, as far as it is written.
+struct reef_trail {
+    struct reef_log *log;
+    bool is_counted;  // in the activities' totals
+    uint32_t changes; // those that name an open region
+    // Of the open call or work, since its last stretch.
+    struct reef_activity_key open;
+    uint64_t messages;
+    uint64_t bytes;
+
+    uint32_t correlation;
+    enum reef_activity_kind gap; // of a stream
+
+    // Only for threads.
+    bool has_begun;
+    uint64_t period_ns; // between samples; 0 without
+    struct reef_glimpses *glimpses;
+    struct reef_glimpse glimpse; // the next one
+    uint32_t change_depths[REEF_MOST_CHANGES];
+    bool sent_large;     // its latest send
+    uint64_t library_ns; // in MPI and CUDA
+};
+
+struct reef_trail_writer {
+    struct reef_story *story;
+    struct reef_reading *reading;
+    const struct reef_process *process;
+    struct reef_process_story *own;
+    struct reef_trail *trails;
+    uint32_t *changes; // by region
+    struct reef_launches launches;
+    GHashTable *usual_code; // what samples last found before each call
+    uint32_t kernels_running;
+    uint64_t busy_since_ns;
+    uint32_t steps_open;
+    uint64_t step_since_ns;
+    bool *is_step; // by region; NULL without steps
+    struct reef_recent_activity {
+        struct reef_activity *activity;
+        struct reef_activity_totals totals; // not yet added to it
+    } recent[REEF_RECENT_ACTIVITIES];
+};
+
+struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer,
+                                               const struct reef_activity_key *key);
+
+// The trail does that until then. Returns the totals to add counts to.
+static inline struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
+                                                             struct reef_trail *trail,
+                                                             const struct reef_activity_key *key,
+                                                             uint64_t end_ns)
+{
+    struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
+    if (!recent->activity || !reef_activity_is(recent->activity, key))
+        recent = reef_trail_recall(writer, key);
+    if (end_ns > trail->log->last_ns) {
+        recent->totals.time_ns += trail->is_counted ? end_ns - trail->log->last_ns : 0;
+        REEF_LOG(writer->story->spill, trail->log, end_ns, recent->activity->id);
+    }
+    return &recent->totals;
+}
+
+void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
+                           const struct reef_location_reader *reader, const struct reef_event *event);
+
+// For a thread's code after its last event.
+void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *trail, uint64_t end_ns);
+
+#endif

@@ -1,0 +1,161 @@
+#include "analyzer/explain/blame.h"
+#include "analyzer/explain/tables.h"
+#include "analyzer/summary.h"
+#include "archive/parallel.h"
+#include "symbols/call_sites.h"
+
+// Any rank may be late for any other, so the rows of each are limited.
+enum { MOST_ROWS = 1 << 18, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
+
+struct pass {
+    const struct reef_story *story;
+    uint32_t *namesakes;
+    char **places; // by call site, once needed
+    struct reef_table *table;
+    GHashTable *all; // summed over the waiting ranks
+};
+
+struct worker {
+    struct reef_log_cache *cache;
+    GHashTable *waits;
+};
+
+static void *start_worker(void *context)
+{
+    struct worker *worker = g_new(struct worker, 1);
+    *worker = (struct worker){reef_story_cache_new(((struct pass *)context)->story), reef_keyed_new(g_free)};
+    return worker;
+}
+
+static void end_worker(void *context, void *data)
+{
+    (void)context;
+    struct worker *worker = data;
+    reef_log_cache_free(worker->cache);
+    g_hash_table_unref(worker->waits);
+    g_free(worker);
+}
+
+static void work(void *context, void *data, struct reef_reading *reading, uint32_t process)
+{
+    const struct pass *pass = context;
+    struct worker *worker = data;
+    if (process < reading->trace->ranked_processes)
+        reef_blame(pass->story, worker->cache, pass->namesakes, process, worker->waits);
+}
+
+static const char *place_of(const struct pass *pass, uint32_t site)
+{
+    const struct reef_story *story = pass->story;
+    if (site != REEF_NONE && !pass->places[site])
+        pass->places[site] = reef_words_for_line(reef_name_call_site(story->names, story->trace, site));
+    return site == REEF_NONE ? "" : pass->places[site];
+}
+
+static void add_row(const struct pass *pass, struct reef_table *table, const struct reef_sum *sum,
+                    union reef_cell second)
+{
+    const struct reef_trace *trace = pass->story->trace;
+    uint32_t region = sum->key.part[REEF_WAIT_REGION];
+    const struct reef_activity *cause = sum->largest.activity;
+    bool has_name = sum->key.part[REEF_WAIT_CAUSE_NAME] != REEF_NONE;
+    uint32_t process = table == pass->table ? sum->key.part[REEF_WAIT_CAUSE_PROCESS] : sum->largest.process;
+    REEF_ADD_ROW(table, REEF_T(reef_mark_name(sum->key.part[REEF_WAIT_KIND])), second,
+                 REEF_T(region == REEF_NONE ? "" : reef_region_at(trace, region)->name),
+                 REEF_RANK_CELL(reef_rank_of_process(trace, process)),
+                 REEF_T(has_name ? cause->name : "(other)"), REEF_N(sum->time_ns),
+                 REEF_T(place_of(pass, sum->largest.site)),
+                 REEF_T(has_name ? reef_function_within(cause) : ""), REEF_T(has_name ? cause->where : ""));
+}
+
+static int by_time(const void *left, const void *right)
+{
+    return reef_compare((*(const struct reef_sum *const *)right)->time_ns,
+                        (*(const struct reef_sum *const *)left)->time_ns);
+}
+
+// The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
+static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
+{
+    guint limit = CLAMP(MOST_ROWS / pass->story->trace->ranks, LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
+    g_autoptr(GHashTable) sums = g_hash_table_ref(waits);
+    for (int dropped = REEF_WAIT_CAUSE_PROCESS; g_hash_table_size(sums) > 0; dropped--) {
+        g_autoptr(GPtrArray) sorted = reef_keyed_sorted(sums);
+        g_ptr_array_sort(sorted, by_time);
+        GHashTable *rest = reef_keyed_new(g_free);
+        for (guint i = 0; i < sorted->len; i++) {
+            const struct reef_sum *sum = sorted->pdata[i];
+            struct reef_key coarser = sum->key;
+            coarser.part[dropped] = REEF_NONE;
+            if (i < limit || dropped < REEF_WAIT_CAUSE_NAME)
+                add_row(pass, pass->table, sum, (union reef_cell)REEF_N(rank));
+            else
+                reef_add_part(rest, coarser, reef_part_of(sum));
+        }
+        g_hash_table_unref(sums);
+        sums = rest;
+    }
+}
+
+static void gather(void *context, void *data, uint32_t process)
+{
+    const struct pass *pass = context;
+    struct worker *worker = data;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, worker->waits);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        reef_add_part(pass->all, sum->key, reef_part_of(sum));
+    add_rows(pass, worker->waits, reef_process_at(pass->story->trace, process)->rank);
+    g_hash_table_remove_all(worker->waits);
+}
+
+static void add_causes(const struct pass *pass, struct reef_table *table)
+{
+    g_autoptr(GHashTable) causes = reef_keyed_new(g_free);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, pass->all);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
+        struct reef_key key = sum->key;
+        key.part[REEF_WAIT_CAUSE_PROCESS] = REEF_NONE;
+        reef_add_part(causes, key, reef_part_of(sum));
+    }
+    g_hash_table_iter_init(&each, causes);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        add_row(pass, table, sum, reef_ratio_cell(sum->largest.time_ns, sum->time_ns));
+}
+
+#define WAIT_COLUMNS(rank_key, rank_heading)                                                  \
+    {"region", REEF_COLUMN_WORD, "in"}, {rank_key, REEF_COLUMN_NUMBER, rank_heading},         \
+        {"cause", REEF_COLUMN_NAME, "cause"}, {"wait_ns", REEF_COLUMN_TIME, "waited"},        \
+        {"where", REEF_COLUMN_NAME, "waited at"}, {"cause_function", REEF_COLUMN_NAME, NULL}, \
+    {                                                                                         \
+        "cause_where", REEF_COLUMN_NAME, NULL                                                 \
+    }
+
+void reef_report_waits(const struct reef_story *story, unsigned threads, struct reef_report *report)
+{
+    static const struct reef_column wait_columns[] = {{"kind", REEF_COLUMN_WORD, "kind"},
+                                                      {"rank", REEF_COLUMN_NUMBER, "rank"},
+                                                      WAIT_COLUMNS("cause_rank", "for rank")};
+    static const struct reef_column cause_columns[] = {{"kind", REEF_COLUMN_WORD, "kind"},
+                                                       {"most_share", REEF_COLUMN_SHARE, "its share"},
+                                                       WAIT_COLUMNS("most_rank", "mostly rank")};
+    struct reef_table *waits = reef_report_add(report, "waits", wait_columns, G_N_ELEMENTS(wait_columns));
+    struct reef_table *causes =
+        reef_report_add(report, "wait_causes", cause_columns, G_N_ELEMENTS(cause_columns));
+    if (!story)
+        return;
+    const struct reef_trace *trace = story->trace;
+    struct pass pass = {story, reef_region_namesakes(trace), g_new0(char *, trace->sites->len), waits,
+                        reef_keyed_new(g_free)};
+    reef_for_each_process(trace, threads,
+                          &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+    add_causes(&pass, causes);
+    reef_table_sort(waits, "wait_ns");
+    reef_table_sort(causes, "wait_ns");
+    for (guint i = 0; i < trace->sites->len; i++)
+        g_free(pass.places[i]);
+    g_free(pass.places);
+    g_free(pass.namesakes);
+    g_hash_table_unref(pass.all);
+}
