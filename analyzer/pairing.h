@@ -3,9 +3,10 @@
 #ifndef REEF_PAIRING_H
 #define REEF_PAIRING_H
 
-#include "analyzer/explain/story.h"
 #include "analyzer/flow_tally.h"
 #include "symbols/names.h"
+
+struct reef_story;
 
 struct reef_pairing_totals {
     uint64_t unmatched_messages;    // sends and receives without a partner

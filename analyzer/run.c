@@ -1,4 +1,5 @@
 // The tables `losses` and `run`: how far the trace can be trusted, and what it holds.
+#include "analyzer/explain/story.h"
 #include "analyzer/setup.h"
 #include "analyzer/summary.h"
 #include "archive/plain/plain.h"

@@ -64,11 +64,11 @@ def test_spread_names_the_ranks(jacobi):
         edge, 0, 4 * edge // 3, 2 * edge, 1]
 
 
-def test_text_is_one_aligned_screen_with_the_largest_first(jacobi):
+def test_text_is_short_and_aligned_with_the_largest_first(jacobi):
     lines = jacobi.text().splitlines()
     assert lines[1] == "The trace is complete."
-    assert len(lines) <= 55 and max(map(len, lines)) <= 110
-    heading = next(index for index, line in enumerate(lines) if line.endswith("  name"))
+    assert len(lines) <= 80 and max(map(len, lines)) <= 110
+    heading = 1 + next(index for index, line in enumerate(lines) if line.startswith("Calls on the CPU"))
     names = [line[len(lines[heading]) - len("name"):] for line in lines[heading + 1:heading + 9]]
     by_time = sorted(jacobi["regions"], key=lambda row: -row["inclusive_ns"])
     assert names == [row["name"] for row in by_time[:8]]

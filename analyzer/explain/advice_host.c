@@ -106,7 +106,17 @@ static char *place_of_loop(const struct reef_evidence *evidence, const struct re
     return g_strdup(reef_place_of(code));
 }
 
-// Code before the first GPU work or after the last counts only if it is most of the run.
+// Not the regions of a runtime, such as OpenACC's.
+static bool is_programs(const struct reef_trace *trace, const struct reef_activity *code)
+{
+    if (code->key.kind != REEF_ACTIVITY_CODE || code->key.function)
+        return code->key.function && code->key.function->name[0] != '(';
+    return code->key.region != REEF_NONE &&
+           reef_region_at(trace, code->key.region)->family != REEF_FAMILY_UNKNOWN;
+}
+
+// Code before the first GPU work or after the last counts only if it is most of the run, and samples show
+// that it is not CUDA starting.
 static void advise_on_cpu_code(const struct reef_evidence *evidence)
 {
     enum { SHORTEST_LOOP_NS = 20000 };
@@ -114,12 +124,12 @@ static void advise_on_cpu_code(const struct reef_evidence *evidence)
     for (uint32_t i = 0; i < evidence->count; i++) {
         const struct reef_activity *code = evidence->activities[i];
         const struct reef_path_time *time = &evidence->path[code->id];
-        uint64_t outside_ns = time->all_ns - time->steady_ns;
+        uint64_t outside_ns = code->key.function ? time->all_ns - time->steady_ns : 0;
         uint64_t saving_ns =
             time->idle_ns + (2 * outside_ns >= working.end_ns - working.begin_ns ? outside_ns : 0);
         const char *name = code->key.function ? code->key.function->name : code->name;
-        if (code->key.kind != REEF_ACTIVITY_CODE || name[0] == '(' ||
-            !reef_is_worth_advice(evidence, saving_ns) || saving_ns < time->visits * SHORTEST_LOOP_NS)
+        if (!is_programs(evidence->story->trace, code) || !reef_is_worth_advice(evidence, saving_ns) ||
+            saving_ns < time->visits * SHORTEST_LOOP_NS)
             continue;
         g_autofree char *brief = reef_brief_name(name);
         g_autofree char *where = place_of_loop(evidence, code);

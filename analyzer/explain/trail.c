@@ -84,9 +84,10 @@ static bool has(const struct reef_event *event, enum reef_attribute_id attribute
 
 static uint8_t traits_of_copy(const struct reef_event *copy)
 {
-    // Where the attribute is missing, the memory may as well be pinned.
-    bool is_pageable = reef_event_attribute(copy, REEF_ATTRIBUTE_FROM_MEMORY, REEF_NONE) == REEF_HOST ||
-                       reef_event_attribute(copy, REEF_ATTRIBUTE_TO_MEMORY, REEF_NONE) == REEF_HOST;
+    // Other tools, which give no correlation either, do not tell pinned memory from pageable.
+    bool is_pageable = has(copy, REEF_ATTRIBUTE_CORRELATION) &&
+                       (reef_memory_of(copy, REEF_ATTRIBUTE_FROM_MEMORY) == REEF_HOST ||
+                        reef_memory_of(copy, REEF_ATTRIBUTE_TO_MEMORY) == REEF_HOST);
     return (copy->field[REEF_TRANSFER_BYTES] >= REEF_SMALL_COPY ? REEF_TRAIT_LARGE : 0) |
            (has(copy, REEF_ATTRIBUTE_OWNER) ? REEF_TRAIT_FOR_MESSAGE : 0) |
            (is_pageable ? REEF_TRAIT_PAGEABLE : 0);
