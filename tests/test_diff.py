@@ -49,6 +49,18 @@ def test_the_slower_kernel_comes_first_in_both_directions(fast, slow):
         assert ("+40.0 ms  +200%" if sign > 0 else "-40.0 ms  -67%") in text
 
 
+def test_a_late_rank_shows_in_the_waits_and_on_the_path(tmp_path):
+    even, uneven = (generate(tmp_path / str(late), ranks=4, steps=20, jitter=0, imbalance=0, no_messages=True,
+                             slow_rank=3, slowdown=late) for late in (0, 100))
+    result = diff(even, uneven)
+    # Three ranks of four wait for a millisecond in each step.
+    waits = [row for row in result["waits"] if pick(row, "kind", "region") == ("collective", "MPI_Allreduce")]
+    assert result["waits"][0] == waits[0] and waits[0]["change_ns"] == pytest.approx(15 * MS, rel=0.05)
+    path = result["critical_path"]
+    assert path[0]["name"] == waits[0]["cause"] and path[0]["change_ns"] == pytest.approx(20 * MS, rel=0.05)
+    assert sum(row["change_ns"] for row in path) == result["run"]["change_ns"]
+
+
 def test_twice_the_ranks_with_the_same_work_each_is_no_change(fast, folder):
     result = diff(fast, generate(folder, ranks=16, compute="1ms", **EXACT))
     assert all(abs(row["change_ns"]) < 1000 for row in result["kernels"])
@@ -85,13 +97,14 @@ def test_what_only_one_run_has_counts_as_nothing_in_the_other(fast, folder):
     assert pick(new, "before_ns", "growth", "change_ns") == (0, None, gone["before_ns"])
 
 
-@pytest.mark.parametrize("table", ["setup", "kernels", "regions", "flows"])
+@pytest.mark.parametrize("table", ["setup", "critical_path", "kernels", "regions", "flows"])
 def test_csv_has_the_rows_of_json(fast, slow, table):
     printed = reeftrace("diff", slow.path, fast.path, "--format", "csv", "--table", table).stdout
     rows, wanted = list(csv.DictReader(io.StringIO(printed))), diff(slow, fast)[table]
     assert len(rows) == len(wanted) > 0
     for row, same in zip(rows, wanted):
-        assert {key: type(same[key])(cell) for key, cell in row.items()} == same
+        assert {key: type(same[key])(cell) if same[key] is not None else cell or None
+                for key, cell in row.items()} == same
 
 
 def test_fail_above(fast, slow):

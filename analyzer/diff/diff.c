@@ -2,7 +2,7 @@
 #include "analyzer/diff/diff.h"
 
 const char *const reef_diff_table_names[] = {
-    "run", "losses", "setup", "kernels", "regions", "flows", "hotspots", NULL,
+    "run", "losses", "setup", "critical_path", "waits", "kernels", "regions", "flows", "hotspots", NULL,
 };
 
 uint64_t reef_traced_ranks(const struct reef_report *report)

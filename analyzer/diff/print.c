@@ -11,10 +11,8 @@ static const struct section {
     const char *title;
     guint rows;
 } sections[] = {
-    {"kernels", "GPU kernels", 6},
-    {"regions", "Calls on the CPU", 8},
-    {"flows", "Data flow", 6},
-    {"hotspots", "Hot functions", 4},
+    {"critical_path", "Critical path", 5}, {"waits", "Waits", 4},     {"kernels", "GPU kernels", 6},
+    {"regions", "Calls on the CPU", 8},    {"flows", "Data flow", 6}, {"hotspots", "Hot functions", 4},
 };
 
 void reef_print_sides(FILE *out, const struct reef_side sides[REEF_SIDES])
@@ -76,7 +74,7 @@ static void print_duration(FILE *out, const struct reef_table *run)
     else
         fprintf(out, "\nThe run takes %s %s (%+.1f%%).", time, change > 0 ? "longer" : "less",
                 100 * growth.real);
-    fputs(" Times below are the mean of a rank, and counts are totals.\n", out);
+    fputs(" Off the critical path, times are the mean of a rank.\n", out);
 }
 
 static void print_section(FILE *out, const struct reef_table *table, const struct section *section,

@@ -18,6 +18,11 @@ static const struct comparison {
     const struct reef_column *columns;
     size_t column_count;
 } comparisons[] = {
+    {"critical_path", 2, {"path_ns"},
+     COLUMNS({"name", REEF_COLUMN_NAME, "name"}, {"on", REEF_COLUMN_WORD, "on"}, REEF_CHANGE_COLUMNS)},
+    {"waits", 3, {"wait_ns"},
+     COLUMNS({"kind", REEF_COLUMN_WORD, "kind"}, {"region", REEF_COLUMN_WORD, "call"},
+             {"cause", REEF_COLUMN_NAME, "root cause"}, REEF_CHANGE_COLUMNS)},
     {"kernels", 1, {"total_ns", "launches"},
      COLUMNS({"name", REEF_COLUMN_NAME, "name"}, REEF_CHANGE_COLUMNS,
              BOTH("launches", REEF_COLUMN_COUNT, "launches"))},
@@ -115,7 +120,8 @@ static void compare(const struct comparison *comparison, const struct reef_side 
     for (int side = 0; side < REEF_SIDES; side++)
         gather(pairs, comparison, reef_report_find(sides[side].report, comparison->table), side);
     g_autoptr(GList) all = g_hash_table_get_keys(pairs);
-    for (int side = 0; side < REEF_SIDES; side++) {
+    // The critical path is as long as the run already.
+    for (int side = 0; side < REEF_SIDES && strcmp(comparison->table, "critical_path") != 0; side++) {
         uint64_t ranks = reef_traced_ranks(sides[side].report);
         for (const GList *each = all; each; each = each->next)
             ((struct pair *)each->data)->amounts[0][side] /= ranks;
