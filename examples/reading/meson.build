@@ -1,0 +1,1 @@
+executable('longest-call', 'longest_call.c', dependencies: read_dep)

@@ -1,0 +1,4 @@
+executable('dump', 'dump.c', dependencies: [read_dep, jansson_dep])
+if mpi_dep.found()
+  executable('exchange', 'exchange.c', dependencies: mpi_dep, build_by_default: false)
+endif
