@@ -29,7 +29,7 @@ static bool holds_only_locations(const char *folder)
     return entries ? name == NULL : !exists(folder, REEF_OTF2_NAME);
 }
 
-static bool lies_in_trace(const char *folder)
+bool reef_lies_in_trace(const char *folder)
 {
     g_autofree char *path = g_canonicalize_filename(folder, NULL);
     for (char *slash = path + strlen(path); slash && slash > path; slash = strrchr(path, '/')) {
@@ -51,13 +51,14 @@ static bool holds_source(const char *folder, const char *source)
            (g_strcmp0(real_source, real_anchor) == 0 || g_strcmp0(real_source, real_folder) == 0);
 }
 
-struct reef_output *reef_output_archive(const char *folder, const char *source, bool force)
+struct reef_output *reef_output_archive(const char *folder, const char *source, const char *const *parts,
+                                        bool force)
 {
-    if (folder[0] && (lies_in_trace(folder) || holds_source(folder, source)))
+    if (folder[0] && (reef_lies_in_trace(folder) || holds_source(folder, source)))
         reef_refuse("%s: lies in a trace, which is never written to; choose another folder", folder);
     else if (folder[0] && !holds_only_locations(folder))
         reef_refuse("%s/" REEF_OTF2_NAME ": is in the way, and is no part of an OTF2 archive", folder);
     else
-        return reef_output_folder(folder, reef_otf2_parts, force);
+        return reef_output_folder(folder, parts, force);
     return NULL;
 }

@@ -135,7 +135,8 @@ int reef_export_as_otf2(const struct reef_export_request *request)
         return reef_export_unchanged(request->trace, request->output, request->force, request->threads);
     g_autofree char *anchor = g_build_filename(request->output, REEF_OTF2_NAME ".otf2", NULL);
     return export_timeline(
-        request, reef_output_archive(request->output, request->trace->path, request->force), anchor);
+        request, reef_output_archive(request->output, request->trace->path, reef_otf2_parts, request->force),
+        anchor);
 }
 
 int reef_export_as_perfetto(const struct reef_export_request *request)

@@ -6,8 +6,8 @@
 #include "archive/kept_names.h"
 #include "archive/plain/pack.h"
 #include "archive/plain/plain.h"
+#include "cli/archive_folder.h"
 #include "cli/command.h"
-#include "cli/output.h"
 #include "symbols/keep.h"
 
 static bool has_file(const char *folder, const char *name)
@@ -28,8 +28,9 @@ static struct reef_output *open_folder(const char *folder, const char *input, co
                                        bool force)
 {
     static const char *const anchors[] = {REEF_ANCHOR_FILE, REEF_PACKED_INDEX, REEF_STORED_ANCHOR};
-    if (is_same_folder(folder, input)) {
-        reef_refuse("%s: is the trace itself, which is never written to; choose another folder", folder);
+    g_autofree char *parent = g_build_filename(folder, "..", NULL);
+    if (folder[0] && (is_same_folder(folder, input) || reef_lies_in_trace(parent))) {
+        reef_refuse("%s: lies in a trace, which is never written to; choose another folder", folder);
         return NULL;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(anchors); i++) {
@@ -166,7 +167,8 @@ int reef_export_unchanged(const struct reef_trace *trace, const char *folder, bo
 {
     const struct reef_store *store = trace->plain->store;
     g_autoptr(GPtrArray) parts = parts_of(store, folder);
-    struct reef_output *output = open_folder(folder, store->folder, (const char *const *)parts->pdata, force);
+    struct reef_output *output =
+        reef_output_archive(folder, store->folder, (const char *const *)parts->pdata, force);
     if (!output)
         return REEF_EXIT_REFUSED;
     g_autoptr(GError) error = NULL;

@@ -175,6 +175,7 @@ static void define_all(struct reef_otf2_writer *writer)
     reef_otf2_define_metrics(writer);
     define_attributes(writer);
     define_call_sites(writer);
+    reef_otf2_describe_call_sites(writer);
     reef_otf2_define_files(writer);
 }
 

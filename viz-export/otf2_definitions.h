@@ -24,6 +24,7 @@ struct reef_otf2_layout {
     uint64_t *event_counts; // by location; to be freed with g_free
     atomic_bool uses_lost_region;
     bool lacks_events;
+    GArray *losses; // struct reef_loss
     struct reef_otf2_samples *samples;
 };
 

@@ -114,7 +114,7 @@ static void sum_up(struct reef_otf2_outline *outline)
 {
     struct reef_export *export = outline->export;
     struct reef_otf2_layout *layout = &outline->layout;
-    g_autoptr(GArray) losses = reef_all_losses(export->trace, outline->damage);
+    GArray *losses = layout->losses = reef_all_losses(export->trace, outline->damage);
     layout->lacks_events = losses->len > 0 || !reef_view_is_whole(export->view);
     reef_names_add_losses(layout->names, losses);
     export->has_losses = losses->len > 0;
@@ -204,6 +204,7 @@ void reef_otf2_outline_free(struct reef_otf2_outline *outline)
 {
     reef_otf2_samples_free(outline->layout.samples);
     g_free(outline->layout.event_counts);
+    g_clear_pointer(&outline->layout.losses, g_array_unref);
     g_clear_pointer(&outline->loose_ends, reef_loose_ends_free);
     reef_excerpt_free(outline->excerpt);
     g_free(outline->damage);

@@ -34,6 +34,7 @@ static void define_tree(struct reef_otf2_writer *writer)
     const struct reef_trace *trace = writer->trace;
     define_tree_node(writer, MACHINE, reef_otf2_string(writer, "Linux"), "machine",
                      OTF2_UNDEFINED_SYSTEM_TREE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+    reef_otf2_describe_losses(writer, MACHINE);
     for (guint i = 0; i < trace->nodes->len; i++)
         define_tree_node(writer, FIRST_NODE + i, reef_otf2_string(writer, reef_node_at(trace, i)->host),
                          "node", MACHINE, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
@@ -42,10 +43,7 @@ static void define_tree(struct reef_otf2_writer *writer)
         uint32_t id = device_node(trace, i);
         define_tree_node(writer, id, reef_otf2_printf(writer, "%u", device->number), "CUDA Device",
                          FIRST_NODE + device->node, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
-        REEF_DEFINE(writer, SystemTreeNodeProperty, id, reef_otf2_string(writer, "Name"),
-                    REEF_STRING_VALUE(writer, device->name));
-        REEF_DEFINE(writer, SystemTreeNodeProperty, id, reef_otf2_string(writer, "UUID"),
-                    REEF_STRING_VALUE(writer, device->uuid));
+        reef_otf2_describe_device(writer, id, device);
     }
     if (trace->ranked_processes < trace->ranks)
         define_tree_node(
@@ -122,26 +120,6 @@ static void define_locations_of(struct reef_otf2_writer *writer, const struct re
     }
 }
 
-static void define_properties(struct reef_otf2_writer *writer)
-{
-    const struct reef_trace *trace = writer->trace;
-    for (guint i = 0; i < trace->locations->len; i++) {
-        const struct reef_location *location = reef_location_at(trace, i);
-        const struct reef_process *process = reef_process_at(trace, location->process);
-        uint64_t id = reef_otf2_location(writer->layout, i);
-        if (location->gpu.is_default)
-            REEF_DEFINE(writer, LocationProperty, id, reef_otf2_string(writer, "CUDA_NULL_STREAM"),
-                        REEF_STRING_VALUE(writer, "yes"));
-        if (location->has_ended)
-            REEF_DEFINE(writer, LocationProperty, id, reef_otf2_string(writer, "CPU time (ns)"),
-                        OTF2_TYPE_UINT64, (OTF2_AttributeValue){.uint64 = location->cpu_ns});
-        if (i == process->first_location)
-            REEF_DEFINE(writer, LocationProperty, id,
-                        reef_otf2_string(writer, "Peak memory of the process (bytes)"), OTF2_TYPE_UINT64,
-                        (OTF2_AttributeValue){.uint64 = process->status.peak_rss});
-    }
-}
-
 void reef_otf2_define_system(struct reef_otf2_writer *writer)
 {
     const struct reef_trace *trace = writer->trace;
@@ -158,5 +136,5 @@ void reef_otf2_define_system(struct reef_otf2_writer *writer)
     }
     for (guint i = trace->ranked_processes; i < trace->processes->len; i++)
         define_locations_of(writer, reef_process_at(trace, i));
-    define_properties(writer);
+    reef_otf2_describe_locations(writer);
 }

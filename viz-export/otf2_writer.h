@@ -45,6 +45,13 @@ void reef_otf2_define_system(struct reef_otf2_writer *writer);
 // Once that is defined: the process's first CUDA context on the device, or else the process itself.
 uint32_t reef_otf2_group_on_device(const struct reef_otf2_writer *writer, uint32_t process, uint32_t device);
 
+// Properties, each at its place in the order of the definitions. Those of locations include their processes'.
+void reef_otf2_describe_losses(struct reef_otf2_writer *writer, uint32_t machine);
+void reef_otf2_describe_device(struct reef_otf2_writer *writer, uint32_t id,
+                               const struct reef_device *device);
+void reef_otf2_describe_locations(struct reef_otf2_writer *writer);
+void reef_otf2_describe_call_sites(struct reef_otf2_writer *writer);
+
 // Groups, communicators and windows.
 void reef_otf2_define_communicators(struct reef_otf2_writer *writer);
 

@@ -13,7 +13,7 @@ struct reef_import {
     const struct reef_otf2_definitions *definitions;
     struct reef_id_table devices; // by the node of the system tree
     GHashTable *hosts;            // from a node of the tree to the trace's, plus 1
-    GHashTable *device_numbers;   // for streams that only have a name
+    GHashTable *device_numbers;   // devices, by their node and their number there
     uint64_t duplicates;          // definitions that repeat an id
     uint64_t unusable;            // definitions that build on a missing one
 };

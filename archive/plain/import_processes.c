@@ -120,12 +120,13 @@ static bool is_helper(const struct reef_import *import, const struct draft *draf
             g_str_has_prefix(reef_otf2_text(import->definitions, group->name), "Helper "));
 }
 
-// An export has a location even for a rank that left no trace.
+// An export has a location even for a rank that left no trace, or lies outside its view.
 static bool is_stand_in(const struct reef_import *import, const struct draft *draft)
 {
     const struct reef_otf2_tree_node *node = REEF_DEFINED(import->definitions, tree_node, draft->tree_node);
     return import->plain->is_ours && node &&
-           strcmp(reef_otf2_text(import->definitions, node->name), "not traced") == 0;
+           g_strv_contains((const char *const[]){"not traced", "left out", NULL},
+                           reef_otf2_text(import->definitions, node->name));
 }
 
 static void number_without_mpi(struct drafts *drafts)

@@ -2,6 +2,7 @@
 #include "archive/plain/import.h"
 
 #include "archive/plain/properties.h"
+#include "archive/setup.h"
 
 #include <otf2/OTF2_Definitions.h>
 
@@ -40,7 +41,8 @@ uint32_t reef_import_node(struct reef_import *import, uint32_t tree_node)
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(import->hosts, host));
     if (known)
         return known - 1;
-    struct reef_node node = {reef_import_text(import, host ? host->name : REEF_NONE), reef_clock_new()};
+    struct reef_node node = {.host = reef_import_text(import, host ? host->name : REEF_NONE),
+                             .clock = reef_clock_new()};
     g_array_append_val(import->trace->nodes, node);
     if (host && (host->parent != REEF_NONE || is_host(import, host)))
         g_hash_table_insert(import->hosts, (void *)host, GUINT_TO_POINTER(import->trace->nodes->len));
@@ -56,6 +58,18 @@ static const char *device_text(const struct reef_import *import, uint64_t id, co
 static uint32_t device_number(const struct reef_import *import, uint64_t id, const char *name)
 {
     return (uint32_t)reef_otf2_number_property(import->definitions, REEF_OF_TREE_NODE, id, name);
+}
+
+static void *key_of(const struct reef_device *device)
+{
+    return GSIZE_TO_POINTER((uint64_t)device->node << 32 | device->number);
+}
+
+static void add_device(struct reef_import *import, struct reef_device device)
+{
+    g_hash_table_insert(import->device_numbers, key_of(&device),
+                        GUINT_TO_POINTER(import->trace->devices->len));
+    g_array_append_val(import->trace->devices, device);
 }
 
 void reef_import_devices(struct reef_import *import)
@@ -75,7 +89,7 @@ void reef_import_devices(struct reef_import *import)
             device_number(import, node->id, REEF_PROPERTY_WARP_SIZE),
         };
         reef_id_pairs_add(pairs, node->id, import->trace->devices->len);
-        g_array_append_val(import->trace->devices, device);
+        add_device(import, device);
     }
     import->devices = reef_id_table_of(pairs);
 }
@@ -88,12 +102,9 @@ static struct reef_process *last_process(const struct reef_import *import)
 static uint32_t device_by_number(struct reef_import *import, uint32_t number)
 {
     struct reef_device device = {last_process(import)->node, number, "", "", 0, 0, 0};
-    void *key = GSIZE_TO_POINTER((uint64_t)device.node << 32 | number);
-    if (!g_hash_table_contains(import->device_numbers, key)) {
-        g_hash_table_insert(import->device_numbers, key, GUINT_TO_POINTER(import->trace->devices->len));
-        g_array_append_val(import->trace->devices, device);
-    }
-    return GPOINTER_TO_UINT(g_hash_table_lookup(import->device_numbers, key));
+    if (!g_hash_table_contains(import->device_numbers, key_of(&device)))
+        add_device(import, device);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(import->device_numbers, key_of(&device)));
 }
 
 static void set_ordinal(struct reef_process *process, uint32_t ordinal, uint32_t device)
@@ -197,29 +208,56 @@ void reef_import_location(struct reef_import *import, const struct reef_otf2_loc
                         GUINT_TO_POINTER(plain->locations->len));
 }
 
+static uint64_t process_number(const struct reef_import *import, uint32_t group, const char *name)
+{
+    return reef_otf2_number_property(import->definitions, REEF_OF_GROUP, group, name);
+}
+
+static void restore_setup(struct reef_import *import, struct reef_process *process, const char *text)
+{
+    process->setup = g_array_new(FALSE, FALSE, sizeof(struct reef_fact));
+    for (const char *end; (end = strchr(text, '\t')); text = end + 1) {
+        const char *equals = memchr(text, '=', (size_t)(end - text));
+        unsigned kind = (unsigned)(text[0] - '0');
+        if (kind >= REEF_FACT_KINDS || text[1] != ' ' || !equals)
+            continue;
+        g_autofree char *name = g_strndup(text + 2, (size_t)(equals - text - 2));
+        // GLib complains about a backslash at the very end, so the tab comes along.
+        g_autofree char *escaped = g_strndup(equals + 1, (size_t)(end - equals));
+        g_autofree char *value = g_strcompress(escaped);
+        value[MAX(strlen(value), 1) - 1] = 0;
+        struct reef_fact fact = {kind, reef_loader_text(import->loader, name),
+                                 reef_loader_text(import->loader, value)};
+        g_array_append_val(process->setup, fact);
+    }
+}
+
 void reef_import_process_properties(struct reef_import *import, uint32_t group)
 {
     const struct reef_otf2_definitions *definitions = import->definitions;
     struct reef_process *process = last_process(import);
     const char *devices = reef_otf2_text_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_DEVICES);
-    process->status.peak_rss = reef_otf2_number_property(
-        definitions, REEF_OF_LOCATION, reef_plain_location_at(import->plain, process->first_location)->id,
-        REEF_PROPERTY_PEAK_MEMORY);
+    const char *setup = reef_otf2_text_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_SETUP);
     if (!devices)
         return;
-    uint64_t ending = reef_otf2_number_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_ENDING);
-    process->ending = (enum reef_ending)MIN(ending, REEF_STILL_RUNNING);
-    process->status.stages =
-        reef_otf2_number_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_STAGES);
-    process->status.exit_status =
-        reef_otf2_number_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_STATUS);
-    process->status.cpu_ns =
-        reef_otf2_number_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_CPU_TIME);
-    process->loss_effects =
-        (unsigned)reef_otf2_number_property(definitions, REEF_OF_GROUP, group, REEF_PROPERTY_LOSS_EFFECTS);
-    g_auto(GStrv) ids = g_strsplit(devices, " ", MOST_ORDINALS);
-    for (uint32_t ordinal = 0; ids[ordinal]; ordinal++) {
-        uint64_t device = g_ascii_strtoull(ids[ordinal], NULL, 10);
-        set_ordinal(process, ordinal, device < import->trace->devices->len ? (uint32_t)device : REEF_NONE);
+    uint64_t first = reef_plain_location_at(import->plain, process->first_location)->id;
+    process->status = (struct reef_status){
+        .stages = process_number(import, group, REEF_PROPERTY_STAGES),
+        .exit_status = process_number(import, group, REEF_PROPERTY_STATUS),
+        .cpu_ns = process_number(import, group, REEF_PROPERTY_CPU_TIME),
+        .peak_rss =
+            reef_otf2_number_property(definitions, REEF_OF_LOCATION, first, REEF_PROPERTY_PEAK_MEMORY),
+    };
+    process->ending =
+        (enum reef_ending)MIN(process_number(import, group, REEF_PROPERTY_ENDING), REEF_STILL_RUNNING);
+    process->loss_effects = (unsigned)process_number(import, group, REEF_PROPERTY_LOSS_EFFECTS);
+    process->node_gpus = (uint32_t)process_number(import, group, REEF_PROPERTY_NODE_GPUS);
+    process->visible_gpus = (uint32_t)process_number(import, group, REEF_PROPERTY_VISIBLE_GPUS);
+    if (setup)
+        restore_setup(import, process, setup);
+    g_auto(GStrv) numbers = g_strsplit(devices, " ", MOST_ORDINALS);
+    for (uint32_t ordinal = 0; numbers[ordinal]; ordinal++) {
+        uint32_t number = (uint32_t)g_ascii_strtoull(numbers[ordinal], NULL, 10);
+        set_ordinal(process, ordinal, number == REEF_NONE ? number : device_by_number(import, number));
     }
 }

@@ -7,12 +7,15 @@
 #define REEF_PROPERTY_PEAK_MEMORY "Peak memory of the process (bytes)"
 #define REEF_PROPERTY_THREAD_ID "Thread id"
 
-// Of processes. The first four are numbers as docs/format.md has them.
+// Of processes. The first four are the numbers that `struct reef_process` has.
 #define REEF_PROPERTY_ENDING "reeftrace ending"
 #define REEF_PROPERTY_STAGES "reeftrace stages"
 #define REEF_PROPERTY_STATUS "reeftrace status"
 #define REEF_PROPERTY_LOSS_EFFECTS "reeftrace loss effects"
-#define REEF_PROPERTY_DEVICES "reeftrace devices" // the trace's device for each of CUDA's ordinals
+#define REEF_PROPERTY_DEVICES "reeftrace devices" // the device's number for each of CUDA's ordinals
+#define REEF_PROPERTY_SETUP "reeftrace setup" // "KIND NAME=VALUE" and a tab for each fact, with C's escapes
+#define REEF_PROPERTY_NODE_GPUS "GPUs of the node"
+#define REEF_PROPERTY_VISIBLE_GPUS "Visible GPUs"
 
 // Of devices.
 #define REEF_PROPERTY_MULTIPROCESSORS "Multiprocessors"
