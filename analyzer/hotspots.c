@@ -1,6 +1,7 @@
 #include "analyzer/hotspots.h"
 
 #include "analyzer/call_tree.h"
+#include "archive/plain/plain.h"
 #include "symbols/loops.h"
 
 // Of a function, a line or a loop.
@@ -121,6 +122,8 @@ static void report_tallies(const struct hotspots *state, GHashTable *tallies, co
         {"total_ns", REEF_COLUMN_TIME, "total"},     {"samples", REEF_COLUMN_COUNT, "samples"},
         REEF_SPREAD_COLUMNS("ns", REEF_COLUMN_TIME), {"offset", REEF_COLUMN_ADDRESS, "offset"},
     };
+    // An export keeps how long each stack lasted, but not how often it was sampled.
+    bool has_counts = !state->trace->plain || !state->trace->plain->is_ours;
     size_t column_count = G_N_ELEMENTS(columns) - (tallies != state->loops);
     struct reef_table *table = reef_report_add(report, name, columns, column_count);
     GHashTableIter each;
@@ -136,7 +139,7 @@ static void report_tallies(const struct hotspots *state, GHashTable *tallies, co
                                          REEF_N(tally->self_ns),
                                          reef_ratio_cell(tally->self_ns, state->all_ns),
                                          REEF_N(tally->total_ns),
-                                         REEF_N(tally->samples),
+                                         REEF_N(has_counts ? tally->samples : REEF_NULL),
                                          REEF_SPREAD_CELLS(tally->spread),
                                          REEF_N(tally->offset ? tally->offset : REEF_NULL)};
         reef_table_add(table, cells, column_count);

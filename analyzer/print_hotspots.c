@@ -77,8 +77,10 @@ void reef_print_hotspots(FILE *out, const struct reef_report *report, bool with_
     size_t count = 0;
     uint64_t samples = 0;
     for (; count < reef_table_rows(hotspots) && reef_table_get(hotspots, count, "self_ns").number > 0;
-         count++)
-        samples += reef_table_get(hotspots, count, "samples").number;
+         count++) {
+        uint64_t more = reef_table_get(hotspots, count, "samples").number;
+        samples = more == REEF_NULL ? REEF_NULL : samples + more;
+    }
     if (samples == 0)
         return;
     struct reef_report *scratch = reef_report_new();
@@ -90,7 +92,8 @@ void reef_print_hotspots(FILE *out, const struct reef_report *report, bool with_
             add_hottest(section, hotspots, row, reef_report_find(report, "hot_lines"), "line");
         }
     }
-    g_autofree char *basis = reef_words_for_things(samples, "sample");
+    g_autofree char *basis =
+        samples == REEF_NULL ? g_strdup("samples") : reef_words_for_things(samples, "sample");
     fprintf(out, "\nCPU hotspots, from %s", basis);
     if (count > MOST_FUNCTIONS)
         fprintf(out, " (the largest %d of %zu; all with --table hotspots)", MOST_FUNCTIONS, count);

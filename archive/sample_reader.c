@@ -47,17 +47,27 @@ static bool read_frame(struct reader *reader, const struct reef_frame_header *he
     return true;
 }
 
+bool reef_may_have_samples(const struct reef_trace *trace, uint32_t location)
+{
+    if (trace->plain)
+        return reef_plain_location_at(trace->plain, location)->samples ||
+               (trace->plain->sample_weights->len > 0 &&
+                reef_location_at(trace, location)->kind == REEF_LOCATION_THREAD);
+    const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, location);
+    return thread && thread->frames->len > 0;
+}
+
 void reef_read_samples(struct reef_reading *reading, uint32_t location, struct reef_damage *damage,
                        reef_sample_visitor *visit, void *context)
 {
     const struct reef_trace *trace = reading->trace;
+    if (!reef_may_have_samples(trace, location))
+        return;
     if (trace->plain) {
         reef_plain_read_samples(reading, location, visit, context);
         return;
     }
     const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, location);
-    if (!thread || thread->frames->len == 0)
-        return;
     g_autofree struct reader *reader = g_new0(struct reader, 1);
     reader->process = reef_process_at(trace, reef_location_at(trace, location)->process);
     reader->clock = reef_node_at(trace, reader->process->node)->clock;

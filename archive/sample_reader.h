@@ -20,6 +20,8 @@ struct reef_sample {
 
 typedef void reef_sample_visitor(void *context, const struct reef_sample *sample);
 
+bool reef_may_have_samples(const struct reef_trace *trace, uint32_t location);
+
 // Frames that cannot be read are counted in `damage`.
 void reef_read_samples(struct reef_reading *reading, uint32_t location, struct reef_damage *damage,
                        reef_sample_visitor *visit, void *context);

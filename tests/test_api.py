@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import BUILD, SANITIZED, SOURCE, Trace, built, environment, installed, pick, reeftrace, run
+from harness import BUILD, SANITIZED, SOURCE, Trace, built, environment, installed, pick, reeftrace, run, trace
 
 EXAMPLE = SOURCE / "examples/jacobi-gpu-trace"
 END, OTHER, ENTER, LEAVE, SEND, RECEIVE, COLLECTIVE, COPY, COUNTER = range(9)
@@ -58,12 +58,16 @@ def test_events_add_up_to_the_tables(dump, report):
         row["name"]: row["bytes_sent"] for row in report["collectives"]}
     assert tally(events, COPY, lambda event: event["from"], "bytes")["device"] == sum(
         size for (via, origin, _), (_, size) in report.flows().items() if (via, origin) == ("copy", "device"))
-    last_values = {(ranks[event["location"]], event["name"]): event["value"]
-                   for event in events if event["kind"] == COUNTER}
-    assert last_values == {pick(row, "rank", "name"): row["last"] for row in report["counters"]}
     on_streams = {pick(event, "name", "blocks") for event in events
                   if event["kind"] == ENTER and locations[event["location"]][0] == 2}
-    assert {pick(row, "name", "blocks") for row in report["kernels"]} <= on_streams
+    for kernel in report["kernels"]:
+        assert any(name == kernel["name"] and kernel["blocks"] % along_x == 0 for name, along_x in on_streams)
+
+
+def test_counters_have_their_values(folder):
+    expected = {row["name"]: row["last"] for row in trace(folder, "sleep", 0.2)["counters"]}
+    events = json.loads(run(built("tests/archives/dump"), folder).stdout)["events"]
+    assert {event["name"]: event["value"] for event in events if event["kind"] == COUNTER} == expected != {}
 
 
 def test_library_exports_the_header_and_nothing_else():

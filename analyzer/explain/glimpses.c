@@ -87,8 +87,7 @@ static void reduce(void *context, const struct reef_sample *sample)
 struct reef_glimpses *reef_glimpses_new(const struct reef_story *story, struct reef_reading *reading,
                                         uint32_t location)
 {
-    const struct reef_sampled_thread *thread = reef_sampled_thread_at(story->trace, location);
-    if (!thread || thread->frames->len == 0)
+    if (!reef_may_have_samples(story->trace, location))
         return NULL;
     struct reef_glimpses *glimpses = g_new0(struct reef_glimpses, 1);
     glimpses->functions = g_ptr_array_new();

@@ -146,6 +146,9 @@ bool reef_plain_complete(struct reef_plain_source *source, struct reef_event *ev
     case REEF_RMA_GET:
         complete_copy(source, event);
         break;
+    case REEF_RMA_WIN_CREATE:
+    case REEF_RMA_WIN_DESTROY: // the windows of our copies are simply there
+        return reef_comm_of_window(source->trace, field[REEF_WINDOW_FIELD])->kind != REEF_COMM_GPU;
     case REEF_BUFFER_FLUSH:
         field[0] = reef_plain_time(source->plain, source->defined, &source->clock_piece, field[0]);
         break;

@@ -114,4 +114,8 @@ void reef_import_contexts(struct reef_import *import)
         g_array_append_val(plain->sample_weights, weight_ns);
     }
     plain->ids[OTF2_MAPPING_INTERRUPT_GENERATOR] = reef_id_table_of(timers);
+    uint64_t period_ns =
+        plain->sample_weights->len > 0 ? g_array_index(plain->sample_weights, uint64_t, 0) : 0;
+    for (guint i = 0; period_ns > 0 && i < import->trace->processes->len; i++)
+        reef_process_at(import->trace, i)->sampling->rate = 1000000000 / period_ns;
 }

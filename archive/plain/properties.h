@@ -14,6 +14,8 @@
 #define REEF_PROPERTY_LOSS_EFFECTS "reeftrace loss effects"
 #define REEF_PROPERTY_DEVICES "reeftrace devices" // the device's number for each of CUDA's ordinals
 #define REEF_PROPERTY_SETUP "reeftrace setup" // "KIND NAME=VALUE" and a tab for each fact, with C's escapes
+#define REEF_PROPERTY_SAMPLE_RATE "Samples a second"
+#define REEF_PROPERTY_UNSAMPLED "CPU time outside the recording (ns)"
 #define REEF_PROPERTY_NODE_GPUS "GPUs of the node"
 #define REEF_PROPERTY_VISIBLE_GPUS "Visible GPUs"
 

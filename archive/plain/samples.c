@@ -84,8 +84,6 @@ void reef_plain_read_samples(struct reef_reading *reading, uint32_t location, re
     const struct reef_trace *trace = reading->trace;
     const struct reef_plain_location *thread = reef_plain_location_at(trace->plain, location);
     const struct reef_process *process = reef_process_at(trace, reef_location_at(trace, location)->process);
-    if (!thread->samples && trace->plain->sample_weights->len == 0)
-        return;
     g_autofree struct reader *reader = g_new(struct reader, 1);
     *reader = (struct reader){.plain = trace->plain,
                               .defined = thread->samples ? thread->samples : thread,
