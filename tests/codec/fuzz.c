@@ -2,13 +2,16 @@
 //
 // Checksums would stop random bytes at the door, so the input is a list of pieces, and most are put into
 // sound frames of a small sound trace. Others go into the files raw, or to the parsers of text.
+// An input that starts with a high byte becomes an OTF2 archive instead.
 #include "analyzer/analyze.h"
 #include "analyzer/print.h"
 #include "analyzer/shorten.h"
 #include "analyzer/words.h"
 #include "archive/demangle.h"
+#include "archive/kept_names.h"
 #include "archive/live.h"
 #include "common/quantity.h"
+#include "fuzz_archives.h"
 #include "trace_writer.h"
 #include "viz-export/otf2_export.h"
 #include "viz-export/perfetto/export.h"
@@ -26,6 +29,7 @@ enum piece {
     RAW_DEFINITIONS,
     TEXT,
     SAMPLES,
+    NAMES,
     PIECES
 };
 
@@ -120,6 +124,10 @@ static void write_piece(struct process *process, enum piece piece, uint8_t flavo
         memcpy(&block, data, size);
         fseek(process->live, REEF_LIVE_PAGE_SIZE, SEEK_SET);
         fwrite(&block, sizeof block, 1, process->live);
+    } else if (piece == NAMES) {
+        FILE *names = fopen("trace/" REEF_NAMES_FILE, "ae");
+        write_frame(names, (struct reef_frame_header){.kind = REEF_FRAME_DEFINITIONS}, data, size);
+        fclose(names);
     } else if (piece == TEXT) {
         parse_text(data, size);
     } else {
@@ -130,6 +138,7 @@ static void write_piece(struct process *process, enum piece piece, uint8_t flavo
 static void write_trace(const char *folder, struct reef_bytes input)
 {
     struct process processes[PROCESSES];
+    remove("trace/" REEF_NAMES_FILE);
     for (uint32_t i = 0; i < PROCESSES; i++) {
         processes[i] =
             (struct process){open_process(folder, i), open_process_file(folder, i, REEF_LIVE_SUFFIX), 0};
@@ -186,9 +195,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!nowhere) {
         nowhere = fopen("/dev/null", "w");
         write_anchor("trace");
+        static const uint8_t all_introduced[] = {1};
+        write_trace("trace", (struct reef_bytes){all_introduced, all_introduced + 1, false});
+        struct reef_trace *sound = reef_trace_open("trace", NULL);
+        fuzz_archives_prepare(sound);
+        reef_trace_free(sound);
     }
-    write_trace("trace", (struct reef_bytes){data, data + size, false});
-    struct reef_trace *trace = reef_trace_open("trace", NULL);
+    struct reef_bytes input = {data, data + size, false};
+    bool is_archive = size > 0 && data[0] > INT8_MAX;
+    if (!is_archive)
+        write_trace("trace", input);
+    struct reef_trace *trace = reef_trace_open(is_archive ? fuzz_archives_write(input) : "trace", NULL);
     if (!trace)
         return 0;
     struct reef_report *report = reef_analyze(trace, &(struct reef_question){.threads = 1});

@@ -5,7 +5,8 @@ executable('codec-properties', 'codec_properties.c', dependencies: [archive_dep,
 executable('analyzer-properties', 'analyzer_properties.c', dependencies: analyzer_dep)
 
 fuzz_dependencies = [analyzer_dep, common_dep, viz_export_dep]
-fuzz_target = static_library('fuzz-target', 'fuzz.c', link_with: trace_writer, dependencies: fuzz_dependencies)
+fuzz_target = static_library('fuzz-target', 'fuzz.c', 'fuzz_archives.c',
+  link_with: trace_writer, dependencies: fuzz_dependencies)
 if cc.get_id() == 'clang'
   executable('fuzz', link_whole: fuzz_target, link_args: '-fsanitize=fuzzer', dependencies: fuzz_dependencies,
     build_by_default: false)
