@@ -40,7 +40,7 @@ static bool append_to_file(void *context, uint64_t location, const char *suffix,
 {
     struct writing *writing = context;
     uint64_t most_bytes = writing->outline->export->most_bytes;
-    if ((writing->bytes += size) > most_bytes && most_bytes > 0)
+    if (atomic_fetch_add(&writing->bytes, size) + size > most_bytes && most_bytes > 0)
         writing->is_called_off = true;
     if (!writing->folder)
         return true;

@@ -18,39 +18,58 @@ static bool refuse(const struct reef_store *store, const char *name, const char 
     return reef_fail(error, "%s: %s", path, cause);
 }
 
-static void skip_text(struct reef_bytes *bytes)
+static const char *read_text(struct reef_bytes *bytes)
 {
+    const char *text = (const char *)bytes->at;
     while (reef_read_fixed(bytes, 1) != 0)
         continue;
+    return bytes->failed ? "" : text;
 }
 
-// After its numbers come three texts, and since version 2 a counted list of properties.
-static bool is_whole_anchor(const GByteArray *file)
+static bool is_chunk_size(uint64_t size)
 {
-    enum { VERSION = 7, TEXTS = 46, FIRST_WITH_PROPERTIES = 2 };
-    if (file->len <= TEXTS)
-        return false;
-    struct reef_bytes bytes = {file->data + TEXTS, file->data + file->len, false};
-    for (int i = 0; i < 3; i++)
-        skip_text(&bytes);
-    uint64_t properties = file->data[VERSION] >= FIRST_WITH_PROPERTIES ? reef_read_fixed(&bytes, 4) : 0;
-    for (uint64_t i = 0; i < 2 * properties && !bytes.failed; i++)
-        skip_text(&bytes);
-    return !bytes.failed && memchr(bytes.at, REEF_END_OF_FILE, reef_bytes_left(&bytes));
+    return size >= OTF2_CHUNK_SIZE_MIN && size <= OTF2_CHUNK_SIZE_MAX;
 }
 
-static bool vet_anchor(const struct reef_store *store, struct reef_store_reader *files, GError **error)
+// Returns what is wrong with it, or NULL.
+static const char *parse_anchor(const GByteArray *file, struct reef_anchor *anchor)
 {
+    enum { FIRST_WITH_PROPERTIES = 2, VERSIONS_SIZE = 4 };
     static const char magic[] = "OTF2";
+    struct reef_bytes bytes = {file->data, file->data + file->len, false};
+    uint64_t mark = reef_read_fixed(&bytes, 2) >> 8;
+    if (strcmp(read_text(&bytes), magic) != 0)
+        return "not the anchor file of an OTF2 archive";
+    if (mark == REEF_BIG_ENDIAN_MARK)
+        return "written on a big-endian machine, which is not supported";
+    uint64_t version = reef_read_fixed(&bytes, 1);
+    reef_read_fixed(&bytes, VERSIONS_SIZE);
+    anchor->event_chunk_size = reef_read_fixed(&bytes, 8);
+    anchor->definition_chunk_size = reef_read_fixed(&bytes, 8);
+    uint64_t substrate = reef_read_fixed(&bytes, 1);
+    reef_read_fixed(&bytes, 1); // compression
+    reef_read_fixed(&bytes, 8); // locations
+    reef_read_fixed(&bytes, 8); // definitions
+    read_text(&bytes);          // machine
+    anchor->is_ours = g_str_has_prefix(read_text(&bytes), "reeftrace ");
+    read_text(&bytes); // description
+    uint64_t properties = version >= FIRST_WITH_PROPERTIES ? reef_read_fixed(&bytes, 4) : 0;
+    for (uint64_t i = 0; i < 2 * properties && !bytes.failed; i++)
+        read_text(&bytes);
+    if (bytes.failed || !memchr(bytes.at, REEF_END_OF_FILE, reef_bytes_left(&bytes)) ||
+        !is_chunk_size(anchor->event_chunk_size) || !is_chunk_size(anchor->definition_chunk_size))
+        return "cut short or damaged";
+    return substrate == OTF2_SUBSTRATE_POSIX
+               ? NULL
+               : "its events are in SION files or nowhere, which is not supported";
+}
+
+static bool vet_anchor(const struct reef_store *store, struct reef_store_reader *files,
+                       struct reef_anchor *anchor, GError **error)
+{
     g_autoptr(GByteArray) file = reef_store_load(files, reef_store_find(store, REEF_STORED_ANCHOR), error);
-    if (!file)
-        return false;
-    if (file->len < 2 + sizeof magic || memcmp(file->data + 2, magic, sizeof magic) != 0)
-        return refuse(store, REEF_STORED_ANCHOR, "not the anchor file of an OTF2 archive", error);
-    if (file->data[1] == REEF_BIG_ENDIAN_MARK)
-        return refuse(store, REEF_STORED_ANCHOR, "written on a big-endian machine, which is not supported",
-                      error);
-    return is_whole_anchor(file) || refuse(store, REEF_STORED_ANCHOR, "cut short or damaged", error);
+    const char *trouble = file ? parse_anchor(file, anchor) : NULL;
+    return trouble ? refuse(store, REEF_STORED_ANCHOR, trouble, error) : file != NULL;
 }
 
 // libotf2 would read as many members as a group claims.
@@ -78,33 +97,11 @@ static bool vet_definitions(const struct reef_store *store, struct reef_store_re
                     refuse(store, REEF_STORED_DEFINITIONS, "cut short or damaged", error));
 }
 
-static bool is_chunk_size(uint64_t size)
-{
-    return size >= OTF2_CHUNK_SIZE_MIN && size <= OTF2_CHUNK_SIZE_MAX;
-}
-
-static bool read_anchor(const struct reef_store *store, OTF2_Reader *reader, struct reef_anchor *anchor,
-                        GError **error)
-{
-    OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
-    char *creator = NULL;
-    if (reader) {
-        OTF2_Reader_GetChunkSize(reader, &anchor->event_chunk_size, &anchor->definition_chunk_size);
-        OTF2_Reader_GetFileSubstrate(reader, &substrate);
-        OTF2_Reader_GetCreator(reader, &creator);
-    }
-    anchor->is_ours = creator && g_str_has_prefix(creator, "reeftrace ");
-    free(creator);
-    if (substrate == OTF2_SUBSTRATE_POSIX && is_chunk_size(anchor->event_chunk_size) &&
-        is_chunk_size(anchor->definition_chunk_size))
-        return true;
-    return refuse(store, REEF_STORED_ANCHOR,
-                  "damaged, of a newer OTF2 than " OTF2_VERSION " can read, or kept in SION files", error);
-}
-
 static bool collect(const struct reef_store *store, OTF2_Reader *reader,
                     struct reef_otf2_definitions *definitions, GError **error)
 {
+    if (!reader)
+        return refuse(store, REEF_STORED_ANCHOR, "damaged, or too new for OTF2 " OTF2_VERSION, error);
     OTF2_ErrorCode code = OTF2_Reader_SetSerialCollectiveCallbacks(reader);
     if (code == OTF2_SUCCESS)
         code = reef_otf2_collect_definitions(reader, definitions);
@@ -119,18 +116,18 @@ static bool read_from(const struct reef_store *store, const char *scratch,
 {
     g_autoptr(reef_store_reader) files = reef_store_reader_new(store);
     const struct reef_stored_file *anchor = reef_store_find(store, REEF_STORED_ANCHOR);
-    if (!vet_anchor(store, files, error) || (scratch && !reef_store_extract(files, anchor, scratch, error)))
+    if (!vet_anchor(store, files, &definitions->anchor, error) ||
+        !vet_definitions(store, files, definitions->anchor.definition_chunk_size, error))
+        return false;
+    if (scratch &&
+        !(reef_store_extract(files, anchor, scratch, error) &&
+          reef_store_extract(files, reef_store_find(store, REEF_STORED_DEFINITIONS), scratch, error)))
         return false;
     g_autofree char *path =
         scratch ? g_build_filename(scratch, anchor->name, NULL) : reef_store_path(store, anchor);
     OTF2_Error_RegisterCallback(stay_silent, NULL);
     OTF2_Reader *reader = OTF2_Reader_Open(path);
-    bool is_read = read_anchor(store, reader, &definitions->anchor, error);
-    if (is_read)
-        is_read = vet_definitions(store, files, definitions->anchor.definition_chunk_size, error) &&
-                  (!scratch || reef_store_extract(files, reef_store_find(store, REEF_STORED_DEFINITIONS),
-                                                  scratch, error)) &&
-                  collect(store, reader, definitions, error);
+    bool is_read = collect(store, reader, definitions, error);
     OTF2_Reader_Close(reader);
     OTF2_Error_RegisterCallback(NULL, NULL);
     return is_read;

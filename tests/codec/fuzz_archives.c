@@ -20,6 +20,12 @@ enum { TRAILER_SIZE = 2, PADDING = 16 };
 
 static GByteArray *sound_files[FILES];
 
+// libotf2 leaks when it turns a file down.
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libopen-trace-format2\nleak:libotf2\n";
+}
+
 static char *path_of(const char *folder, unsigned file)
 {
     unsigned location = (file - FIRST_LOCAL) % LOCATIONS;
