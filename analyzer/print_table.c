@@ -35,7 +35,7 @@ static char *words_for(const struct reef_column *column, union reef_cell cell)
     case REEF_COLUMN_SHARE:
         return g_strdup_printf(cell.real > 0 && cell.real < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * cell.real);
     case REEF_COLUMN_REAL:
-        return g_strdup_printf("%.*f", cell.real < 0.01 ? 4 : cell.real < 100 ? 2 : 0, cell.real);
+        return g_strdup_printf("%.*f", ABS(cell.real) < 0.01 ? 4 : ABS(cell.real) < 100 ? 2 : 0, cell.real);
     case REEF_COLUMN_GROWTH:
         return g_strdup_printf(ABS(cell.real) < 0.0995 ? "%+.1f%%" : "%+.0f%%", 100 * cell.real);
     case REEF_COLUMN_FLAG:

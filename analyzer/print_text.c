@@ -1,4 +1,5 @@
 // The text report: says where the time and the bytes went.
+#include "analyzer/clocks/report.h"
 #include "analyzer/print.h"
 #include "analyzer/print_explanation.h"
 #include "analyzer/print_hotspots.h"
@@ -151,6 +152,7 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
     reef_print_heading(out, reef_report_find(report, "run"));
     reef_print_verdict(out, report);
     if (!names) {
+        reef_print_clocks(out, report);
         reef_print_explanation(out, report);
         print_ranks(out, reef_report_find(report, "ranks"), with_spread);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)

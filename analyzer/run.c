@@ -1,4 +1,5 @@
 // The tables `losses` and `run`: how far the trace can be trusted, and what it holds.
+#include "analyzer/clocks/report.h"
 #include "analyzer/explain/story.h"
 #include "analyzer/setup.h"
 #include "analyzer/summary.h"
@@ -96,6 +97,8 @@ void reef_report_run(struct reef_findings *findings)
         {"unmatched_messages", REEF_COLUMN_COUNT, "unmatched"},
         {"unmatched_collectives", REEF_COLUMN_COUNT, NULL},
         {"early_gpu_work", REEF_COLUMN_COUNT, NULL},
+        {"clock_uncertainty_ns", REEF_COLUMN_TIME, NULL},
+        {"clock_violations", REEF_COLUMN_COUNT, NULL},
         {"hosts", REEF_COLUMN_COUNT, "hosts"},
         {"gpus", REEF_COLUMN_COUNT, "GPUs"},
         {"trace_bytes", REEF_COLUMN_BYTES, "size"},
@@ -106,6 +109,7 @@ void reef_report_run(struct reef_findings *findings)
     };
     const struct reef_trace *trace = findings->trace;
     bool complete = report_losses(findings);
+    struct reef_clock_totals clocks = reef_report_clocks(trace, findings->report);
     uint64_t stored = 0;
     uint64_t written = 0;
     for (guint i = 0; i < trace->processes->len; i++) {
@@ -119,7 +123,8 @@ void reef_report_run(struct reef_findings *findings)
                  REEF_N(trace->plain ? trace->plain->events : findings->events), REEF_N(trace->duration_ns),
                  REEF_N(findings->pairing.unmatched_messages),
                  REEF_N(findings->pairing.unmatched_collectives), REEF_N(findings->early_work),
-                 REEF_N(count_hosts(trace)), REEF_N(count_used_devices(trace)), REEF_N(stored),
-                 REEF_N(written), REEF_N(trace->plain ? REEF_NULL : findings->tracing_ns), REEF_T(command),
+                 REEF_N(clocks.uncertainty_ns), REEF_N(clocks.violations_left), REEF_N(count_hosts(trace)),
+                 REEF_N(count_used_devices(trace)), REEF_N(stored), REEF_N(written),
+                 REEF_N(trace->plain ? REEF_NULL : findings->tracing_ns), REEF_T(command),
                  REEF_N(complete && are_waits_complete(findings)));
 }

@@ -11,7 +11,7 @@ const char *const reef_table_names[] = {
     "flows", "rank_flows", "device_flows", "allocation_flows", "flow_sizes", "staging", "unified_memory", "allocations",
     "messages", "collectives", "nccl",
     "parallel_regions", "parallel_work", "files",
-    "counters", "setup",
+    "counters", "setup", "clocks",
     NULL,
 };
 // clang-format on

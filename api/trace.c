@@ -1,5 +1,7 @@
 #include "api/handles.h"
 
+#include "analyzer/clocks/correct.h"
+
 reeftrace_trace *reeftrace_open(const char *path, char **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -8,6 +10,7 @@ reeftrace_trace *reeftrace_open(const char *path, char **error)
         *error = trace ? NULL : strdup(failure->message);
     if (!trace)
         return NULL;
+    reef_correct_clocks(trace, 1);
     reeftrace_trace *handle = g_new(reeftrace_trace, 1);
     handle->trace = trace;
     return handle;

@@ -15,6 +15,7 @@ struct knot {
 struct reef_clock {
     GArray *knots;
     uint64_t origin_ns;
+    GArray *shifts;
 };
 
 struct reef_clock *reef_clock_new(void)
@@ -27,6 +28,7 @@ struct reef_clock *reef_clock_new(void)
 void reef_clock_free(struct reef_clock *clock)
 {
     g_array_unref(clock->knots);
+    g_clear_pointer(&clock->shifts, g_array_unref);
     g_free(clock);
 }
 
@@ -81,6 +83,17 @@ void reef_clock_set_origin(struct reef_clock *clock, uint64_t origin_ns)
     clock->origin_ns = origin_ns;
 }
 
+void reef_clock_set_shifts(struct reef_clock *clock, GArray *shifts)
+{
+    g_clear_pointer(&clock->shifts, g_array_unref);
+    clock->shifts = g_array_ref(shifts);
+}
+
+const GArray *reef_clock_shifts(const struct reef_clock *clock)
+{
+    return clock->shifts;
+}
+
 static uint64_t rate_between(const struct knot *from, const struct knot *to)
 {
     if (to->ticks == from->ticks)
@@ -109,13 +122,14 @@ struct reef_clock_piece reef_clock_piece_at(const struct reef_clock *clock, uint
 
     if (ticks >= from->ticks && from_ns >= 0) {
         uint64_t end = low + 1 < last ? to->ticks : UINT64_MAX;
-        return (struct reef_clock_piece){from->ticks, end - from->ticks, (uint64_t)from_ns, rate};
+        return (struct reef_clock_piece){from->ticks, end - from->ticks, (uint64_t)from_ns, rate,
+                                         .is_shifted = clock->shifts};
     }
     // Before the first reading or the origin, a piece serves one tick only.
     uint64_t distance = ticks >= from->ticks ? ticks - from->ticks : from->ticks - ticks;
     __int128 length = (__int128)((unsigned __int128)distance * rate >> 32);
     __int128 ns = ticks >= from->ticks ? from_ns + length : from_ns - length;
-    return (struct reef_clock_piece){ticks, 1, ns > 0 ? (uint64_t)ns : 0, 0};
+    return (struct reef_clock_piece){ticks, 1, ns > 0 ? (uint64_t)ns : 0, .is_shifted = clock->shifts};
 }
 
 uint64_t reef_clock_ns(const struct reef_clock *clock, uint64_t ticks)

@@ -3,6 +3,7 @@
 #define REEF_CLOCK_H
 
 #include "archive/format.h"
+#include "archive/shifts.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -15,6 +16,8 @@ struct reef_clock_piece {
     uint64_t tick_count;
     uint64_t first_ns;
     uint64_t ns_per_tick; // fixed point, with 32 bits of fraction
+    bool is_shifted;
+    struct reef_shift_piece shift;
 };
 
 struct reef_clock *reef_clock_new(void);
@@ -27,6 +30,11 @@ void reef_clock_fit(struct reef_clock *clock);
 // Makes the clock count from that many nanoseconds since 1970. Earlier ticks give 0.
 void reef_clock_set_origin(struct reef_clock *clock, uint64_t origin_ns);
 
+// From now on the clock's nanoseconds pass through these shifts. It keeps a reference to them.
+void reef_clock_set_shifts(struct reef_clock *clock, GArray *shifts);
+// NULL if there are none.
+const GArray *reef_clock_shifts(const struct reef_clock *clock);
+
 struct reef_clock_piece reef_clock_piece_at(const struct reef_clock *clock, uint64_t ticks);
 
 static inline uint64_t reef_clock_convert(const struct reef_clock *clock, struct reef_clock_piece *piece,
@@ -34,8 +42,13 @@ static inline uint64_t reef_clock_convert(const struct reef_clock *clock, struct
 {
     if (ticks - piece->first_ticks >= piece->tick_count)
         *piece = reef_clock_piece_at(clock, ticks);
-    return piece->first_ns +
-           (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
+    uint64_t ns = piece->first_ns +
+                  (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
+    if (!piece->is_shifted)
+        return ns;
+    if (!reef_shift_piece_holds(&piece->shift, ns))
+        piece->shift = reef_shift_piece_at(reef_clock_shifts(clock), ns);
+    return reef_shift_piece_apply(&piece->shift, ns);
 }
 
 uint64_t reef_clock_ns(const struct reef_clock *clock, uint64_t ticks);

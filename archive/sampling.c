@@ -170,6 +170,21 @@ void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definit
     }
 }
 
+void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts)
+{
+    for (guint i = 0; i < sampling->ranges->len; i++) {
+        GArray *modules = ((struct range *)sampling->ranges->pdata[i])->modules;
+        for (guint k = 0; k < modules->len; k++)
+            reef_shift(shifts, &g_array_index(modules, struct reef_module, k).since_ns);
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sampling->threads);
+    for (struct reef_sampled_thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
+        reef_shift(shifts, &thread->still_since_ns);
+        reef_shift(shifts, &thread->noted_ns);
+    }
+}
+
 static const struct reef_module *latest_by(const GArray *modules, uint64_t time_ns)
 {
     guint low = 0;

@@ -51,6 +51,9 @@ bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, ui
 struct reef_unifier;
 void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition);
 
+// Corrects the times of its modules and standstills.
+void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts);
+
 // NULL for a location that has no frames.
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location);
 

@@ -89,7 +89,7 @@ static void join_node(struct survey *survey)
     found->process.node =
         reef_loader_intern(survey->loader->node_ids, key, strlen(key), trace->nodes->len, &added);
     if (added) {
-        struct reef_node node = {reef_loader_text(survey->loader, host), reef_clock_new()};
+        struct reef_node node = {.host = reef_loader_text(survey->loader, host), .clock = reef_clock_new()};
         g_array_append_val(trace->nodes, node);
     }
     for (guint i = 0; i < survey->readings->len; i++) {

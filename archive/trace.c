@@ -135,6 +135,14 @@ const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, 
                    compare_rank);
 }
 
+bool reef_spans_nodes(const struct reef_trace *trace)
+{
+    for (uint32_t i = 1; i < trace->ranked_processes; i++)
+        if (reef_process_at(trace, i)->node != reef_process_at(trace, 0)->node)
+            return true;
+    return false;
+}
+
 static int compare_local_id(const void *id, const void *location)
 {
     uint64_t wanted = *(const uint64_t *)id;

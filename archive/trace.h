@@ -1,7 +1,7 @@
 // An open trace: the definitions of all its processes, unified, on one clock.
 //
 // Times are nanoseconds from the start of the earliest process. Ids index the arrays of reef_trace.
-// Nothing changes after reef_trace_open, so threads may share a trace.
+// Nothing changes once a trace is open and its clocks are corrected, so threads may share a trace.
 #ifndef REEF_TRACE_H
 #define REEF_TRACE_H
 
@@ -95,9 +95,22 @@ struct reef_file {
     const char *path;
 };
 
+#define REEF_UNBOUNDED UINT64_MAX
+
+// How far a node's clock was ahead of the first rank's, as far as that has been corrected.
+struct reef_skew {
+    int64_t offset_ns; // at its start
+    double drift;      // the mean
+    uint32_t pieces;   // each with a drift of its own
+    uint64_t uncertainty_ns;
+    uint64_t violations_found; // its receives and collectives that ended before they began elsewhere
+    uint64_t violations_left;
+};
+
 struct reef_node {
     const char *host;
     struct reef_clock *clock;
+    struct reef_skew skew;
 };
 
 struct reef_device {
@@ -212,6 +225,7 @@ struct reef_trace {
     char *path;
     struct reef_plain *plain; // NULL unless it is an OTF2 archive, plain or packed
     bool uses_mpi;
+    bool has_checked_clocks;
     uint32_t ranks;
     uint32_t ranked_processes; // the ranks that left files
     uint64_t origin_ns;        // since 1970
@@ -275,6 +289,9 @@ static inline const struct reef_comm *reef_comm_of_window(const struct reef_trac
 
 // The process with that rank, or NULL if it left no files.
 const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, uint32_t rank);
+
+// Whether its ranks ran on more than one node.
+bool reef_spans_nodes(const struct reef_trace *trace);
 
 // The position among a process's locations of the one with that local id; 0 if there is none.
 uint32_t reef_location_index(const struct reef_trace *trace, const struct reef_process *process,

@@ -1,4 +1,5 @@
 // The commands `analyze` and `check`.
+#include "analyzer/clocks/correct.h"
 #include "analyzer/explain/explain.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
@@ -38,11 +39,13 @@ static struct reef_report *answer(const struct reef_trace *trace, struct reef_qu
     return report;
 }
 
-static struct reef_report *analyze_path(const char *path, int threads, struct reef_question question,
-                                        struct reef_page *page)
+static struct reef_report *analyze_path(const char *path, int threads, bool corrects_clocks,
+                                        struct reef_question question, struct reef_page *page)
 {
     struct reef_trace *trace = reef_threads_are_valid(threads) ? reef_open_or_refuse(path) : NULL;
     question.threads = (unsigned)threads;
+    if (trace && corrects_clocks)
+        reef_correct_clocks(trace, question.threads);
     struct reef_report *report = trace ? answer(trace, question, page) : NULL;
     reef_trace_free(trace);
     return report;
@@ -101,7 +104,7 @@ int reef_command_analyze(char **arguments)
 
     g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(1) : NULL;
     struct reef_report *report =
-        analyze_path(path, threads,
+        analyze_path(path, threads, reef_needs_clocks((const char *const *)request.tables),
                      (struct reef_question){.only_sums = are_only_sums(request.tables) && changes->len == 0,
                                             .step = step,
                                             .changes = (const struct reef_change *)(void *)changes->data,
@@ -128,7 +131,7 @@ int reef_command_check(char **arguments)
                              "Exits with 0 if it is whole, 1 if it has losses, 2 if it cannot be read.",
                              "reeftrace check trace", options, false});
     struct reef_report *report =
-        path ? analyze_path(path, threads, (struct reef_question){.only_sums = true}, NULL) : NULL;
+        path ? analyze_path(path, threads, true, (struct reef_question){.only_sums = true}, NULL) : NULL;
     if (!report)
         return REEF_EXIT_REFUSED;
     reef_print_verdict(stdout, report);

@@ -1,5 +1,6 @@
 // The command `diff`.
 #include "analyzer/diff/diff.h"
+#include "analyzer/clocks/correct.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -18,9 +19,11 @@ static bool analyze_both(struct reef_side sides[REEF_SIDES], int threads, struct
     traces[REEF_AFTER] = traces[REEF_BEFORE] ? reef_open_or_refuse(sides[REEF_AFTER].path) : NULL;
     bool opened = traces[REEF_AFTER];
     for (int side = 0; side < REEF_SIDES; side++) {
-        if (opened)
+        if (opened) {
+            reef_correct_clocks(traces[side], (unsigned)threads);
             sides[side].report =
                 reef_page_analyze(page, traces[side], &(struct reef_question){.threads = (unsigned)threads});
+        }
         reef_trace_free(traces[side]);
     }
     return opened;

@@ -4,6 +4,7 @@
 // sound frames of a small sound trace. Others go into the files raw, or to the parsers of text.
 // An input that starts with a high byte becomes an OTF2 archive instead.
 #include "analyzer/analyze.h"
+#include "analyzer/clocks/correct.h"
 #include "analyzer/print.h"
 #include "analyzer/shorten.h"
 #include "analyzer/words.h"
@@ -208,6 +209,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct reef_trace *trace = reef_trace_open(is_archive ? fuzz_archives_write(input) : "trace", NULL);
     if (!trace)
         return 0;
+    reef_correct_clocks(trace, 1);
     struct reef_report *report = reef_analyze(trace, &(struct reef_question){.threads = 1});
     reef_print_text(nowhere, report, NULL);
     reef_print_json(nowhere, report, NULL);

@@ -1,6 +1,7 @@
 trace_writer = static_library('trace-writer', 'trace_writer.c', dependencies: archive_dep)
 
 executable('simulate', 'simulate.c', link_with: trace_writer, dependencies: archive_dep)
+executable('relocate', 'relocate.c', link_with: trace_writer, dependencies: archive_dep)
 executable('codec-properties', 'codec_properties.c', dependencies: [archive_dep, otf2_dep])
 executable('analyzer-properties', 'analyzer_properties.c', dependencies: analyzer_dep)
 

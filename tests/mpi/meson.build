@@ -17,6 +17,7 @@ endforeach
 
 if openmpi_dep.found()
   executable('joining', 'joining.c', dependencies: openmpi_dep)
+  executable('late-rank', 'late_rank.c', dependencies: openmpi_dep)
   executable('callback', 'callback.c', dependencies: openmpi_dep)
 endif
 

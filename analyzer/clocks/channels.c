@@ -1,0 +1,134 @@
+#include "analyzer/clocks/replay.h"
+
+#include "archive/keyed.h"
+
+enum { COMM, SENDER, RECEIVER, TAG };
+
+// A sign that waits in a channel, or for its next use.
+struct link {
+    struct reef_sign sign;
+    struct link *next;
+};
+
+// Holds sends or receives, never both.
+struct channel {
+    struct reef_key key;
+    struct link *first;
+    struct link *last;
+};
+
+struct reef_channels {
+    struct reef_replay *replay;
+    GHashTable *table;
+    guint tidy_at;
+    struct link *spare;
+};
+
+struct reef_channels *reef_channels_new(struct reef_replay *replay)
+{
+    struct reef_channels *channels = g_new0(struct reef_channels, 1);
+    channels->replay = replay;
+    channels->table = reef_keyed_new(g_free);
+    return channels;
+}
+
+// The last tidying has emptied them.
+void reef_channels_free(struct reef_channels *channels)
+{
+    g_hash_table_unref(channels->table);
+    for (struct link *link; (link = channels->spare); g_free(link))
+        channels->spare = link->next;
+    g_free(channels);
+}
+
+static bool sends(const struct reef_sign *sign)
+{
+    return sign->kind == REEF_SIGN_SEND || sign->kind == REEF_SIGN_UNRECORDED_SENDS;
+}
+
+static bool is_recorded(const struct reef_sign *sign)
+{
+    return sign->kind == REEF_SIGN_SEND || sign->kind == REEF_SIGN_RECEIVE;
+}
+
+static void drop_first(struct reef_channels *channels, struct channel *channel)
+{
+    struct link *link = channel->first;
+    reef_replay_release(channels->replay, channel->key.part[sends(&link->sign) ? SENDER : RECEIVER]);
+    channel->first = link->next;
+    link->next = channels->spare;
+    channels->spare = link;
+}
+
+static void append(struct reef_channels *channels, struct channel *channel, const struct reef_sign *sign)
+{
+    struct link *link = channels->spare ? channels->spare : g_new0(struct link, 1);
+    channels->spare = link->next;
+    *link = (struct link){*sign, NULL};
+    *(channel->first ? &channel->last->next : &channel->first) = link;
+    channel->last = link;
+}
+
+static gboolean is_spent(void *key, void *value, void *context)
+{
+    (void)value;
+    struct reef_channels *channels = context;
+    struct channel *channel = key;
+    while (channel->first && channels->replay->players[channel->first->sign.peer].is_done)
+        drop_first(channels, channel);
+    return !channel->first;
+}
+
+void reef_channels_tidy(struct reef_channels *channels)
+{
+    g_hash_table_foreach_remove(channels->table, is_spent, channels);
+    channels->tidy_at =
+        2 * g_hash_table_size(channels->table) + 8 * channels->replay->trace->ranked_processes;
+}
+
+static void tell(const struct reef_replay *replay, const struct reef_sign *send,
+                 const struct reef_sign *receive)
+{
+    struct reef_ordering ordering = {reef_process_at(replay->trace, receive->peer)->node,
+                                     reef_process_at(replay->trace, send->peer)->node, send->time_ns,
+                                     receive->time_ns, receive->was_awaited};
+    replay->visitor->see_ordering(replay->visitor->context, &ordering);
+}
+
+static uint64_t messages_of(const struct reef_sign *sign)
+{
+    return is_recorded(sign) ? 1 : sign->count;
+}
+
+// False if nothing is left of it.
+static bool use_up(struct reef_sign *sign, uint64_t messages)
+{
+    return !is_recorded(sign) && (sign->count -= messages) > 0;
+}
+
+void reef_channels_see(struct reef_channels *channels, uint32_t process, const struct reef_sign *sign)
+{
+    // A tag for each step must not make empty channels pile up.
+    if (g_hash_table_size(channels->table) > channels->tidy_at)
+        reef_channels_tidy(channels);
+    struct reef_sign rest = *sign;
+    bool is_send = sends(sign);
+    struct channel *channel = reef_keyed_ensure(
+        channels->table,
+        REEF_KEY(sign->comm, is_send ? process : sign->peer, is_send ? sign->peer : process, sign->tag),
+        sizeof *channel);
+    while (channel->first && sends(&channel->first->sign) != is_send) {
+        struct reef_sign *partner = &channel->first->sign;
+        if (is_recorded(partner) && is_recorded(sign))
+            tell(channels->replay, is_send ? sign : partner, is_send ? partner : sign);
+        uint64_t pairs = MIN(messages_of(&rest), messages_of(partner));
+        if (!use_up(partner, pairs))
+            drop_first(channels, channel);
+        if (!use_up(&rest, pairs))
+            return;
+    }
+    if (channels->replay->players[sign->peer].is_done)
+        return;
+    append(channels, channel, &rest);
+    channels->replay->players[process].waiting++;
+}

@@ -1,0 +1,13 @@
+// Corrects the nodes' clocks by the trace's own messages and collectives. docs/clocks.md has the method.
+#ifndef REEF_CLOCKS_CORRECT_H
+#define REEF_CLOCKS_CORRECT_H
+
+#include "archive/trace.h"
+
+// Call it once, before anything else reads the trace. Fills each node's `skew`.
+void reef_correct_clocks(struct reef_trace *trace, unsigned threads);
+
+// False if none of these tables compares the times of two nodes. NULL stands for all.
+bool reef_needs_clocks(const char *const *tables);
+
+#endif

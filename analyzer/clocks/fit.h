@@ -1,0 +1,18 @@
+#ifndef REEF_CLOCKS_FIT_H
+#define REEF_CLOCKS_FIT_H
+
+#include "analyzer/clocks/evidence.h"
+
+// What all fits of one trace share.
+struct reef_fitting {
+    uint32_t reference;      // the node whose clock stays
+    uint64_t worst_found_ns; // of the violations by the recorded clocks
+    GArray *walls;           // further orderings, which only have to hold
+    unsigned fits;           // so far
+};
+
+// Moves the estimate's shifts to where they suit the evidence best, which must have been gathered with an
+// estimate that gives the same times. Returns whether all its orderings and the walls now hold.
+bool reef_fit_clocks(struct reef_fitting *fitting, GPtrArray *estimate, const struct reef_evidence *evidence);
+
+#endif

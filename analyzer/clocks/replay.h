@@ -1,0 +1,43 @@
+// Joins the signs of all processes into orderings.
+//
+// Wrong clocks cannot say whose turn it is, so they are not asked: a process is read on for as long as few of
+// its signs wait for their partners. That bounds memory, whatever the offsets are.
+#ifndef REEF_CLOCKS_REPLAY_H
+#define REEF_CLOCKS_REPLAY_H
+
+#include "analyzer/clocks/orderings.h"
+#include "analyzer/clocks/signs.h"
+
+struct reef_player {
+    struct reef_sign_reader signs;
+    uint64_t waiting; // signs
+    bool has_turn;    // it is being read, or queues for that
+    bool is_done;     // all its signs have been seen
+};
+
+struct reef_replay {
+    const struct reef_trace *trace;
+    const struct reef_ordering_visitor *visitor;
+    struct reef_player *players; // by process
+    uint64_t allowance;          // of waiting signs, for each
+    GQueue ready;
+};
+
+// One of the process's signs waits no more.
+void reef_replay_release(struct reef_replay *replay, uint32_t process);
+
+// Pairs the nth send of a channel with the nth receive to end. Whichever message that took, n had been sent.
+struct reef_channels *reef_channels_new(struct reef_replay *replay);
+void reef_channels_free(struct reef_channels *channels);
+void reef_channels_see(struct reef_channels *channels, uint32_t process, const struct reef_sign *sign);
+// Gives up what waits for processes that are done.
+void reef_channels_tidy(struct reef_channels *channels);
+
+// A sitting is the nth collective of a communicator, gathered from its members.
+struct reef_sittings *reef_sittings_new(struct reef_replay *replay);
+void reef_sittings_free(struct reef_sittings *sittings);
+void reef_sittings_see(struct reef_sittings *sittings, uint32_t process, const struct reef_sign *sign);
+// Makes the best of those that lack only processes that are done.
+void reef_sittings_tidy(struct reef_sittings *sittings);
+
+#endif

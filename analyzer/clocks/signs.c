@@ -1,0 +1,209 @@
+#include "analyzer/clocks/signs.h"
+
+#include "archive/plain/plain.h"
+
+#include <otf2/OTF2_Events.h>
+
+uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank)
+{
+    if (rank < trace->ranked_processes && reef_process_at(trace, rank)->rank == rank)
+        return rank;
+    const struct reef_process *process = rank == REEF_NONE ? NULL : reef_process_of_rank(trace, rank);
+    return process ? (uint32_t)(process - reef_process_at(trace, 0)) : REEF_NONE;
+}
+
+// False unless the peer is on another node.
+static bool address(const struct reef_sign_reader *signs, struct reef_sign *sign, uint64_t comm,
+                    uint64_t peer, uint64_t tag)
+{
+    const struct reef_trace *trace = signs->trace;
+    sign->comm = (uint32_t)comm;
+    sign->tag = (uint32_t)tag;
+    sign->peer =
+        reef_process_index(trace, reef_comm_peer(reef_comm_at(trace, comm), signs->process->rank, peer));
+    if (sign->peer == REEF_NONE)
+        return false;
+    const struct reef_process *partner = reef_process_at(trace, sign->peer);
+    return partner->node != signs->process->node && reef_counts_messages(partner) &&
+           reef_counts_messages(signs->process);
+}
+
+static bool is_countable(const struct reef_sign_reader *signs, uint64_t id)
+{
+    const struct reef_comm *comm = id == REEF_NONE ? NULL : reef_comm_at(signs->trace, id);
+    return comm && comm->group && comm->group->size > 1 && !comm->remote &&
+           reef_counts_collectives(signs->process);
+}
+
+// Only what MPI cannot avoid counts. An operation on no data, or on data that varies by rank, may return
+// early.
+static enum reef_duty duty_in(const struct reef_sign_reader *signs, const uint64_t *field)
+{
+    const struct reef_comm *comm = reef_comm_at(signs->trace, field[REEF_COLLECTIVE_COMM]);
+    bool is_root = reef_group_member(comm->group, field[REEF_COLLECTIVE_ROOT]) == signs->process->rank;
+    enum reef_duty gives = field[REEF_COLLECTIVE_SENT] > 0 ? REEF_DUTY_GIVES : 0;
+    enum reef_duty takes = field[REEF_COLLECTIVE_RECEIVED] > 0 ? REEF_DUTY_TAKES : 0;
+    switch (field[REEF_COLLECTIVE_OPERATION]) {
+    case OTF2_COLLECTIVE_OP_BARRIER:
+        return REEF_DUTY_MEETS;
+    case OTF2_COLLECTIVE_OP_ALLREDUCE:
+    case OTF2_COLLECTIVE_OP_ALLGATHER:
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
+        return gives && takes ? REEF_DUTY_MEETS : 0;
+    case OTF2_COLLECTIVE_OP_BCAST:
+    case OTF2_COLLECTIVE_OP_SCATTER:
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+        return is_root ? gives : takes;
+    case OTF2_COLLECTIVE_OP_REDUCE:
+    case OTF2_COLLECTIVE_OP_GATHER:
+    case OTF2_COLLECTIVE_OP_GATHERV:
+        return is_root ? takes : gives;
+    default:
+        return 0;
+    }
+}
+
+static const struct reef_open_region *mpi_call_around(const struct reef_location_reader *reader)
+{
+    const struct reef_open_region *call = reader->depth > 0 ? &reader->stack[reader->depth - 1] : NULL;
+    return call && reef_region_at(reader->trace, call->region)->family == REEF_FAMILY_MPI ? call : NULL;
+}
+
+// Only its call's name tells a collective among neighbours from one among all. Persistent ones may be either,
+// and may be started in any order.
+static bool is_ordinary_collective(const struct reef_sign_reader *signs)
+{
+    const struct reef_open_region *call = mpi_call_around(signs->reader);
+    const char *name = call ? reef_region_at(signs->trace, call->region)->name : NULL;
+    return name && !strstr(name, "eighbor_") && !g_str_has_prefix(name, "MPI_Start");
+}
+
+static bool sign_of_collective(const struct reef_sign_reader *signs, const struct reef_event *event,
+                               struct reef_sign *sign)
+{
+    if (!is_countable(signs, event->field[REEF_COLLECTIVE_COMM]))
+        return false;
+    const struct reef_open_region *call = mpi_call_around(signs->reader);
+    bool blocks = event->type == REEF_MPI_COLLECTIVE_END;
+    sign->kind = blocks ? REEF_SIGN_COLLECTIVE : REEF_SIGN_COLLECTIVE_COMPLETE;
+    sign->comm = (uint32_t)event->field[REEF_COLLECTIVE_COMM];
+    sign->duty = !event->made_up && is_ordinary_collective(signs) ? duty_in(signs, event->field) : 0;
+    if (blocks)
+        sign->since_ns = call ? call->entered_ns : event->time;
+    else
+        sign->request = event->field[REEF_COLLECTIVE_REQUEST_ID];
+    return true;
+}
+
+// Of several messages that one call completes, nothing says which it waited for.
+static bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_event *event,
+                            struct reef_sign *sign)
+{
+    const uint64_t *field = event->field;
+    const struct reef_open_region *call = mpi_call_around(signs->reader);
+    uint64_t since_ns = call ? call->entered_ns : event->time;
+    bool is_first = since_ns != signs->last_receiving_ns;
+    if (!is_first && signs->awaited)
+        signs->awaited->was_awaited = false;
+    signs->last_receiving_ns = since_ns;
+    sign->kind = REEF_SIGN_RECEIVE;
+    sign->was_awaited = is_first && event->time - since_ns >= REEF_CLEAR_WAIT_NS;
+    bool counts =
+        address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER], field[REEF_MESSAGE_TAG]);
+    signs->awaited = counts ? sign : NULL;
+    return counts;
+}
+
+static bool sign_of_event(struct reef_sign_reader *signs, const struct reef_event *event,
+                          struct reef_sign *sign)
+{
+    const uint64_t *field = event->field;
+    sign->time_ns = event->time;
+    switch (event->type) {
+    case REEF_MPI_SEND:
+    case REEF_MPI_ISEND:
+        sign->kind = REEF_SIGN_SEND;
+        return address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER],
+                       field[REEF_MESSAGE_TAG]);
+    case REEF_MPI_RECV:
+    case REEF_MPI_IRECV:
+        return sign_of_receive(signs, event, sign);
+    case REEF_MPI_COLLECTIVE_END:
+    case REEF_COLLECTIVE_COMPLETE:
+        return sign_of_collective(signs, event, sign);
+    case REEF_COLLECTIVE_REQUEST:
+        sign->kind = REEF_SIGN_COLLECTIVE_REQUEST;
+        sign->comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
+        sign->request = field[REEF_REQUEST_FIELD];
+        return is_countable(signs, sign->comm) && is_ordinary_collective(signs);
+    default:
+        return false;
+    }
+}
+
+// Each entry gives two signs.
+static const struct reef_unrecorded_messages *next_unrecorded(const struct reef_sign_reader *signs)
+{
+    const GArray *all = signs->process->unrecorded;
+    guint index = signs->unrecorded_signs / 2;
+    return all && index < all->len ? &g_array_index(all, struct reef_unrecorded_messages, index) : NULL;
+}
+
+static bool sign_of_unrecorded(struct reef_sign_reader *signs, const struct reef_unrecorded_messages *passed,
+                               struct reef_sign *sign)
+{
+    bool sends = signs->unrecorded_signs++ % 2 == 0;
+    sign->kind = sends ? REEF_SIGN_UNRECORDED_SENDS : REEF_SIGN_UNRECORDED_RECEIVES;
+    sign->count = sends ? passed->sent : passed->received;
+    return sign->count > 0 && address(signs, sign, passed->comm, passed->peer, passed->tag);
+}
+
+static struct reef_timeline *timeline_of_threads(struct reef_sign_reader *signs, struct reef_reading *reading)
+{
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < signs->process->location_count; i++) {
+        uint32_t location = signs->process->first_location + i;
+        if (reef_location_at(signs->trace, location)->kind == REEF_LOCATION_THREAD)
+            g_array_append_val(threads, location);
+    }
+    return reef_timeline_of(reading, threads, &signs->counted_elsewhere);
+}
+
+// An export of ours no longer says how many messages passed during a pause.
+static bool follows_gap(const struct reef_sign_reader *signs, const struct reef_event *event)
+{
+    const struct reef_plain *plain = signs->trace->plain;
+    return signs->reader->gaps > 0 || (event->type == REEF_MEASUREMENT_ON_OFF && plain && plain->is_ours);
+}
+
+uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
+                         uint32_t most)
+{
+    if (!signs->timeline)
+        signs->timeline = timeline_of_threads(signs, reading);
+    uint32_t count = 0;
+    signs->awaited = NULL;
+    while (count < most) {
+        const struct reef_event *event =
+            signs->held ? g_steal_pointer(&signs->held) : reef_timeline_next(signs->timeline, &signs->reader);
+        if (!event || follows_gap(signs, event)) {
+            signs->has_ended = true;
+            g_clear_pointer(&signs->timeline, reef_timeline_free);
+            break;
+        }
+        if (event->type == REEF_ENTER || event->type == REEF_LEAVE)
+            continue;
+        const struct reef_unrecorded_messages *passed = next_unrecorded(signs);
+        if (passed && passed->before_ns <= event->time) {
+            signs->held = event;
+            count += sign_of_unrecorded(signs, passed, &out[count]);
+        } else {
+            count += sign_of_event(signs, event, &out[count]);
+        }
+    }
+    // The call's other receives are not known yet.
+    if (signs->awaited && signs->awaited == &out[most - 1])
+        signs->awaited->was_awaited = false;
+    return count;
+}
