@@ -6,6 +6,7 @@
 #include "analyzer/setup.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
+#include "archive/progress.h"
 #include "archive/timeline.h"
 
 static const struct reef_summary *const summaries[] = {
@@ -100,6 +101,7 @@ static void *pair(void *context)
 
 struct reef_report *reef_analyze(const struct reef_trace *trace, const struct reef_question *question)
 {
+    REEF_READING_STAGE("Analysing", trace, trace->uses_mpi || trace->devices->len > 0 ? 2 : 1);
     unsigned threads = question->threads;
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     struct pass pass = {

@@ -3,6 +3,7 @@
 #include "archive/frame_file.h"
 #include "archive/kept_names.h"
 #include "archive/load.h"
+#include "archive/progress.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -61,9 +62,12 @@ bool reef_copy_trace(const char *path, const char *folder, GError **error)
     g_autoptr(GPtrArray) processes = reef_list_processes(path, &root, error);
     if (!processes)
         return false;
-    for (guint i = 0; i < processes->len; i++)
+    REEF_STAGE("Copying", REEF_PROGRESS_ITEMS, processes->len);
+    for (guint i = 0; i < processes->len; i++) {
         if (!copy_process(processes->pdata[i], folder, error))
             return false;
+        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (!copy_file(root, folder, others[i], error))
             return false;

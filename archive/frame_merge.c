@@ -1,6 +1,7 @@
 #include "archive/frame_merge.h"
 
 #include "archive/plain/source.h"
+#include "archive/progress.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -56,6 +57,7 @@ const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct ree
 
 static struct reef_open_frame *expand(struct reef_frame_merge *merge, const struct reef_frame_place *place)
 {
+    reef_progress_add(REEF_PROGRESS_BYTES_READ, place->size);
     struct reef_frame_header header;
     const uint8_t *payload = reef_reading_fetch(merge->reading, merge->location, place, &header);
     if (!payload || header.kind != REEF_FRAME_EVENTS)

@@ -1,6 +1,7 @@
 #include "archive/kept_names.h"
 #include "archive/load.h"
 #include "archive/plain/plain.h"
+#include "archive/progress.h"
 #include "archive/sampling.h"
 
 static struct reef_trace *trace_new(void)
@@ -88,17 +89,22 @@ static bool load(struct reef_loader *loader, const char *path, GError **error)
         return false;
 
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)reef_found_process_free);
-    for (guint i = 0; i < paths->len; i++)
+    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, 2ULL * paths->len);
+    for (guint i = 0; i < paths->len; i++) {
         if (!reef_survey_process(loader, paths->pdata[i], found, error))
             return false;
+        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
+    }
     if (found->len == 0)
         return reef_fail(error, "%s: the trace holds no process that can be read", path);
 
     settle_clocks(trace, found);
     reef_assign_ranks(loader, found);
-    for (guint i = 0; i < found->len; i++)
+    for (guint i = 0; i < found->len; i++) {
         if (!reef_unify_process(loader, found->pdata[i], error))
             return false;
+        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
+    }
     reef_report_missing_ranks(loader);
     return reef_load_kept_names(loader, error);
 }

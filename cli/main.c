@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/progress_bar.h"
 
 #include <locale.h>
 
@@ -40,6 +41,7 @@ int main(int argc, char **argv)
         printf("reeftrace %s, trace format %d\n", REEF_VERSION, REEF_FORMAT_VERSION);
         return 0;
     }
+    reef_show_progress();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argv + 1);

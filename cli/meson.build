@@ -1,6 +1,6 @@
 library_from_bindir = '..' / get_option('libdir')
 reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.c', 'run.c', 'what_if.c',
-  'diff.c', 'request.c', 'output.c', 'unfinished.c',
+  'diff.c', 'request.c', 'output.c', 'progress_bar.c', 'unfinished.c',
   'archive_folder.c', 'export_timeline.c', 'pack.c', 'view_options.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],
   dependencies: [analyzer_dep, common_dep, html_dep, viz_export_dep],

@@ -1,6 +1,7 @@
 #include "viz-export/otf2_export.h"
 
 #include "archive/parallel.h"
+#include "archive/progress.h"
 #include "symbols/call_sites.h"
 #include "viz-export/otf2_events.h"
 #include "viz-export/otf2_samples.h"
@@ -163,6 +164,8 @@ static struct reef_otf2_outline *make(struct reef_export *export, const char *fo
                                       GError **error)
 {
     const struct reef_trace *trace = export->trace;
+    REEF_READING_STAGE(with_locations ? "Writing" : "Measuring", trace,
+                       reef_view_is_whole(export->view) ? 1 : 2);
     struct reef_excerpt *excerpt = reef_excerpt_new(trace, export->view);
     struct reef_otf2_outline *outline = g_new(struct reef_otf2_outline, 1);
     *outline = (struct reef_otf2_outline){

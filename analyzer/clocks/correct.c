@@ -2,6 +2,7 @@
 
 #include "analyzer/clocks/fit.h"
 #include "archive/keyed.h"
+#include "archive/progress.h"
 #include "archive/retime.h"
 
 enum {
@@ -177,6 +178,7 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
 {
     if (!is_correctable(trace))
         return;
+    REEF_READING_STAGE("Checking the clocks", trace, 1);
     uint32_t reference = reef_process_at(trace, 0)->node;
     struct reef_ordering_log *log = reef_ordering_log_new(trace, threads);
     struct attempt attempt = {.estimate = first_estimate(trace)};

@@ -3,6 +3,7 @@
 
 #include "archive/keyed.h"
 #include "archive/plain/decode.h"
+#include "archive/progress.h"
 
 #include <inttypes.h>
 
@@ -146,7 +147,9 @@ static void survey_locations(struct reef_import *import, struct span *spans)
     struct survey survey = {import, reader, mappings, has_local_definitions(plain->store)};
     // Packed files of definitions share frames, so they are read in the order in which they lie there.
     g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(plain->location_ids), by_value);
+    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, g_hash_table_size(plain->location_ids));
     for (const GList *id = ids; id; id = id->next) {
+        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
         uint32_t index = reef_plain_find_location(plain, GPOINTER_TO_SIZE(id->data));
         struct reef_process *process =
             reef_process_at(import->trace, reef_location_at(import->trace, index)->process);

@@ -145,7 +145,7 @@ bool reef_pack_archive(const struct reef_store *store, const char *folder, unsig
     struct packing packing = {store,  folder, definitions->anchor.event_chunk_size, frame_size_for(store),
                               packed, 0};
     bool is_packed = make_subfolder(folder, REEF_PACKED_PARTS, error) &&
-                     reef_for_each_share(store, threads, pack_part, &packing, error) &&
+                     reef_for_each_share("Packing", store, threads, pack_part, &packing, error) &&
                      write_index(&packing, error);
     *packed_bytes = packing.bytes;
     return is_packed;
@@ -169,5 +169,6 @@ static bool unpack_share(void *context, struct reef_store_reader *reader, struct
 bool reef_unpack_archive(const struct reef_store *store, const char *folder, unsigned threads, GError **error)
 {
     return make_subfolder(folder, REEF_STORED_NAME, error) &&
-           reef_for_each_share(store, threads, unpack_share, &(struct unpacking){store, folder}, error);
+           reef_for_each_share("Writing", store, threads, unpack_share, &(struct unpacking){store, folder},
+                               error);
 }

@@ -1,5 +1,7 @@
 #include "archive/plain/shares.h"
 
+#include "archive/progress.h"
+
 #include <stdatomic.h>
 
 struct team {
@@ -42,9 +44,20 @@ static void *run_worker(void *data)
     return NULL;
 }
 
-bool reef_for_each_share(const struct reef_store *store, unsigned threads, reef_share_worker *work,
-                         void *context, GError **error)
+static uint64_t bytes_to_read(const struct reef_store *store)
 {
+    uint64_t bytes = 0;
+    for (guint i = 0; i < store->files->len; i++) {
+        const struct reef_stored_file *file = reef_stored_file_at(store, i);
+        bytes += store->name ? file->size : file->end - file->start;
+    }
+    return bytes;
+}
+
+bool reef_for_each_share(const char *doing, const struct reef_store *store, unsigned threads,
+                         reef_share_worker *work, void *context, GError **error)
+{
+    REEF_STAGE(doing, REEF_PROGRESS_BYTES_READ, bytes_to_read(store));
     g_autoptr(GArray) shares = divide(store);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     struct team team = {.store = store, .work = work, .context = context, .shares = shares};

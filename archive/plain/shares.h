@@ -15,7 +15,7 @@ typedef bool reef_share_worker(void *context, struct reef_store_reader *reader, 
                                GError **error);
 
 // Stops at the first failure.
-bool reef_for_each_share(const struct reef_store *store, unsigned threads, reef_share_worker *work,
-                         void *context, GError **error);
+bool reef_for_each_share(const char *doing, const struct reef_store *store, unsigned threads,
+                         reef_share_worker *work, void *context, GError **error);
 
 #endif

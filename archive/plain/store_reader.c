@@ -1,5 +1,7 @@
 #include "archive/plain/store_reader.h"
 
+#include "archive/progress.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -60,6 +62,7 @@ bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored
     }
     if (reader->descriptor < 0)
         return false;
+    reef_progress_add(REEF_PROGRESS_BYTES_READ, size);
     errno = 0;
     return pread(reader->descriptor, out, size, (off_t)offset) == (ssize_t)size;
 }

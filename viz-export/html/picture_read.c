@@ -2,6 +2,7 @@
 #include "viz-export/html/picture.h"
 
 #include "archive/parallel.h"
+#include "archive/progress.h"
 
 enum { MOST_EXACT_EVENTS = 1500000 };
 
@@ -165,6 +166,7 @@ void reef_picture_read(struct reef_picture *picture, const struct reef_report *r
             g_ptr_array_add(picture->steps, g_array_new(FALSE, FALSE, sizeof(struct reef_step)));
     }
     bool has_messages = reef_table_rows(reef_report_find(report, "messages")) > 0;
+    REEF_READING_STAGE("Drawing", picture->trace, has_messages ? 2 : 1);
     GThread *arrows =
         has_messages && threads > 1 ? g_thread_try_new("arrows", read_arrows, picture, NULL) : NULL;
     reef_for_each_process(

@@ -1,5 +1,6 @@
 #include "viz-export/perfetto/export.h"
 
+#include "archive/progress.h"
 #include "archive/timeline.h"
 #include "viz-export/chosen_marks.h"
 #include "viz-export/perfetto/slices.h"
@@ -84,6 +85,7 @@ static void write_marks(const struct writing *writing, const GArray *marks)
 void reef_export_perfetto(struct reef_export *export, FILE *out)
 {
     const struct reef_trace *trace = export->trace;
+    REEF_READING_STAGE(out ? "Writing" : "Measuring", trace, 1);
     struct reef_packets *packets = reef_packets_new(out);
     g_autoptr(GArray) locations = reef_view_locations(export->view, trace, false);
     // Only whether there is any counts here, so all of it goes to the first process.
