@@ -4,7 +4,6 @@
 import argparse
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -14,8 +13,8 @@ from contenders import BUILD, ENVIRONMENT, REEFTRACE, mpirun, reeftrace, take_tu
 from figures import verdict
 
 CPU_RULES = ["imbalance", "small_messages"]
-GPU_RULES = ["staging", "pageable_copies", "small_copies", "blocking_copies", "needless_sync", "allocation_in_loop",
-             "migration", "launch_bound", "low_occupancy", "partial_warps", "tail", "gpu_turns", "hot_cpu_loop"]
+GPU_RULES = ["pageable_copies", "small_copies", "blocking_copies", "needless_sync", "allocation_in_loop",
+             "migration", "launch_bound", "low_occupancy", "partial_warps", "tail", "gpu_turns", "hot_cpu_loop", "staging"]
 
 
 def launcher_for(rule: str, repaired: bool) -> list[str]:
@@ -33,7 +32,7 @@ def measure(rule: str, repaired: bool, rounds: int, keep: Path | None) -> tuple[
     best: dict[str, float] = {}
     promised = 0
     for run in take_turns(untraced() | reeftrace(), command, rounds, launcher_for(rule, repaired)):
-        milliseconds = int(re.findall(r"^\d+$", run.output, re.MULTILINE)[0]) / 1e6
+        milliseconds = run.figure("loop_ns") / 1e6
         if milliseconds >= best.get(run.contender, float("inf")):
             continue
         best[run.contender] = milliseconds

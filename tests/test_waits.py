@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from explain.reports import analyze, total
 from generated import generate
 from harness import SOURCE, built, environment, open_mpi, pick, reeftrace, trace
 
@@ -12,10 +13,6 @@ def play(folder, scenario, *arguments, ranks=2, options=()):
     result = trace(folder, built("tests/explain/delays"), scenario, *arguments, launcher=open_mpi(ranks), options=options)
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     return result, int(result.job.stdout)
-
-
-def total(rows, key, **wanted):
-    return sum(row[key] for row in rows if all(row[name] == value for name, value in wanted.items()))
 
 
 @pytest.mark.parametrize("scenario, kind, region", [
@@ -66,10 +63,6 @@ def test_without_samples_the_rank_is_still_named(folder):
     result, planted = play(folder, "late_sender", options=["--sample-rate", 0])
     assert pick(result["waits"][0], "rank", "cause_rank", "cause") == (1, 0, "(CPU code)")
     assert result["waits"][0]["wait_ns"] == pytest.approx(planted, rel=0.1)
-
-
-def analyze(result, *options):
-    return json.loads(reeftrace("analyze", result.path, "--format", "json", *options).stdout)
 
 
 def test_steps_have_their_efficiency(folder):
@@ -144,7 +137,7 @@ def test_without_a_temporary_file_the_sums_remain(large, tmp_path):
 
 
 def test_rows_do_not_grow_with_the_square_of_the_ranks(folder):
-    result = generate(folder, ranks=2048, per_node=2048, steps=12, jitter=50)
+    result = generate(folder, ranks=1024, per_node=1024, steps=25, jitter=50)
     rows = [row for row in result["waits"] if row["rank"] == 7]
-    assert len(rows) <= 2 * 128 + 10
+    assert sum(row["cause_rank"] is not None for row in rows) == 2**16 // 1024 < len(rows)
     assert sum(row["wait_ns"] for row in result["waits"]) == sum(row["wait_ns"] for row in result["wait_causes"])

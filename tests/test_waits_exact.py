@@ -1,26 +1,13 @@
 """Made-up traces, whose waits, critical paths and estimates are known to the nanosecond."""
 
-import json
-
 import pytest
 
+from explain import script
 from explain.reference import Reference
+from explain.reports import estimates, path, savings, total, waits
 from explain.simulation import TICK_NS, Simulation
-from harness import reeftrace
 
-
-def waits(trace):
-    return {key: row["wait_ns"] for key, row in trace.rows("waits", "kind", "rank", "region", "cause_rank", "cause").items()}
-
-
-def path(trace):
-    return {key: row["path_ns"] for key, row in trace.rows("critical_path", "rank", "name", "on").items()}
-
-
-def estimates(trace, *changes):
-    options = [word for change in changes for word in ("--what-if", change)]
-    report = json.loads(reeftrace("analyze", trace.path, "--format", "json", "--table", "what_if", *options).stdout)
-    return [row["estimate_ns"] for row in report["what_if"]]
+US = 1000
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -45,3 +32,81 @@ def test_estimates_agree_with_playing_the_changed_program(folder, seed):
     changes = [{"solve": 4}, {"stencil": 0.25}, {"solve": 4, "stencil": 0.25}]
     played = [max(Simulation(seed, faster, eager=True).ends) * TICK_NS for faster in changes]
     assert estimates(trace, "solve=4x", "stencil=0.25x") == pytest.approx(played, rel=0.02)
+
+
+def job_in_microseconds(ranks):
+    return script.Job(ranks, US)
+
+
+def test_a_wait_in_mpi_goes_back_to_the_kernel_behind_an_event(folder):
+    job = job_in_microseconds(2)
+    job.kernel((0, 1), "slow", 15, 1000, job.call_cuda(0, "cudaLaunchKernel", 1, 10))
+    job.call_cuda(0, "cudaEventRecord", 20, 21, stream=1, event=5)
+    job.call_cuda(0, "cudaStreamWaitEvent", 22, 23, stream=2, event=5)
+    job.kernel((0, 2), "quick", 1003, 1050, job.call_cuda(0, "cudaLaunchKernel", 24, 30))
+    job.kernel((0, 3), "unrelated", 45, 1052, job.call_cuda(0, "cudaLaunchKernel", 32, 40))
+    job.call_cuda(0, "cudaStreamSynchronize", 50, 1055, stream=2)
+    job.collective(0, "MPI_Allreduce", 1055, 1060)
+    job.collective(1, "MPI_Allreduce", 55, 1060)
+    trace = job.write(folder, [1060, 1061])
+    assert path(trace) == {
+        (0, "(CPU code)", "cpu"): 1 * US, (0, "cudaLaunchKernel", "cpu"): 9 * US, (0, "(launch delay)", "gpu"): 8 * US,
+        (0, "slow", "gpu"): 985 * US, (0, "quick", "gpu"): 47 * US, (0, "cudaStreamSynchronize", "cpu"): 5 * US,
+        (1, "MPI_Allreduce", "network"): 5 * US, (1, "(CPU code)", "cpu"): 1 * US}
+    assert waits(trace)["gpu_sync", 0, "cudaStreamSynchronize", 0, "slow"] == 950 * US
+    assert waits(trace)["collective", 1, "MPI_Allreduce", 0, "slow"] == pytest.approx(1000 * US * 985 / 1054, abs=1)
+    assert total(trace["waits"], "wait_ns", cause="unrelated") == total(trace["waits"], "wait_ns", kind="gpu_idle") == 0
+    assert estimates(trace, "slow=5x", "unrelated=5x") == [(1061 - 788) * US, 1061 * US, (1061 - 788) * US]
+
+
+def test_clocks_that_make_host_and_gpu_wait_for_each_other_do_no_harm(folder):
+    """The first kernel outlasts the call that awaits it, and the second starts before its launch."""
+    job = job_in_microseconds(1)
+    job.kernel((0, 1), "first", 12, 503, job.call_cuda(0, "cudaLaunchKernel", 1, 10))
+    job.call_cuda(0, "cudaDeviceSynchronize", 20, 500)
+    job.region((0, 0), "think", 500, 900)
+    job.kernel((0, 1), "second", 898, 990, job.call_cuda(0, "cudaLaunchKernel", 900, 910))
+    job.call_cuda(0, "cudaDeviceSynchronize", 910, 1000)
+    trace = job.write(folder, [1000])
+    assert waits(trace) == {("gpu_sync", 0, "cudaDeviceSynchronize", 0, "first"): 480 * US,
+                            ("gpu_sync", 0, "cudaDeviceSynchronize", 0, "second"): 80 * US,
+                            ("gpu_idle", 0, "", 0, "think"): 395 * US}
+    assert sum(path(trace).values()) == 1000 * US
+
+
+def test_a_link_adds_round_trips_and_the_time_of_the_bytes(folder):
+    job = job_in_microseconds(1)
+    for step in range(10):
+        start = 1000 * step
+        job.copy((0, 1), "pinned", "device", 10**6, start + 10, start + 110,
+                 job.call_cuda(0, "cudaMemcpyAsync", start + 1, start + 5))
+        job.kernel((0, 1), "solve", start + 111, start + 900, job.call_cuda(0, "cudaLaunchKernel", start + 6, start + 9))
+        job.call_cuda(0, "cudaStreamSynchronize", start + 20, start + 905, stream=1)
+    trace = job.write(folder, [10000])
+    assert estimates(trace, "gpu-link=50us,1GB/s")[0] == (10000 + 10 * (2 * 50 + 1000 - 100)) * US
+    assert estimates(trace, "gpu-link=50 us, 800Gbit/s")[0] == (10000 + 10 * 2 * 50) * US
+
+
+def test_an_ideal_network_leaves_the_waits_for_work(folder):
+    job = job_in_microseconds(2)
+    for rank, work in enumerate([300, 500]):
+        job.region((rank, 0), "solve", 0, work)
+        job.collective(rank, "MPI_Allreduce", work, 800)
+    assert estimates(job.write(folder, [800, 800]), "ideal-network") == [500 * US]
+
+
+@pytest.mark.parametrize("devices, node_gpus, advice", [([0, 0], 2, {"shared_gpu"}), ([0, 1], 2, set()), ([0, 0], 1, set())])
+def test_ranks_that_share_a_gpu_beside_an_idle_one(folder, devices, node_gpus, advice):
+    job = job_in_microseconds(2)
+    job.devices, job.node_gpus = devices, node_gpus
+    shared = devices[0] == devices[1]
+    for rank in 0, 1:
+        start = 20 + rank * shared * 50001
+        job.kernel((rank, 1), "solve", start, start + 50000, job.call_cuda(rank, "cudaLaunchKernel", 1, 15))
+        job.call_cuda(rank, "cudaDeviceSynchronize", 16, start + 50005)
+        job.collective(rank, "MPI_Barrier", start + 50005, 50030 + shared * 50001)
+    trace = job.write(folder, [50030 + shared * 50001] * 2)
+    assert set(savings(trace)) == advice
+    assert total(trace["critical_path"], "path_ns", name="solve") == (1 + shared) * 50000 * US
+    if advice:
+        assert savings(trace)["shared_gpu"] == pytest.approx(50000 * US, rel=0.01)

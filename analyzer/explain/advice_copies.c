@@ -83,15 +83,30 @@ static void advise(const struct copies *copies, const char *rule, const struct r
                 "%s copies of %s on average %s", count, size, text);
 }
 
+// The path's time in calls that carry large messages or collectives, as far as their bytes were staged.
+static uint64_t staged_transfer_time(const struct reef_evidence *evidence, uint64_t staged_bytes)
+{
+    uint64_t path_ns = 0;
+    for (uint32_t i = 0; i < evidence->count; i++)
+        if (evidence->activities[i]->on == REEF_ON_NETWORK && evidence->activities[i]->key.traits)
+            path_ns += evidence->path[evidence->activities[i]->id].steady_ns;
+    uint64_t bytes = reef_column_sum(evidence, "messages", "bytes") +
+                     reef_column_sum(evidence, "collectives", "bytes_sent");
+    return (uint64_t)((double)path_ns * MIN(1, (double)staged_bytes / (double)MAX(bytes, 1)));
+}
+
+// Between GPUs the message itself may also go far faster than between hosts.
 static void advise_on_staging(const struct copies *copies)
 {
+    const struct reef_evidence *evidence = copies->evidence;
     struct reef_finding all = find(copies, crosses_bus);
-    uint64_t staged_ns = reef_column_sum(copies->evidence, "staging", "copy_ns");
-    double share = MIN(1, (double)staged_ns / (double)MAX(all.totals.time_ns, 1));
-    g_autofree char *count =
-        reef_words_for_things(reef_column_sum(copies->evidence, "staging", "count"), "transfer");
-    g_autofree char *bytes = reef_words_for_bytes(reef_column_sum(copies->evidence, "staging", "bytes"));
-    reef_advise(copies->evidence, "staging", (uint64_t)(share * (double)all.saving_ns),
+    uint64_t staged_bytes = reef_column_sum(evidence, "staging", "bytes");
+    double share =
+        MIN(1, (double)reef_column_sum(evidence, "staging", "copy_ns") / (double)MAX(all.totals.time_ns, 1));
+    g_autofree char *count = reef_words_for_things(reef_column_sum(evidence, "staging", "count"), "transfer");
+    g_autofree char *bytes = reef_words_for_bytes(staged_bytes);
+    reef_advise(evidence, "staging",
+                (uint64_t)(share * (double)all.saving_ns) + staged_transfer_time(evidence, staged_bytes),
                 reef_place_of(all.worst),
                 "In %s, %s go from the GPU to the host, through MPI, and to a GPU again. "
                 "Hand the device's buffers to a CUDA-aware MPI, or to NCCL.",
@@ -159,7 +174,7 @@ void reef_advise_on_copies(const struct reef_evidence *evidence)
             site_of(&copies, activity)->copies_ns += activity->totals.time_ns;
         if (!call || call->launching != REEF_LAUNCHES_TRANSFER)
             continue;
-        site_of(&copies, activity)->calls_ns += evidence->path[activity->id].steady_ns;
+        site_of(&copies, activity)->calls_ns += reef_cost_of_call(evidence, activity);
         site_of(&copies, activity)->blocks |= evidence->story->habits[activity->key.region] & REEF_AWAITS_GPU;
     }
     struct reef_finding pageable = find(&copies, is_pageable);

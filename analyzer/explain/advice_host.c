@@ -44,7 +44,8 @@ static void advise_on_allocation(const struct reef_evidence *evidence)
         if (!call || call->family != REEF_FAMILY_CUDA_CALL || strstr(call->name, "Async"))
             continue;
         if (contains_any(call->name, taking) || contains_any(call->name, freeing))
-            reef_finding_add(&finding, activity, evidence->path[activity->id].steady_ns);
+            reef_finding_add(&finding, activity,
+                             reef_cost_of_call(evidence, activity) + evidence->path[activity->id].restart_ns);
         if (contains_any(call->name, freeing) && evidence->path[activity->id].steady_ns > 0)
             frees += activity->totals.count;
     }
@@ -72,7 +73,7 @@ static void advise_on_launches(const struct reef_evidence *evidence)
         const struct reef_activity *activity = evidence->activities[i];
         const struct reef_region *call = reef_call_of(evidence, activity);
         if (call && call->launching == REEF_LAUNCHES_KERNEL)
-            reef_finding_add(&calls, activity, evidence->path[activity->id].steady_ns);
+            reef_finding_add(&calls, activity, reef_cost_of_call(evidence, activity));
         if (!is_launched_alone(evidence->story->trace, activity))
             continue;
         launches += activity->totals.count;

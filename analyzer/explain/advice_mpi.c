@@ -107,7 +107,8 @@ static void advise_on_small_messages(const struct reef_evidence *evidence)
         messages += activity->totals.messages;
         if (activity->on != REEF_ON_NETWORK || activity->key.traits)
             continue;
-        reef_finding_add(&small, activity, evidence->path[activity->id].all_ns);
+        reef_finding_add(&small, activity,
+                         evidence->path[activity->id].all_ns + evidence->path[activity->id].lead_in_ns);
         reef_finding_add(&sends, activity, activity->totals.messages);
     }
     uint64_t count = small.totals.messages;

@@ -2,20 +2,23 @@
 
 #include "analyzer/explain/walk.h"
 
+enum { LONGEST_LEAD_IN_NS = 2000 };
+
 // Going back along the path, a needless synchronisation looks like this: GPU work, the gap before it, host
 // code and launches, the end of the synchronisation, and work that left nothing for the host to read.
 struct synchronisation {
     enum { SEEKING, ON_HOST, IN_CALL, ON_GPU } stage;
     const struct reef_activity *call;
-    uint64_t lost_ns; // outright: the launch's delay, and waking up
-    uint64_t host_ns; // could have overlapped the work before
+    uint64_t lost_ns;   // outright: the launch's delay, and waking up
+    uint64_t host_ns;   // could have overlapped the work before
+    uint64_t launch_ns; // the part of that in calls
 };
 
 struct gathering {
     struct reef_evidence *evidence;
     struct reef_log_cache *cache;
-    const struct reef_activity *next_work; // on the path, later in time
-    bool was_on_gpu;
+    const struct reef_activity *next; // on the path, later in time
+    const struct reef_activity *next_work;
     struct synchronisation sync;
 };
 
@@ -52,16 +55,19 @@ static void follow_synchronisation(struct gathering *gathering, const struct ree
         return;
     }
     if (follows_gpu)
-        *sync = (struct synchronisation){ON_HOST, NULL, sync->lost_ns, 0};
+        *sync = (struct synchronisation){ON_HOST, NULL, sync->lost_ns, 0, 0};
     const struct reef_region *call = reef_call_of(gathering->evidence, activity);
     uint16_t habits = call ? gathering->evidence->story->habits[activity->key.region] : 0;
     bool synchronises = habits & REEF_AWAITS_GPU && call && strstr(call->name, "Synchronize");
+    if (sync->stage == ON_HOST && call && !(habits & REEF_ONLY_ENQUEUES))
+        gathering->evidence->path[activity->id].restart_ns += sync->lost_ns + sync->launch_ns;
     if (sync->stage == ON_HOST && synchronises) {
         sync->stage = IN_CALL;
         sync->call = activity;
         sync->lost_ns += length_ns;
     } else if (sync->stage == ON_HOST && (!call || habits & REEF_ONLY_ENQUEUES)) {
         sync->host_ns += length_ns;
+        sync->launch_ns += call ? length_ns : 0;
     } else {
         sync->stage = SEEKING;
     }
@@ -76,6 +82,11 @@ static void see_stretch(void *context, uint32_t location, const struct reef_acti
         &story->processes[reef_location_at(story->trace, location)->process];
     struct reef_path_time *time = &gathering->evidence->path[activity->id];
     time->all_ns += end_ns - begin_ns;
+    if (activity->key.kind == REEF_ACTIVITY_CODE && gathering->next &&
+        end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
+        gathering->evidence->path[gathering->next->id].lead_in_ns += end_ns - begin_ns;
+    bool follows_gpu = gathering->next && gathering->next->on == REEF_ON_GPU;
+    gathering->next = activity;
     begin_ns = MAX(begin_ns, process->gpu.begin_ns);
     end_ns = MIN(end_ns, process->gpu.end_ns);
     if (begin_ns >= end_ns)
@@ -86,8 +97,7 @@ static void see_stretch(void *context, uint32_t location, const struct reef_acti
         gathering->evidence->path[gathering->next_work->id].delay_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE)
         time->idle_ns += end_ns - begin_ns - reef_kernel_time(process, gathering->cache, begin_ns, end_ns);
-    follow_synchronisation(gathering, activity, gathering->was_on_gpu, end_ns - begin_ns);
-    gathering->was_on_gpu = activity->on == REEF_ON_GPU;
+    follow_synchronisation(gathering, activity, follows_gpu, end_ns - begin_ns);
     gathering->next_work = is_gpu_work(activity) ? activity : gathering->next_work;
 }
 

@@ -8,9 +8,11 @@
 // One activity's time on the critical path.
 struct reef_path_time {
     uint64_t all_ns;
+    uint64_t lead_in_ns; // of a call: the few instructions before it, which would go with it
     // The others count only between a process's first and last GPU work, which leaves out start-up.
     uint64_t steady_ns;
-    uint64_t delay_ns; // of GPU work: the gaps before it
+    uint64_t delay_ns;   // of GPU work: the gaps before it
+    uint64_t restart_ns; // of a call that empties the GPU: the launch after it, and that one's delay
     uint64_t visits;
     uint64_t idle_ns;     // of code: while no kernel ran
     uint64_t needless_ns; // of a synchronisation that only further launches followed: what it cost
@@ -59,6 +61,13 @@ static inline const struct reef_region *reef_call_of(const struct reef_evidence 
     return activity->key.kind == REEF_ACTIVITY_CALL
                ? reef_region_at(evidence->story->trace, activity->key.region)
                : NULL;
+}
+
+// Of a CUDA call.
+static inline uint64_t reef_cost_of_call(const struct reef_evidence *evidence,
+                                         const struct reef_activity *call)
+{
+    return evidence->path[call->id].steady_ns + evidence->path[call->id].lead_in_ns;
 }
 
 // A name that fits into a sentence. Free with g_free.

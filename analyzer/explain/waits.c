@@ -5,7 +5,7 @@
 #include "symbols/call_sites.h"
 
 // Any rank may be late for any other, so the rows of each are limited.
-enum { MOST_ROWS = 1 << 18, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
+enum { MOST_ROWS = 1 << 16, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
 
 struct pass {
     const struct reef_story *story;

@@ -19,7 +19,7 @@ void stop_timing(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
     if (own_rank == 0)
-        printf("%.0f\n", 1e9 * (MPI_Wtime() - began));
+        printf("loop_ns %.0f\n", 1e9 * (MPI_Wtime() - began));
 }
 
 void swap_with_partner(const void *sent, void *received, size_t bytes)

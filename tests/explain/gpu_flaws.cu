@@ -10,6 +10,9 @@
 constexpr size_t MIB = 1 << 20;
 constexpr int THREADS = 256;
 
+// Open MPI copies from device to device only if CUDA has started before it.
+const cudaError_t started = cudaFree(nullptr);
+
 static int multiprocessors()
 {
     int count = 0;
@@ -68,7 +71,7 @@ template <typename Step> static void repeat(int steps, Step step)
 
 static void staging(bool repaired)
 {
-    const size_t bytes = 32 * MIB;
+    const size_t bytes = 8 * MIB;
     char *sent = on_device<char>(bytes);
     char *received = on_device<char>(bytes);
     char *outgoing = pinned(bytes);
