@@ -4,9 +4,9 @@ import tarfile
 
 import pytest
 
+from archives.samples import sample
 from explain.reports import estimates, savings, total
 from harness import SOURCE, Trace, built, open_mpi, pick, trace
-from test_otf2check import SAMPLES
 
 MS = 1_000_000
 
@@ -82,12 +82,8 @@ def test_an_estimate_for_a_kernel_agrees_with_the_real_change(recorded):
     assert saving_ns == pytest.approx(loop_ns(before) - loop_ns(after), rel=0.05)
 
 
-def sample(name):
-    return Trace(SAMPLES / name) if SAMPLES.is_dir() else pytest.skip(f"no sample archives in {SAMPLES}")
-
-
 def test_cloverleaf_is_bound_by_its_kernels():
-    result = sample("cloverleaf-mpi-cuda")
+    result = Trace(sample("cloverleaf-mpi-cuda"))
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     # The two GPUs work side by side, so the path holds about one's worth of each kernel.
     for kernel in result["kernels"][:5]:
@@ -97,7 +93,7 @@ def test_cloverleaf_is_bound_by_its_kernels():
 
 
 def test_jacobi_mostly_starts_cuda_and_then_copies():
-    result = sample("jacobi-mpi-omp-cuda")
+    result = Trace(sample("jacobi-mpi-omp-cuda"))
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     assert result["path_names"][0]["name"] == "init_cuda"
     assert pick(result["wait_causes"][0], "kind", "cause") == ("gpu_sync", "[copy device to host]")

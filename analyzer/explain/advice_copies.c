@@ -29,7 +29,9 @@ static uint64_t cost_of(const struct copies *copies, const struct reef_activity 
     const struct reef_path_time *time = &copies->evidence->path[copy->id];
     const struct site *site = site_of(copies, copy);
     double share = site->copies_ns ? (double)copy->totals.time_ns / (double)site->copies_ns : 0;
-    return time->steady_ns + time->delay_ns + (uint64_t)(share * (double)site->calls_ns);
+    // Fewer copies need fewer turns, but faster ones do not.
+    uint64_t turns_ns = copy->key.traits & REEF_TRAIT_LARGE ? 0 : time->turns_ns;
+    return time->steady_ns + time->delay_ns + turns_ns + (uint64_t)(share * (double)site->calls_ns);
 }
 
 static struct reef_finding find(const struct copies *copies,

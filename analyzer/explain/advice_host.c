@@ -118,27 +118,39 @@ static bool is_programs(const struct reef_trace *trace, const struct reef_activi
 
 // Code before the first GPU work or after the last counts only if it is most of the run, and samples show
 // that it is not CUDA starting.
-static void advise_on_cpu_code(const struct reef_evidence *evidence)
+static struct reef_finding find_cpu_code(const struct reef_evidence *evidence, bool counts_outside)
 {
     enum { SHORTEST_LOOP_NS = 20000 };
-    struct reef_stretch working = reef_working_time(evidence->story);
+    struct reef_finding finding = {0};
     for (uint32_t i = 0; i < evidence->count; i++) {
         const struct reef_activity *code = evidence->activities[i];
         const struct reef_path_time *time = &evidence->path[code->id];
-        uint64_t outside_ns = code->key.function ? time->all_ns - time->steady_ns : 0;
         uint64_t saving_ns =
-            time->idle_ns + (2 * outside_ns >= working.end_ns - working.begin_ns ? outside_ns : 0);
-        const char *name = code->key.function ? code->key.function->name : code->name;
-        if (!is_programs(evidence->story->trace, code) || !reef_is_worth_advice(evidence, saving_ns) ||
-            saving_ns < time->visits * SHORTEST_LOOP_NS)
-            continue;
-        g_autofree char *brief = reef_brief_name(name);
-        g_autofree char *where = place_of_loop(evidence, code);
-        reef_advise(
-            evidence, "hot_cpu_loop", saving_ns, where,
-            "%s computes on the CPU while the GPU idles. Move it into a kernel, or run it while one runs.",
-            brief);
+            time->idle_ns + (counts_outside && code->key.function ? time->all_ns - time->steady_ns : 0);
+        if (is_programs(evidence->story->trace, code) && saving_ns > time->visits * SHORTEST_LOOP_NS)
+            reef_finding_add(&finding, code, saving_ns);
     }
+    return finding;
+}
+
+static void advise_on_cpu_code(const struct reef_evidence *evidence)
+{
+    struct reef_stretch working = reef_working_time(evidence->story);
+    struct reef_finding code = find_cpu_code(evidence, false);
+    struct reef_finding all = find_cpu_code(evidence, true);
+    if (all.saving_ns - code.saving_ns >= (working.end_ns - working.begin_ns) / 2)
+        code = all;
+    // Many small pieces are no loop to move.
+    if (!code.worst || !reef_is_worth_advice(evidence, 2 * code.worst_ns))
+        return;
+    g_autofree char *name =
+        reef_brief_name(code.worst->key.function ? code.worst->key.function->name : code.worst->name);
+    g_autofree char *where = place_of_loop(evidence, code.worst);
+    reef_advise(
+        evidence, "hot_cpu_loop", code.saving_ns, where,
+        "The CPU computes while the GPU idles, %.0f%% of that time in %s. Move this work into a kernel, or "
+        "do it while one runs.",
+        100 * (double)code.worst_ns / (double)code.saving_ns, name);
 }
 
 void reef_advise_on_host(const struct reef_evidence *evidence)

@@ -5,7 +5,7 @@
 enum { LONGEST_LEAD_IN_NS = 2000 };
 
 // Going back along the path, a needless synchronisation looks like this: GPU work, the gap before it, host
-// code and launches, the end of the synchronisation, and work that left nothing for the host to read.
+// code, launches and copies, the end of the synchronisation, and work that left nothing for the host to read.
 struct synchronisation {
     enum { SEEKING, ON_HOST, IN_CALL, ON_GPU } stage;
     const struct reef_activity *call;
@@ -43,7 +43,7 @@ static void see_gpu_before_sync(struct gathering *gathering, const struct reef_a
     } else {
         sync->stage = SEEKING;
     }
-    sync->lost_ns = activity->key.kind == REEF_ACTIVITY_GPU_GAP ? length_ns : 0;
+    sync->lost_ns = is_gpu_work(activity) ? 0 : length_ns;
 }
 
 static void follow_synchronisation(struct gathering *gathering, const struct reef_activity *activity,
@@ -65,7 +65,7 @@ static void follow_synchronisation(struct gathering *gathering, const struct ree
         sync->stage = IN_CALL;
         sync->call = activity;
         sync->lost_ns += length_ns;
-    } else if (sync->stage == ON_HOST && (!call || habits & REEF_ONLY_ENQUEUES)) {
+    } else if (sync->stage == ON_HOST && (!call || habits & REEF_ONLY_ENQUEUES || call->launching != REEF_LAUNCHES_NOTHING)) {
         sync->host_ns += length_ns;
         sync->launch_ns += call ? length_ns : 0;
     } else {
@@ -95,6 +95,8 @@ static void see_stretch(void *context, uint32_t location, const struct reef_acti
     time->visits++;
     if (activity->key.kind == REEF_ACTIVITY_GPU_GAP && gathering->next_work)
         gathering->evidence->path[gathering->next_work->id].delay_ns += end_ns - begin_ns;
+    if (activity->key.kind == REEF_ACTIVITY_GPU_TURN && gathering->next_work)
+        gathering->evidence->path[gathering->next_work->id].turns_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE)
         time->idle_ns += end_ns - begin_ns - reef_kernel_time(process, gathering->cache, begin_ns, end_ns);
     follow_synchronisation(gathering, activity, follows_gpu, end_ns - begin_ns);

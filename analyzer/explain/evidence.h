@@ -12,6 +12,7 @@ struct reef_path_time {
     // The others count only between a process's first and last GPU work, which leaves out start-up.
     uint64_t steady_ns;
     uint64_t delay_ns;   // of GPU work: the gaps before it
+    uint64_t turns_ns;   // the same on a shared GPU
     uint64_t restart_ns; // of a call that empties the GPU: the launch after it, and that one's delay
     uint64_t visits;
     uint64_t idle_ns;     // of code: while no kernel ran
