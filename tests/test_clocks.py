@@ -65,7 +65,8 @@ def test_every_event_gets_its_true_time_back(tmp_path, job, clocks, allowed_ns):
 @pytest.fixture(scope="module")
 def skewed(tmp_path_factory):
     """Long enough for its messages to need a temporary file."""
-    return generate(tmp_path_factory.mktemp("skewed") / "trace", ranks=32, per_node=2, steps=600, compute="10ms", **SKEW)
+    folder = tmp_path_factory.mktemp("skewed") / "trace"
+    return generate(folder, ranks=32, per_node=2, steps=600, compute="10ms", **SKEW)
 
 
 def test_table_has_the_planted_offsets_and_drifts(skewed):
@@ -143,8 +144,8 @@ def test_contradictions_are_a_loss_and_bend_no_clock(tmp_path):
     slower = generate(tmp_path / "slower", **SMALL, no_collectives=True, compute="2ms")
     for path in files_of(slower, 5):
         shutil.copy(path, mixed.path / path.relative_to(slower.path))
-    left = mixed.export()["received_before_sent"]
-    assert 0 < mixed["run"]["clock_violations"] == mixed.losses()[None, "clock_violations"] == left - 200  # those within the node
+    between_nodes = mixed.export()["received_before_sent"] - SMALL["steps"]
+    assert 0 < mixed["run"]["clock_violations"] == mixed.losses()[None, "clock_violations"] == between_nodes
     assert {pick(row, "offset_ns", "drift_ppm") for row in mixed["clocks"]} == {(0, 0)}
 
 

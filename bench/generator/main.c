@@ -30,7 +30,7 @@ static bool read_options(struct job *job, int *argc, char ***argv)
     const GOptionEntry options[] = {
         {"ranks", 0, 0, G_OPTION_ARG_INT, &ranks, "Ranks (64)", "N"},
         {"per-node", 0, 0, G_OPTION_ARG_INT, &per_node, "Ranks on a node (8)", "N"},
-        {"steps", 0, 0, G_OPTION_ARG_INT, &steps, "Steps, of about 64 events a rank (100)", "N"},
+        {"steps", 0, 0, G_OPTION_ARG_INT, &steps, "Steps, of about 57 events a rank (100)", "N"},
         {"compute", 0, 0, G_OPTION_ARG_STRING, &compute, "The least computing in a step (1ms)", "TIME"},
         {"gpu", 0, 0, G_OPTION_ARG_NONE, &has_gpus, "Compute on a GPU for each rank", NULL},
         {"no-collectives", 0, 0, G_OPTION_ARG_NONE, &lacks_collectives, "Idle in their place", NULL},

@@ -1,0 +1,198 @@
+#!/usr/bin/env python3
+"""Measures the analysis on generated traces, up to 100,000 ranks and a billion events. They go into $TMPDIR."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from contenders import REEFTRACE, Unavailable, built, size_of
+from figures import MIB, verdict
+
+EVENTS_PER_STEP = 57
+SUMMARY_TABLES = "regions,kernels,messages,collectives"
+WRONG_CLOCKS = ("--offset=3s", "--drift=100")
+
+
+@dataclass
+class Settings:
+    rounds: int
+    shrink: int
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:7.2f} s, {self.peak_bytes / MIB:6.1f} MiB"
+
+
+def measure(*command: str | Path, descriptors: int = 256) -> Cost:
+    """GNU time, being small, passes on no peak memory of its own, as this program would."""
+    if not os.path.exists("/usr/bin/time"):
+        raise Unavailable("it needs the package time")
+    with tempfile.NamedTemporaryFile("r") as peak:
+        limited: list[str | Path] = ["sh", "-c", f'ulimit -n {descriptors} && exec "$@"', "sh",
+                                     "/usr/bin/time", "-f", "%M", "-o", peak.name]
+        start = time.perf_counter()
+        done = subprocess.run([*limited, *command], capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode != 0:
+            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+        return Cost(seconds, int(peak.read()) * 1024, done.stdout)
+
+
+def analyze(trace: Path, *options: str) -> Cost:
+    return measure(REEFTRACE, "analyze", trace, *options)
+
+
+def count_events(trace: Path) -> int:
+    run = json.loads(analyze(trace, "--format", "json", "--table", "setup").output)["run"]
+    if not run["complete"] or run["unmatched_messages"]:
+        raise RuntimeError("the trace is not whole, so its figures mean nothing")
+    return int(run["events"])
+
+
+@contextmanager
+def generated(settings: Settings, ranks: int, events: int, *options: str) -> Iterator[Path]:
+    """Eight ranks share a node, unless the options say otherwise."""
+    ranks = max(ranks // settings.shrink, min(ranks, 64))
+    steps = max(events // settings.shrink // ranks // EVENTS_PER_STEP + 1, 4)
+    with tempfile.TemporaryDirectory(prefix="reeftrace-bench-") as scratch:
+        trace = Path(scratch, "trace")
+        measure(built("generator/generate"), trace, f"--ranks={ranks}", f"--steps={steps}", *options)
+        print(f"  {ranks:,} ranks, {steps:,} steps, {size_of(trace) / MIB:,.1f} MiB {' '.join(options)}", flush=True)
+        yield trace
+
+
+def exported(trace: Path) -> Path:
+    measure(REEFTRACE, "export", trace, "-o", trace.with_name("plain"), "--no-markers")
+    return trace.with_name("plain") / "traces.otf2"
+
+
+def best_of(rounds: int, contenders: dict[str, Callable[[], Cost]]) -> dict[str, float]:
+    """They take turns, so that all see the same machine."""
+    turns = [{name: run().seconds for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: min(turn[name] for turn in turns) for name in contenders}
+
+
+def race(trace: Path, rounds: int) -> bool:
+    plain = exported(trace)
+    events = count_events(trace)
+    best = best_of(rounds, {
+        "otf2-print --silent": lambda: measure("otf2-print", "--silent", plain, descriptors=1024),
+        "analyze": lambda: analyze(trace, "-j", "1"),
+        "summary tables": lambda: analyze(trace, "-j", "1", "--table", SUMMARY_TABLES),
+        "analyze, plain": lambda: analyze(plain, "-j", "1"),
+        "summary tables, plain": lambda: analyze(plain, "-j", "1", "--table", SUMMARY_TABLES)})
+    peer = best["otf2-print --silent"]
+    for name, seconds in best.items():
+        print(f"    {name:22} {seconds:6.2f} s, {seconds / events * 1e9:5.0f} ns an event, {seconds / peer:.2f} times")
+    return all([verdict(best["analyze"] <= peer, "all of analyze as fast as otf2-print reads"),
+                verdict(3 * best["summary tables"] <= peer, "the summary tables in a third of that")])
+
+
+def speed(settings: Settings) -> bool:
+    """analyze on one thread, beside otf2-print --silent on the export"""
+    if not shutil.which("otf2-print"):
+        raise Unavailable("it needs the package otf2-tools")
+    met = True
+    for options in ("--per-node=64",), ("--per-node=64", "--gpu"), WRONG_CLOCKS:
+        with generated(settings, 64, 10_000_000, *options) as trace:
+            met &= race(trace, settings.rounds)
+    return met
+
+
+def threads(settings: Settings) -> bool:
+    """The gain from threads"""
+    cores = len(os.sched_getaffinity(0))
+    counts = sorted({cores} | {1 << power for power in range(cores.bit_length())})
+    met = True
+    with generated(settings, 256, 30_000_000) as trace:
+        for what, options in ("analyze", ()), ("summary tables", ("--table", SUMMARY_TABLES)):
+            best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
+                    for count in counts}
+            print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
+            met &= verdict(best[1] / best[cores] >= 0.75 * cores, f"{what} at 75% of linear on {cores} cores")
+    return met
+
+
+def memory(settings: Settings) -> bool:
+    """Peak memory at ten times the events"""
+    met = True
+    for options in (), WRONG_CLOCKS:
+        peaks = []
+        for events in 10_000_000, 100_000_000:
+            with generated(settings, 64, events, *options) as trace:
+                cost = analyze(trace)
+                print(f"    {cost}")
+                peaks.append(cost.peak_bytes)
+        met &= verdict(peaks[1] <= 1.2 * peaks[0], "at most a fifth more")
+    return met
+
+
+def ranks_16384(settings: Settings) -> bool:
+    """16,384 ranks under ulimit -n 256, long enough for each to fill a frame"""
+    with generated(settings, 16_384, 100_000_000, *WRONG_CLOCKS) as trace:
+        costs = {"our trace": analyze(trace), "plain archive": analyze(exported(trace))}
+    for name, cost in costs.items():
+        print(f"    {name:14} {cost}")
+    return verdict(max(cost.peak_bytes for cost in costs.values()) <= 1024 * MIB, "at most 1 GiB, 256 descriptors")
+
+
+def show(trace: Path) -> bool:
+    events = count_events(trace)
+    cost = analyze(trace)
+    lines = cost.output.splitlines()
+    print(f"    {events:,} events: {cost}, {cost.seconds / events * 1e9:.0f} ns an event, {len(lines)} lines")
+    return verdict("The trace is complete." in lines and len(lines) < 100, "whole, in a report of under 100 lines")
+
+
+def ranks_100000(settings: Settings) -> bool:
+    """100,000 ranks"""
+    with generated(settings, 100_000, 50_000_000, *WRONG_CLOCKS) as trace:
+        return show(trace)
+
+
+def billion(settings: Settings) -> bool:
+    """A billion events"""
+    with generated(settings, 256, 1_000_000_000, *WRONG_CLOCKS) as trace:
+        return show(trace)
+
+
+BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
+    "speed": speed, "threads": threads, "memory": memory, "16384": ranks_16384, "100000": ranks_100000,
+    "billion": billion}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each contender (default: 3)")
+    parser.add_argument("--shrink", type=int, default=1, help="divide the sizes by this, to try the benchmarks out")
+    arguments = parser.parse_args()
+    if min(arguments.rounds, arguments.shrink) < 1 or not set(arguments.names) <= set(BENCHMARKS):
+        parser.error(f"choose from {', '.join(BENCHMARKS)}; --rounds and --shrink start at 1")
+    met = True
+    for name in arguments.names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        try:
+            met &= BENCHMARKS[name](Settings(arguments.rounds, arguments.shrink))
+        except Unavailable as reason:
+            print(f"  skipped: {reason}")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
