@@ -86,12 +86,12 @@ static char *name_location(const struct reef_trace *trace, const struct reef_row
         g_string_append_printf(name, "stream %u", location->gpu.stream);
     else if (row->kind == REEF_ROW_MAIN)
         g_string_append(name, "main thread");
-    else
+    else if (!location->name || location->thread_id)
         g_string_append_printf(name, "thread %u", location->thread_id);
     if (location->is_gpu && location->gpu.lane > 0)
         g_string_append_printf(name, " lane %u", location->gpu.lane + 1);
     if (location->name)
-        g_string_append_printf(name, " (%s)", location->name);
+        g_string_prepend(g_string_prepend(name, name->len ? ", " : ""), location->name);
     return g_string_free(name, FALSE);
 }
 

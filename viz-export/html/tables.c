@@ -3,7 +3,7 @@
 #include "archive/keyed.h"
 #include "viz-export/html/json.h"
 
-enum { TABLE_BYTES = 400000, RANKS_BYTES = 2500000, TREE_BYTES = 1000000 };
+enum { TABLE_BYTES = 400000, MAIN_TABLE_BYTES = 2000000 };
 
 static const char *const type_names[] = {
     [REEF_COLUMN_COUNT] = "count",       [REEF_COLUMN_NUMBER] = "number",
@@ -74,10 +74,9 @@ static size_t room_for(const struct reef_table *table, unsigned thrift)
     // The matrix has a bound of its own, and a part of it would mislead.
     if (strcmp(table->name, "matrix") == 0)
         return SIZE_MAX;
-    return (size_t)(is_tree(table)                      ? TREE_BYTES
-                    : strcmp(table->name, "ranks") == 0 ? RANKS_BYTES
-                                                        : TABLE_BYTES) >>
-           thrift;
+    bool is_main = is_tree(table) ||
+                   g_strv_contains((const char *const[]){"ranks", "regions", "kernels", NULL}, table->name);
+    return (size_t)(is_main ? MAIN_TABLE_BYTES : TABLE_BYTES) >> thrift;
 }
 
 static void write_table(GString *json, const struct reef_table *table, size_t room)

@@ -2,7 +2,7 @@
 
 export const LAYERS = [
     { name: "Outside traced calls", colour: "untraced" },
-    { name: "Marked regions", colour: "marked" },
+    { name: "Regions and functions", colour: "marked" },
     { name: "MPI and NCCL", colour: "mpi" },
     { name: "CUDA calls", colour: "cuda-call" },
     { name: "Thread barriers and joins", colour: "thread-sync" },

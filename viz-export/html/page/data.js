@@ -47,6 +47,15 @@ export function sumOf(rows, key) {
     return rows.reduce((sum, row) => sum + row[key], 0);
 }
 
+/**
+ * 0 if the page lacks some of the rows.
+ * @param {Table} table
+ * @param {string} key
+ */
+export function totalOf(table, key) {
+    return table.rows.length === table.count ? sumOf(table.rows, key) : 0;
+}
+
 /** @param {Row[]} rows @param {string} key */
 export function largestOf(rows, key) {
     return rows.reduce((most, row) => Math.max(most, row[key]), 0);

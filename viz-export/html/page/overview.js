@@ -73,6 +73,11 @@ export function overviewCard(run, window, title) {
     ];
     return (
         mainTime > 0 &&
-        card(title, "main threads and GPU streams, as a share of the ranks' time", canvas, legend(entries))
+        card(
+            title,
+            `main threads${gpu.processes ? " and GPU streams" : ""}, as a share of the ranks' time`,
+            canvas,
+            legend(entries),
+        )
     );
 }

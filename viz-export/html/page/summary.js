@@ -1,7 +1,7 @@
 // The view "Summary": whether the trace can be trusted, what to change, and where the time went.
 import { colourOfRegion, WAITS } from "./activities.js";
 import { barsCard } from "./bars.js";
-import { sumOf } from "./data.js";
+import { sumOf, totalOf } from "./data.js";
 import { card, html, sideBySide, stack } from "./dom.js";
 import { overviewCard } from "./overview.js";
 import { runTable } from "./table.js";
@@ -77,13 +77,13 @@ function rankings(run) {
             "Top kernels",
             "GPU time, summed over ranks",
             kernels.map((row) => ({ name: row.name, ns: row.total_ns, colour: "kernel" })),
-            sumOf(kernels, "total_ns"),
+            totalOf(run.table("kernels"), "total_ns"),
         ),
         barsCard(
             "Top functions",
             "sampled CPU time",
             hotspots.map((row) => ({ name: row.function, ns: row.self_ns, colour: "marked" })),
-            sumOf(hotspots, "self_ns"),
+            totalOf(run.table("hotspots"), "self_ns"),
         ),
     ];
 }

@@ -44,7 +44,9 @@ function drawRowLabels(context, panel) {
             context.fillStyle = colour("line");
             context.fillRect(0, top - 1, gutter + panel.width, 1);
         }
-        const hasRoom = top >= free && top + LOWEST_LABELLED <= panel.canvas.clientHeight;
+        const foot = top + LOWEST_LABELLED;
+        const crossesKinds = byKind && panel.laneAt(panel.placeAt(foot)).kind !== lane.kind;
+        const hasRoom = (top >= free || startsKind) && foot <= panel.canvas.clientHeight && !crossesKinds;
         if (!isTall && !(hasRoom && (startsOwner || startsKind))) continue;
         free = top + 24;
         const y = top + Math.max(rowHeight, LOWEST_LABELLED) / 2 + 1;
@@ -71,7 +73,7 @@ function drawCalls(context, panel, place) {
         .track.stretches(panel.window, (5 * panel.window.length) / panel.width)) {
         const left = Math.max(panel.xOf(begin), panel.gutter - 1);
         const room = Math.min(panel.xOf(end), panel.gutter + panel.width) - left - 8;
-        context.fillStyle = colour("card");
+        context.fillStyle = "#00000040";
         context.fillRect(Math.floor(left), top, 1, body.height);
         if (room < 22 || body.height < LOWEST_LABELLED || label.isDimmed) continue;
         context.fillStyle = inkOn(colour(LAYERS[label.activity].colour));

@@ -2,7 +2,7 @@
 import { WAIT_KINDS } from "./activities.js";
 import { barsCard } from "./bars.js";
 import { chart } from "./chart.js";
-import { sumOf } from "./data.js";
+import { totalOf } from "./data.js";
 import { card, html, muted, sideBySide, stack } from "./dom.js";
 import { runTable } from "./table.js";
 import { brief, capitalized, count, percent, spoken, time, whole } from "./words.js";
@@ -100,8 +100,13 @@ export function waitRankings(run) {
         ),
     }));
     return [
-        barsCard("Critical path", "what the run's length depends on", path, sumOf(path, "ns")),
-        barsCard("Waits", "by root cause, summed over ranks", causes, sumOf(causes, "ns")),
+        barsCard(
+            "Critical path",
+            "what the run's length depends on",
+            path,
+            totalOf(run.table("path_names"), "path_ns"),
+        ),
+        barsCard("Waits", "by root cause, summed over ranks", causes, totalOf(run.table("wait_causes"), "wait_ns")),
     ];
 }
 
