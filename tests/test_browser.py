@@ -189,6 +189,29 @@ def test_timeline_by_keyboard(page, late):
     assert timeline.window() == pytest.approx([0, late["run"]["duration_ns"]], rel=0.01)
 
 
+def test_wait_and_critical_path_are_marked_and_explained(page, late):
+    page.load(late.page)
+    main = page.locator("main")
+    assert re.match(r"solve.*crunch.*rank 0", card(main, "Critical path").locator(".name").first().innerText())
+    assert re.match(r"MPI_Recv for solve.*rank 0", card(main, "Waits").locator(".name").first().innerText())
+    assert late["advice"][0]["text"] in card(main, "What to change").innerText()
+    assert f"Load balance\n{late['efficiency'][0]['load_balance']:.0%}" in main.locator(".figures").innerText()
+
+    timeline = Timeline(page, rows=2)
+    timeline.view.getByLabel("Highlight a name").fill("solve")
+    _, begin, end = times_in(timeline.press("n"))
+    timeline.view.getByLabel("Highlight a name").fill("")
+    middle = (begin + end) / 2
+    top, foot = 0.03, 0.87
+    assert [timeline.colour(row, middle) for row in (top, foot, 1 + top, 1 + foot)] == ["path", "marked", None, "wait"]
+    assert "On the critical path" in timeline.click(0.5, middle)
+    [wait] = re.findall(r"Late sender: (.*) for rank 0, main thread", timeline.click(1.5, middle))
+    assert times_in(wait) == pytest.approx([late.rows("regions", "name")["prepare"]["inclusive_ns"]], rel=0.2)
+    for name in "Waits", "Critical path":
+        timeline.view.getByLabel(name, exact=True).uncheck()
+    assert [timeline.colour(row, middle) for row in (top, 1 + foot)] == [None, "mpi"]
+
+
 def test_arrow_joins_send_and_receive(page, late):
     page.load(late.page)
     timeline = Timeline(page, rows=2)

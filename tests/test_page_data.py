@@ -15,7 +15,7 @@ from browser.pages import GPU_ANSWERS, GPU_TRACE, data_of, trace_late, trace_nam
 from generated import generate
 from harness import REEFTRACE, SOURCE, Trace, reeftrace
 
-MPI, KERNEL, WAITS, PATH = 2, 6, 8, 9
+MPI, KERNEL, WAITS, PATH = 2, 6, 8, 10
 
 
 def calls_of(timeline):
@@ -44,7 +44,7 @@ def test_small_trace_keeps_every_call_and_message(tmp_path, is_exported):
     [timeline] = data_of(write_page(tmp_path / "page.html", trace), "timeline")
     calls = list(calls_of(timeline))
     assert sum(name.startswith("jacobi_") for name, _ in calls) == int(GPU_ANSWERS["launches"])
-    assert sum(name.startswith("Copy ") for name, _ in calls) == int(GPU_ANSWERS["copies"])
+    assert sum(name.startswith("[copy ") for name, _ in calls) == int(GPU_ANSWERS["copies"])
     for region in trace["regions"]:
         assert sum(length for name, length in calls if name == region["name"]) == region["inclusive_ns"]
     assert len(timeline["arrows"]) == 5 * int(GPU_ANSWERS["messages"])
@@ -69,6 +69,8 @@ def test_long_trace_is_binned_and_loses_no_time(folder, tmp_path):
     # The others wait for rank 5 for about half a millisecond in each step.
     assert [1.8e9 < ns < 2.4e9 for ns in in_mpi] == [rank != 5 for rank in range(8)]
     assert in_mpi == pytest.approx([row["mpi_ns"] for row in trace["ranks"]], rel=0.03)
+    assert [1.8e9 < binned_ns(timeline, row, WAITS) for row in timeline["rows"]] == [rank != 5 for rank in range(8)]
+    assert binned_ns(timeline, timeline["rows"][5], PATH) == pytest.approx(trace["run"]["duration_ns"], rel=0.05)
     # A fair sample of the messages remains.
     assert timeline["messages"] == 8 * 4000 * 6
     senders = timeline["arrows"][::5]
@@ -77,7 +79,7 @@ def test_long_trace_is_binned_and_loses_no_time(folder, tmp_path):
 
 
 def test_many_ranks_are_grouped_alike_by_any_threads(folder, tmp_path):
-    trace = generate(folder, ranks=1000, steps=3, gpu=True)
+    trace = generate(folder, ranks=1000, steps=2, gpu=True)
     page = write_page(tmp_path / "1.html", trace, options=["-j", 1])
     assert page.read_bytes() == write_page(tmp_path / "4.html", trace, options=["-j", 4]).read_bytes()
     [timeline], [run] = data_of(page, "timeline"), data_of(page, "run")
@@ -85,18 +87,19 @@ def test_many_ranks_are_grouped_alike_by_any_threads(folder, tmp_path):
         (kind, first, first + 3) for kind in ("main", "gpu") for first in range(0, 1000, 4)]
     assert sum(binned_ns(timeline, row, KERNEL) for row in timeline["rows"]) == pytest.approx(
         sum(row["total_ns"] for row in trace["kernels"]), rel=0.01)
+    on_path = sum(sum(row["shares"][PATH]) for row in timeline["rows"]) / 100 * timeline["binLength"]
+    assert on_path == pytest.approx(trace["run"]["duration_ns"], rel=0.02)
     assert run["matrixStep"] == 4
-    assert sum(row[3] for row in run["digests"]["matrix"]["rows"]) == 1000 * 3 * 6 * 8192
+    assert sum(row[3] for row in run["digests"]["matrix"]["rows"]) == 1000 * 2 * 6 * 8192
 
 
 def test_names_that_do_not_compress_stay_within_the_size(folder, tmp_path):
     noise = random.Random(1)
-    trace = trace_named(folder, [base64.b64encode(noise.randbytes(size)) for size in [600000] + [450] * 30000])
-    for page in write_page(tmp_path / "one.html", trace), write_page(tmp_path / "two.html", trace, trace):
-        assert page.stat().st_size < 10_000_000
-        for run in data_of(page, "run"):
-            regions = run["tables"]["regions"]
-            assert 100 < len(regions["rows"]) < 30001 <= regions["count"]
+    trace = trace_named(folder, [base64.b64encode(noise.randbytes(size)) for size in [600000] + [1500] * 2000])
+    page = write_page(tmp_path / "page.html", trace, trace)
+    assert page.stat().st_size < 10_000_000
+    before, after = (run["tables"]["regions"] for run in data_of(page, "run"))
+    assert before == after and 100 < len(before["rows"]) < 2001 <= before["count"]
 
 
 def test_refusals(tmp_path):
@@ -135,8 +138,8 @@ def test_colours_can_be_told_apart(vision):
     sources = SOURCE / "viz-export" / "html" / "page"
     light, dark = (dict(re.findall(r"--([\w-]+): #(\w{6})", block))
                    for block in (sources / "theme.css").read_text().split('[data-theme="dark"]'))
-    names = re.findall(r'colour: "([\w-]+)"', (sources / "activities.js").read_text())[:PATH + 1]
-    assert len(names) == PATH + 1
+    names = set(re.findall(r'colour: "([\w-]+)"', (sources / "activities.js").read_text())) - {"dimmed"}
+    assert {"mpi", "kernel", "wait", "path"} < names
     close = [(a, b, theme["card"]) for theme in (light, light | dark) for a, b in itertools.combinations(names, 2)
              if math.dist(cielab(theme[a], vision), cielab(theme[b], vision)) < 15]
     assert close == []

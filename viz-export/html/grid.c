@@ -156,7 +156,8 @@ static double capacity_of(const struct cell *cell, double least_ns)
 }
 
 // Per cent, by layer and then by bin. What happened at all gets at least 1; a layer without any is empty.
-static void write_shares(GString *json, const struct cell *cells, uint32_t bins, double least_ns)
+static void write_shares(GString *json, const struct cell *cells, uint32_t bins, double bin_ns,
+                         uint32_t processes)
 {
     reef_json_open(json, "shares", '[');
     for (unsigned layer = 0; layer < REEF_LAYERS; layer++) {
@@ -165,7 +166,9 @@ static void write_shares(GString *json, const struct cell *cells, uint32_t bins,
             count--;
         reef_json_open(json, NULL, '[');
         for (const struct cell *cell = cells; cell < cells + count; cell++) {
-            double percent = round(100 * (double)cell->ns[layer] / capacity_of(cell, least_ns));
+            // There is one critical path, however many processes share the row.
+            double whole_ns = layer == REEF_LAYER_PATH ? bin_ns : capacity_of(cell, bin_ns * processes);
+            double percent = round(100 * (double)cell->ns[layer] / whole_ns);
             reef_json_integer(json, NULL, cell->ns[layer] ? (uint64_t)CLAMP(percent, 1, 100) : 0);
         }
         reef_json_close(json, ']');
@@ -176,7 +179,7 @@ static void write_shares(GString *json, const struct cell *cells, uint32_t bins,
 void reef_write_bins(GString *json, const struct reef_grid *grid, uint32_t row, bool *is_used)
 {
     const struct cell *cells = cells_of(grid, row);
-    write_shares(json, cells, grid->bins, (double)grid->bin_ns * reef_row_at(grid->rows, row)->processes);
+    write_shares(json, cells, grid->bins, (double)grid->bin_ns, reef_row_at(grid->rows, row)->processes);
     reef_json_open(json, "labels", '[');
     for (const struct cell *cell = cells; cell < cells + grid->bins; cell++) {
         is_used[cell->label] |= cell->label_ns > 0;
@@ -213,7 +216,7 @@ static void write_band(GString *json, const char *key, const struct reef_grid *g
     }
     reef_json_open(json, key, '{');
     reef_json_integer(json, "processes", processes);
-    write_shares(json, cells, OVERVIEW_BINS, (double)grid->bin_ns * merged * processes);
+    write_shares(json, cells, OVERVIEW_BINS, (double)grid->bin_ns * merged, processes);
     reef_json_open(json, "totals", '[');
     for (unsigned layer = 0; layer < REEF_LAYERS; layer++)
         reef_json_integer(json, NULL, total.ns[layer]);

@@ -6,7 +6,7 @@
 #include "viz-export/html/rows.h"
 
 // The activities part a location's time among them. Waits and the critical path lie on top.
-enum { REEF_LAYER_WAITS = REEF_ACTIVITIES, REEF_LAYER_PATH, REEF_LAYERS };
+enum { REEF_LAYER_WAITS = REEF_ACTIVITIES, REEF_LAYER_GPU_WAITS, REEF_LAYER_PATH, REEF_LAYERS };
 
 struct reef_grid;
 

@@ -71,7 +71,7 @@ char *reef_label_name(const struct reef_labels *labels, uint32_t label)
     if (label < labels->trace->regions->len)
         return g_strdup(reef_region_at(labels->trace, label)->name);
     uint32_t way = label - labels->trace->regions->len;
-    return g_strdup_printf("%s %s to %s", way < WAYS ? "Copy" : "Migration",
+    return g_strdup_printf("[%s %s to %s]", way < WAYS ? "copy" : "migration",
                            reef_memory_name(way % WAYS / REEF_MEMORIES),
                            reef_memory_name(way % REEF_MEMORIES));
 }

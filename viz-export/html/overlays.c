@@ -33,15 +33,20 @@ static uint32_t row_of(const struct reef_overlays *overlays, uint32_t location)
     return location == REEF_NONE ? REEF_NONE : overlays->rows->of_location[location];
 }
 
+static unsigned layer_of(enum reef_mark_kind kind)
+{
+    if (kind == REEF_MARK_GPU_SYNC || kind == REEF_MARK_GPU_IDLE)
+        return REEF_LAYER_GPU_WAITS;
+    return kind == REEF_MARK_CRITICAL_PATH ? REEF_LAYER_PATH : REEF_LAYER_WAITS;
+}
+
 void reef_overlays_see_mark(void *context, const struct reef_mark *mark)
 {
     struct reef_overlays *overlays = context;
     uint32_t row = row_of(overlays, mark->location);
     if (row == REEF_NONE || mark->end_ns <= mark->begin_ns)
         return;
-    reef_grid_add(overlays->grid, row,
-                  mark->kind == REEF_MARK_CRITICAL_PATH ? REEF_LAYER_PATH : REEF_LAYER_WAITS, mark->begin_ns,
-                  mark->end_ns);
+    reef_grid_add(overlays->grid, row, layer_of(mark->kind), mark->begin_ns, mark->end_ns);
     if (overlays->marks && overlays->marks->len == overlays->most)
         g_clear_pointer(&overlays->marks, g_array_unref);
     if (overlays->marks)

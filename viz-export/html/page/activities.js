@@ -9,26 +9,34 @@ export const LAYERS = [
     { name: "File I/O", colour: "io" },
     { name: "GPU kernels", colour: "kernel" },
     { name: "GPU copies", colour: "transfer" },
-    { name: "Waiting", colour: "wait", isLine: true },
-    { name: "Critical path", colour: "path", isLine: true },
+    { name: "Waiting for a rank", colour: "wait", line: "solid" },
+    { name: "CPU and GPU waiting for each other", colour: "wait", line: "dotted" },
+    { name: "Critical path", colour: "path", line: "solid" },
     { name: "Not highlighted", colour: "dimmed" },
 ];
 export const UNTRACED = 0;
 export const WAITS = 8;
-export const PATH = 9;
-export const DIMMED = 10;
+export const GPU_WAITS = 9;
+export const PATH = 10;
+export const DIMMED = 11;
+
+/** In the order of analyzer/marks.h. */
+export const MARK_KINDS = [
+    { name: "Late sender", layer: WAITS },
+    { name: "Late receiver", layer: WAITS },
+    { name: "Late to a collective", layer: WAITS },
+    { name: "Waiting for the GPU", layer: GPU_WAITS },
+    { name: "GPU without work", layer: GPU_WAITS },
+    { name: "On the critical path", layer: PATH },
+];
 
 /**
- * By the kinds of the table `waits`, in the order of analyzer/marks.h.
- * @type {Record<string, string>}
+ * For a row of a table of waits.
+ * @param {Row} wait
  */
-export const WAIT_KINDS = {
-    late_sender: "Late sender",
-    late_receiver: "Late receiver",
-    collective: "Late to a collective",
-    gpu_sync: "Waiting for the GPU",
-    gpu_idle: "GPU without work",
-};
+export function nameOfWait({ kind, region }) {
+    return kind === "gpu_idle" ? "Idle GPU" : region;
+}
 
 /** @type {Record<string, string>} */
 const BY_PARADIGM = { mpi: "mpi", nccl: "mpi", cuda: "cuda-call", io: "io", pthread: "thread-sync" };

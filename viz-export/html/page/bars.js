@@ -20,7 +20,12 @@ export function barsCard(title, note, entries, total) {
         html(
             "li",
             {},
-            html("span", { class: "name", title: whole(name) }, brief(name), remark && muted(` ${remark}`)),
+            html(
+                "span",
+                { class: "name", title: `${whole(name)} ${remark ?? ""}`.trim() },
+                brief(name),
+                remark && muted(` ${remark}`),
+            ),
             html("span", {}, time(ns)),
             muted(total > 0 && percent(ns / total)),
             html(

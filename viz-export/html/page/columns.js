@@ -1,5 +1,5 @@
 // Turns a track into pixels. Each column of pixels shows how its time is shared among the activities.
-import { DIMMED, LAYERS, PATH, UNTRACED, WAITS } from "./activities.js";
+import { DIMMED, GPU_WAITS, LAYERS, PATH, UNTRACED, WAITS } from "./activities.js";
 import { channels, colour } from "./canvas.js";
 
 /** Rows below this height blend their colours, as there is no room to stack them. */
@@ -28,7 +28,7 @@ function mix(under, over, part) {
  */
 export function bodyOf(height) {
     const top = height < LOWEST_STACKED ? 0 : PATH_HEIGHT + 1;
-    return { top, height: height - top - (height < LOWEST_STACKED ? 0 : 1) };
+    return { top, height: height - top - (height < LOWEST_STACKED ? 0 : Math.ceil(height / 12)) };
 }
 
 export class Columns {
@@ -104,9 +104,14 @@ export class Columns {
         const bottom = top + body.top + body.height;
         if (height < LOWEST_STACKED) this.blend(layers, top, bottom);
         else this.stack(layers, bottom, body.height);
-        const waitHeight = height < LOWEST_STACKED ? height : Math.min(Math.ceil(height / 7), 5);
-        if (shown.waits) this.overlay(WAITS, bottom - waitHeight, bottom, 0);
-        if (shown.path) this.overlay(PATH, top, top + Math.min(PATH_HEIGHT, height), 0.3);
+        // A thin row has no room for strips. Waits for a rank tint it, and the others show in its colours anyway.
+        const strip = bottom - Math.min(Math.ceil(height / 8), 4);
+        if (shown.waits && height < LOWEST_STACKED) this.overlay(WAITS, top, bottom, (share) => 0.7 * share);
+        if (shown.waits && height >= LOWEST_STACKED) {
+            this.overlay(GPU_WAITS, strip + 1, bottom, (share, x) => (x % 6 < 3 ? share : 0));
+            this.overlay(WAITS, strip, bottom, (share) => share);
+        }
+        if (shown.path) this.overlay(PATH, top, top + Math.min(PATH_HEIGHT, height), Math.sqrt);
     }
 
     /** @param {number} x @param {number} top @param {number} bottom @param {number} value */
@@ -151,8 +156,13 @@ export class Columns {
         }
     }
 
-    /** @param {number} layer @param {number} top @param {number} bottom @param {number} faintest */
-    overlay(layer, top, bottom, faintest) {
+    /**
+     * @param {number} layer
+     * @param {number} top
+     * @param {number} bottom
+     * @param {(share: number, x: number) => number} opacityOf
+     */
+    overlay(layer, top, bottom, opacityOf) {
         const shares = this.shares[layer];
         for (let y = Math.max(top, 0); y < bottom && y < this.image.height; y++) {
             for (let x = 0, at = y * this.width; x < this.width; x++, at++)
@@ -160,7 +170,7 @@ export class Columns {
                     this.pixels[at] = mix(
                         this.pixels[at] || this.background,
                         this.colours[layer],
-                        Math.min(faintest + shares[x], 1),
+                        Math.min(opacityOf(shares[x], x), 1),
                     );
         }
     }

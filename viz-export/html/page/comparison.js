@@ -1,4 +1,5 @@
 // The view "Comparison": what `reeftrace diff` found.
+import { nameOfWait } from "./activities.js";
 import { card, html, muted, sideBySide, stack } from "./dom.js";
 import { overviewCard } from "./overview.js";
 import { banners, figuresCard } from "./summary.js";
@@ -7,10 +8,12 @@ import { brief, count, percent, signed, time, whole } from "./words.js";
 
 const MOST_CHANGES = 6;
 
-/** @type {{name: string, title: string, nameOf: (row: Row) => Name}[]} */
+/** @type {{name: string, title: string, nameOf: (row: Row) => Name, note?: string}[]} */
 const PARTS = [
     { name: "regions", title: "Calls and regions", nameOf: (row) => row.name },
     { name: "kernels", title: "Kernels", nameOf: (row) => row.name },
+    { name: "critical_path", title: "Critical path", nameOf: (row) => row.name, note: "adds up to the run" },
+    { name: "waits", title: "Waits", nameOf: (row) => `${nameOfWait(row)} for ${brief(row.cause)}` },
     { name: "flows", title: "Data flow", nameOf: (row) => `${row.via}, ${row.from} to ${row.to}` },
     { name: "hotspots", title: "Sampled functions", nameOf: (row) => row.function },
 ];
@@ -23,7 +26,7 @@ const PARTS = [
  */
 function changesCard({ title, nameOf }, table, slightest) {
     const top = table.rows
-        .filter((row) => Math.abs(row.change_ns) > slightest && row.on !== "gpu")
+        .filter((row) => Math.abs(row.change_ns) > slightest && !(table.name === "regions" && row.on === "gpu"))
         .sort((a, b) => Math.abs(b.change_ns) - Math.abs(a.change_ns))
         .slice(0, MOST_CHANGES);
     const items = top.map((row) =>
@@ -67,7 +70,8 @@ export function comparisonView(runs, table, window) {
         ),
         table("setup").count > 0 && tableCard("What changed in the set-up", table("setup")),
         ...PARTS.map(
-            ({ name, title }) => table(name).count > 0 && tableCard(title, table(name), "a time is the mean of a rank"),
+            ({ name, title, note = "a time is the mean of a rank" }) =>
+                table(name).count > 0 && tableCard(title, table(name), note),
         ),
     );
 }

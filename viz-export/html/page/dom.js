@@ -78,16 +78,12 @@ export function sideBySide(...children) {
     return children.some(Boolean) && html("div", { class: "columns" }, ...children);
 }
 
-/** @param {{name: string, colour: string, isLine?: boolean}[]} entries */
+/** @param {{name: string, colour: string, line?: string}[]} entries */
 export function legend(entries) {
-    const items = entries.map(({ name, colour, isLine }) =>
-        html(
-            "li",
-            {},
-            html("span", { class: isLine ? "swatch line" : "swatch", style: `background: var(--${colour})` }),
-            name,
-        ),
-    );
+    const items = entries.map(({ name, colour, line }) => {
+        const style = line ? `border-top: 4px ${line} var(--${colour})` : `background: var(--${colour})`;
+        return html("li", {}, html("span", { class: line ? "swatch line" : "swatch", style }), name);
+    });
     return html("ul", { class: "legend" }, ...items);
 }
 

@@ -1,7 +1,7 @@
 // The whole run at a glance: what the ranks' main threads and their GPUs did over time.
 import { LAYERS, WAITS } from "./activities.js";
 import { colour, freshContext, keepDrawn } from "./canvas.js";
-import { Columns } from "./columns.js";
+import { bodyOf, Columns } from "./columns.js";
 import { card, explainOnHover, html, legend } from "./dom.js";
 import { AXIS_HEIGHT, drawAxis } from "./timeline-draw.js";
 import { BinnedTrack } from "./tracks.js";
@@ -47,11 +47,12 @@ export function overviewCard(run, window, title) {
         const columns = new Columns(all, width(), Math.max(height, 1), false);
         drawAxis(context, all, GUTTER, width());
         for (const band of bands) {
+            const body = bodyOf(band.height);
             columns.paint(band.track, band.top, band.height, { waits: false, path: false });
             context.fillStyle = colour("muted");
             context.fillText(band.name, 0, AXIS_HEIGHT + band.top + band.height / 2);
             context.fillStyle = colour("line");
-            context.fillRect(GUTTER, AXIS_HEIGHT + band.top + band.height - 1, width(), 1);
+            context.fillRect(GUTTER, AXIS_HEIGHT + band.top + body.top + body.height, width(), 1);
         }
         columns.drawOn(context, GUTTER, AXIS_HEIGHT);
     });

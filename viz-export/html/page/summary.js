@@ -54,8 +54,11 @@ function figures(run) {
         ["Events", count(facts.events)],
         ["Trace", bytes(facts.trace_bytes)],
         ...efficiencies(run).map(
-            ({ key, name }) =>
-                /** @type {[string, string]} */ ([capitalized(name), percent(run.table("efficiency").rows[0][key])]),
+            ({ key, name, suffix = "" }) =>
+                /** @type {[string, string]} */ ([
+                    capitalized(name) + suffix,
+                    percent(run.table("efficiency").rows[0][key]),
+                ]),
         ),
     ]);
 }
@@ -90,13 +93,13 @@ function rankings(run) {
 
 /** @param {Run} run @param {import("./time-window.js").TimeWindow} window */
 export function summaryView(run, window) {
-    const cards = [...rankings(run), ...waitRankings(run)];
     return stack(
         ...banners(run),
         figures(run),
         sideBySide(adviceCard(run, MOST_ADVICE), overviewCard(run, window, "Where the time went")),
         runTable(run, "stragglers", "Slower than their like on the same work"),
         runTable(run, "what_if", "What if"),
-        sideBySide(...cards) || card("Nothing was recorded", "the trace has no calls, kernels or samples"),
+        sideBySide(...rankings(run)) || card("Nothing was recorded", "the trace has no calls, kernels or samples"),
+        sideBySide(...waitRankings(run)),
     );
 }

@@ -82,16 +82,18 @@ function drawCalls(context, panel, place) {
 }
 
 /**
- * Joins the critical path where it passes from one row to another.
+ * Joins the critical path where it passes from one row to another, leaving out detours too short to see.
  * @param {CanvasRenderingContext2D} context
  * @param {Panel} panel
  */
 function drawPathLinks(context, panel) {
-    const { path } = panel.model;
+    const shortest = (2 * panel.window.length) / panel.width;
+    const path = panel.model.path.filter(({ begin, end }) => end - begin >= shortest);
     const links = [];
     for (let i = 1; i < path.length && links.length <= MOST_LINES / 4; i++)
         if (
             path[i - 1].row !== path[i].row &&
+            path[i].begin - path[i - 1].end < 4 * shortest &&
             path[i].begin >= panel.window.begin &&
             path[i - 1].end <= panel.window.end
         )
@@ -103,7 +105,7 @@ function drawPathLinks(context, panel) {
         context.lineTo(panel.xOf(path[i].begin), panel.topOf(panel.placeOfRow[path[i].row]) + 1.5);
     }
     context.strokeStyle = colour("path");
-    context.lineWidth = 2;
+    context.lineWidth = 1.5;
     context.stroke();
 }
 

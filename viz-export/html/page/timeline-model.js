@@ -1,9 +1,7 @@
 // From the timeline's flat arrays to objects.
-import { LAYERS, WAIT_KINDS } from "./activities.js";
+import { LAYERS, MARK_KINDS, PATH } from "./activities.js";
 import { BinnedTrack, ExactTrack } from "./tracks.js";
 import { ranks, time } from "./words.js";
-
-const KINDS = Object.values(WAIT_KINDS);
 
 /** @param {RowData} row */
 function ownerOf({ firstRank, lastRank, pid }) {
@@ -17,7 +15,7 @@ function readMarks(numbers) {
     for (let i = 0; i < numbers.length; i += 5) {
         const begin = numbers[i + 3];
         marks.push({
-            kind: numbers[i],
+            ...MARK_KINDS[numbers[i]],
             row: numbers[i + 1],
             causeRow: numbers[i + 2] - 1,
             begin,
@@ -52,13 +50,13 @@ export function modelOf({ binLength, isGrouped, rows, messages, ...data }) {
         ]),
     );
     const marks = readMarks(data.marks ?? []);
-    const byRow = rows.map(() => ({ waits: /** @type {Mark[]} */ ([]), path: /** @type {Mark[]} */ ([]) }));
-    for (const mark of marks) byRow[mark.row][mark.kind < KINDS.length ? "waits" : "path"].push(mark);
+    const byRow = rows.map(() => /** @type {Mark[]} */ ([]));
+    for (const mark of marks) byRow[mark.row].push(mark);
 
-    const describeWait = (/** @type {Mark} */ wait) => {
-        const cause = rows[wait.causeRow];
+    const describeMark = (/** @type {Mark} */ mark) => {
+        const cause = rows[mark.causeRow];
         const whom = cause ? ` for ${ownerOf(cause)}, ${cause.name}` : "";
-        return `${KINDS[wait.kind]}: ${time(wait.end - wait.begin)}${whom}`;
+        return mark.layer === PATH ? mark.name : `${mark.name}: ${time(mark.end - mark.begin)}${whom}`;
     };
     const lanes = rows.map((row, index) => {
         const track = row.shares
@@ -67,9 +65,9 @@ export function modelOf({ binLength, isGrouped, rows, messages, ...data }) {
                   binLength,
                   (row.labels ?? []).map((id) => labels.get(id)),
               )
-            : new ExactTrack(row, labels, byRow[index].waits, byRow[index].path, describeWait);
+            : new ExactTrack(row, labels, byRow[index], describeMark);
         return { ...row, owner: ownerOf(row), track, isQuiet: row.kind === "thread" && track.layers.length === 0 };
     });
-    const path = marks.filter((mark) => mark.kind === KINDS.length);
+    const path = marks.filter((mark) => mark.layer === PATH);
     return { binLength, isGrouped, lanes, labels, path, arrows: readArrows(data.arrows), messages };
 }

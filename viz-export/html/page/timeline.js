@@ -68,7 +68,7 @@ function controls(panels, window, options) {
             for (const label of panel.model.labels.values()) label.isDimmed = !matches(whole(label.name));
         })(),
     );
-    const hasKinds = panels.some((panel) => panel.model.lanes.some((lane) => lane.kind !== "main"));
+    const hasKinds = panels.some((panel) => panel.model.lanes.some((lane) => lane.kind !== "main" && !lane.isQuiet));
     const hasQuiet = panels.some((panel) => panel.model.lanes.some((lane) => lane.isQuiet));
     return html(
         "div",

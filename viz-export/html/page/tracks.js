@@ -1,5 +1,5 @@
 // The two forms of a row's data: every call, or bins of time.
-import { DIMMED, LAYERS, PATH, UNTRACED, WAITS } from "./activities.js";
+import { DIMMED, LAYERS, UNTRACED, WAITS } from "./activities.js";
 import { brief, percent, period, time, whole } from "./words.js";
 
 /** @typedef {import("./columns.js").Columns} Columns */
@@ -83,16 +83,14 @@ export class ExactTrack {
     /**
      * @param {RowData} row
      * @param {Map<number, Label>} labels
-     * @param {Mark[]} waits
-     * @param {Mark[]} path
-     * @param {(wait: Mark) => string} describeWait
+     * @param {Mark[]} marks
+     * @param {(mark: Mark) => string} describeMark
      */
-    constructor(row, labels, waits, path, describeWait) {
+    constructor(row, labels, marks, describeMark) {
         const steps = row.steps ?? [];
         const count = steps.length / 2;
-        this.waits = waits;
-        this.path = path;
-        this.describeWait = describeWait;
+        this.marks = marks;
+        this.describeMark = describeMark;
         this.showsGaps = row.kind === "main";
         /** Where each stretch begins, and then where the last one ends. */
         this.times = new Float64Array(count + 2);
@@ -112,8 +110,7 @@ export class ExactTrack {
         }
         this.times[0] = Math.min(row.begin, count ? this.times[1] : row.begin);
         this.times[count + 1] = Math.max(row.end, this.times[count]);
-        if (waits.length > 0) layers.add(WAITS);
-        if (path.length > 0) layers.add(PATH);
+        for (const mark of marks) layers.add(mark.layer);
         this.layers = [...layers].sort((a, b) => a - b);
     }
 
@@ -132,8 +129,7 @@ export class ExactTrack {
             if (label || this.showsGaps)
                 columns.add(isDimmed ? DIMMED : (label?.activity ?? UNTRACED), this.times[i], this.times[i + 1], 1);
         }
-        for (const wait of this.waits) columns.add(WAITS, wait.begin, wait.end, 1);
-        for (const part of this.path) columns.add(PATH, part.begin, part.end, 1);
+        for (const mark of this.marks) columns.add(mark.layer, mark.begin, mark.end, 1);
     }
 
     /** @param {number} moment */
@@ -154,8 +150,7 @@ export class ExactTrack {
             callers.push(brief(this.labels[caller]?.name ?? ""));
         if (callers.length > 0) lines.push(`In ${callers.join(", in ")}`);
         const covers = (/** @type {Mark} */ mark) => mark.begin <= moment && moment < mark.end;
-        lines.push(...this.waits.filter(covers).map(this.describeWait));
-        if (this.path.some(covers)) lines.push("On the critical path");
+        lines.push(...this.marks.filter(covers).map(this.describeMark));
         return { ...interval, lines };
     }
 

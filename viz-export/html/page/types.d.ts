@@ -127,7 +127,8 @@ interface Lane extends RowData {
 }
 
 interface Mark extends Interval {
-    kind: number;
+    name: string;
+    layer: number;
     row: number;
     causeRow: number;
 }

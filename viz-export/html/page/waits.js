@@ -1,5 +1,5 @@
 // The view "Waits and advice": what to change, what the run's length depends on, and who waited for whom.
-import { WAIT_KINDS } from "./activities.js";
+import { colourOfRegion, nameOfWait } from "./activities.js";
 import { barsCard } from "./bars.js";
 import { chart } from "./chart.js";
 import { totalOf } from "./data.js";
@@ -9,8 +9,8 @@ import { brief, capitalized, count, percent, spoken, time, whole } from "./words
 
 const EFFICIENCIES = [
     { key: "load_balance", name: "load balance", colour: "ink", needsRanks: true },
-    { key: "communication", name: "communication", colour: "mpi", needsRanks: true },
-    { key: "gpu_offload", name: "GPU offload", colour: "transfer", dash: [8, 4] },
+    { key: "communication", name: "communication", suffix: " efficiency", colour: "mpi", needsRanks: true },
+    { key: "gpu_offload", name: "GPU offload", suffix: " efficiency", colour: "transfer", dash: [8, 4] },
     { key: "gpu_busy", name: "GPU busy", colour: "kernel", dash: [2, 3] },
 ];
 
@@ -78,11 +78,12 @@ function mostlyOn(run, { most_rank: rank, most_share: share }) {
 /** @param {Run} run */
 export function waitRankings(run) {
     const remarks = (/** @type {(string | false)[]} */ ...parts) => parts.filter(Boolean).join(", ");
+    const regions = new Map(run.table("regions").rows.map((row) => [whole(row.name), row]));
     const waits = run.table("wait_causes").rows;
     const path = run.table("path_names").rows.map((row) => ({
         name: row.name,
         ns: row.path_ns,
-        colour: row.on === "gpu" ? "kernel" : row.on === "network" ? "mpi" : "marked",
+        colour: row.on === "network" ? "mpi" : colourOfRegion(regions.get(whole(row.name)) ?? row),
         remark: remarks(
             detailOf(row.name, row.function, row.where),
             row.on !== "cpu" && `on the ${spoken(row.on)}`,
@@ -90,7 +91,7 @@ export function waitRankings(run) {
         ),
     }));
     const causes = waits.map((row) => ({
-        name: row.region || WAIT_KINDS[row.kind],
+        name: nameOfWait(row),
         ns: row.wait_ns,
         colour: "wait",
         remark: remarks(
