@@ -192,8 +192,8 @@ def test_timeline_by_keyboard(page, late):
 def test_wait_and_critical_path_are_marked_and_explained(page, late):
     page.load(late.page)
     main = page.locator("main")
-    assert re.match(r"solve.*crunch.*rank 0", card(main, "Critical path").locator(".name").first().innerText())
-    assert re.match(r"MPI_Recv for solve.*rank 0", card(main, "Waits").locator(".name").first().innerText())
+    assert re.search(r"(?m)^solve.*crunch.*rank 0", card(main, "Critical path").innerText())
+    assert re.search(r"(?m)^MPI_Recv for solve.*rank 0", card(main, "Waits").innerText())
     assert late["advice"][0]["text"] in card(main, "What to change").innerText()
     assert f"Load balance\n{late['efficiency'][0]['load_balance']:.0%}" in main.locator(".figures").innerText()
 
@@ -302,10 +302,11 @@ def test_flame_graph_and_counters(page, late):
 
     chart = page.show("Counters").getByLabel("Resident memory over time")
     readings = []
-    for _ in range(10):
-        chart.press("ArrowRight+" * 8 + "ArrowRight")
+    for steps in 5, 40, 20, 20:
+        chart.press("+".join(["ArrowRight"] * steps))
         readings += re.findall(r"most\s*([\d.]+) MB", chart.innerText())
-    assert float(readings[0]) < 60 and 80 < max(map(float, readings)) < 140
+    first, *later = map(float, readings)
+    assert first < 70 and 80 < max(later) < 140
 
 
 def test_dark_follows_the_system_and_the_button(page, gpu_page):

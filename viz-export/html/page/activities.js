@@ -24,7 +24,7 @@ export const DIMMED = 11;
 export const MARK_KINDS = [
     { name: "Late sender", layer: WAITS },
     { name: "Late receiver", layer: WAITS },
-    { name: "Late to a collective", layer: WAITS },
+    { name: "Wait in a collective", layer: WAITS },
     { name: "Waiting for the GPU", layer: GPU_WAITS },
     { name: "GPU without work", layer: GPU_WAITS },
     { name: "On the critical path", layer: PATH },

@@ -10,6 +10,7 @@ import { brief, moment } from "./words.js";
 export const AXIS_HEIGHT = 22;
 export const LOWEST_LABELLED = 14;
 const MOST_LINES = 400;
+const MOST_PATH_LINKS = 50;
 
 /** @param {CanvasRenderingContext2D} context @param {Interval} window @param {number} left @param {number} width */
 export function drawAxis(context, window, left, width) {
@@ -90,7 +91,7 @@ function drawPathLinks(context, panel) {
     const shortest = (2 * panel.window.length) / panel.width;
     const path = panel.model.path.filter(({ begin, end }) => end - begin >= shortest);
     const links = [];
-    for (let i = 1; i < path.length && links.length <= MOST_LINES / 4; i++)
+    for (let i = 1; i < path.length && links.length <= MOST_PATH_LINKS; i++)
         if (
             path[i - 1].row !== path[i].row &&
             path[i].begin - path[i - 1].end < 4 * shortest &&
@@ -98,7 +99,7 @@ function drawPathLinks(context, panel) {
             path[i - 1].end <= panel.window.end
         )
             links.push(i);
-    if (links.length > MOST_LINES / 4) return;
+    if (links.length > MOST_PATH_LINKS) return;
     context.beginPath();
     for (const i of links) {
         context.moveTo(panel.xOf(path[i - 1].end), panel.topOf(panel.placeOfRow[path[i - 1].row]) + 1.5);
