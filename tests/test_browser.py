@@ -371,9 +371,10 @@ def test_names_stay_text(page, folder, tmp_path):
 
 
 def test_large_trace_is_binned(page, folder, tmp_path):
-    trace = generate(folder, ranks=2048, steps=2)
+    trace = generate(folder, ranks=2048, steps=2, offset="20us")
     page.load(write_page(tmp_path / "page.html", trace))
-    assert "in groups of 8 ranks" in show_every_view(page)["Messages"]
+    assert "clocks were corrected" in page.locator(".verdict").innerText()
+    assert "in groups of 8 ranks" in page.show("Messages").innerText()
     timeline = Timeline(page, rows=256)
     assert "in bins of" in timeline.text(".status")
     details = timeline.click(100.5, 3e6)

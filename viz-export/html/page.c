@@ -1,5 +1,6 @@
 #include "viz-export/html/page.h"
 
+#include "analyzer/clocks/report.h"
 #include "analyzer/print.h"
 #include "viz-export/html/json.h"
 #include "viz-export/html/matrix.h"
@@ -78,6 +79,7 @@ static void write_run(GString *json, const struct run *run, unsigned thrift)
     reef_json_text(json, "version", REEF_VERSION);
     reef_json_text(json, "path", path);
     write_lines(json, "verdict", run->report, reef_print_verdict);
+    write_lines(json, "clocks", run->report, reef_print_clocks);
     write_lines(json, "hang", run->report, reef_print_hang);
     reef_json_integer(json, "matrixStep", reef_matrix_step(run->report));
     reef_write_overview(json, run->picture->grid);

@@ -32,7 +32,10 @@ export function banners(run) {
         run.facts.waits_complete === 0
             ? [" Some waits cannot be seen, so the critical path and the advice are partial."]
             : [];
-    return [banner(named(run.hang), true), banner(named([...run.verdict, ...partial]), !run.facts.complete)];
+    return [
+        banner(named(run.hang), true),
+        banner(named([...run.verdict, ...partial, ...run.clocks.map((line) => ` ${line}`)]), !run.facts.complete),
+    ];
 }
 
 /** @param {(false | [string, string | Node])[]} figures */

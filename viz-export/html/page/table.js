@@ -23,7 +23,7 @@ export function toneOf(change) {
 /** @param {Column} column @param {Cell} cell */
 function cellOf(column, cell) {
     const isText = TEXT_TYPES.includes(column.type) && cell !== null && typeof cell !== "number";
-    const isChange = column.type === "change" || column.type === "growth";
+    const isChange = column.key === "change_ns" || column.key === "growth";
     return html(
         "td",
         { class: isChange ? toneOf(Number(cell)) : column.type, title: isText ? whole(cell) : undefined },

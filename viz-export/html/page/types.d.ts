@@ -50,6 +50,7 @@ interface RunData {
     version: string;
     path: string;
     verdict: string[];
+    clocks: string[];
     hang: string[];
     matrixStep: number;
     overview: { binLength: number; main: Band; gpu: Band };
