@@ -13,6 +13,7 @@ int reef_command_analyze(char **arguments);
 int reef_command_export(char **arguments);
 int reef_command_diff(char **arguments);
 int reef_command_pack(char **arguments);
+int reef_command_open(char **arguments);
 int reef_command_check(char **arguments);
 
 // Prints one line on standard error, and returns REEF_EXIT_REFUSED.

@@ -26,8 +26,10 @@ static int export_profile(const struct reef_export_request *request, profile_wri
     const char *where = reef_view_is_whole(&request->view) ? "" : "that view of it ";
     int status =
         reef_output_finish(output, count > 0 ? 0 : reef_refuse("%s: %s%s", trace->path, where, when_empty));
-    if (status == 0)
-        reef_say_what_was_written(request->output, count, unit, losses->len > 0);
+    if (status == 0) {
+        reef_say_what_was_written(request->output, count, unit);
+        reef_say_what_is_missing(&(struct reef_export){.has_losses = losses->len > 0}, 0);
+    }
     return status;
 }
 

@@ -72,17 +72,17 @@ static bool choose_view(struct job *job, struct reef_fit *fit, GError **error)
     return true;
 }
 
-void reef_say_what_was_written(const char *path, uint64_t count, const char *unit, bool has_losses)
+void reef_say_what_was_written(const char *path, uint64_t count, const char *unit)
 {
     g_autofree char *printable = reef_printable(path);
     g_autofree char *things = reef_words_for_things(count, unit);
     fprintf(stderr, "Wrote %s with %s.\n", printable, things);
-    if (has_losses)
-        fputs("The trace has losses; 'reeftrace check' lists them.\n", stderr);
 }
 
-static void say_what_was_left_out(const struct reef_export *export, uint64_t found_marks)
+void reef_say_what_is_missing(const struct reef_export *export, uint64_t found_marks)
 {
+    if (export->has_losses)
+        fputs("The trace has losses; 'reeftrace check' lists them.\n", stderr);
     g_autofree char *ends = reef_words_for_things(export->cut_messages, "message");
     if (export->cut_messages > 0)
         fprintf(stderr, "Left out %s with only one end in the view.\n", ends);
@@ -121,8 +121,8 @@ static int export_timeline(const struct reef_export_request *request, struct ree
     }
     int status = reef_output_finish(output, error ? reef_refuse("%s", error->message) : 0);
     if (status == 0) {
-        reef_say_what_was_written(written, job.export.events, "event", job.export.has_losses);
-        say_what_was_left_out(&job.export, found_marks);
+        reef_say_what_was_written(written, job.export.events, "event");
+        reef_say_what_is_missing(&job.export, found_marks);
     }
     reef_view_clear(&fit.view);
     g_free(fit.reasons);

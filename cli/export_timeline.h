@@ -2,7 +2,7 @@
 #ifndef REEF_EXPORT_TIMELINE_H
 #define REEF_EXPORT_TIMELINE_H
 
-#include "archive/view.h"
+#include "viz-export/export.h"
 
 struct reef_export_request {
     const struct reef_trace *trace;
@@ -25,6 +25,7 @@ struct reef_export_request {
 int reef_export_as_otf2(const struct reef_export_request *request);
 int reef_export_as_perfetto(const struct reef_export_request *request);
 
-void reef_say_what_was_written(const char *path, uint64_t count, const char *unit, bool has_losses);
+void reef_say_what_was_written(const char *path, uint64_t count, const char *unit);
+void reef_say_what_is_missing(const struct reef_export *export, uint64_t found_marks);
 
 #endif

@@ -11,7 +11,8 @@ static const struct {
     {"run", reef_command_run, "Trace a program"},
     {"analyze", reef_command_analyze, "Say where a trace's time and bytes went, or why it hangs"},
     {"diff", reef_command_diff, "Compare two runs"},
-    {"export", reef_command_export, "Write a trace as plain OTF2, for Vampir"},
+    {"export", reef_command_export, "Write a trace, or a view of it, for Vampir or Perfetto"},
+    {"open", reef_command_open, "Run an OTF2 reader on a compressed trace"},
     {"pack", reef_command_pack, "Compress an OTF2 archive, or make a trace independent of its binaries"},
     {"check", reef_command_check, "Verify a trace"},
 };

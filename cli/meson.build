@@ -2,6 +2,16 @@ library_from_bindir = '..' / get_option('libdir')
 reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.c', 'run.c', 'what_if.c',
   'diff.c', 'request.c', 'output.c', 'progress_bar.c', 'unfinished.c',
   'archive_folder.c', 'export_timeline.c', 'pack.c', 'view_options.c',
+  'open/open.c', 'open/reader.c', 'open/server.c', 'preload.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],
   dependencies: [analyzer_dep, common_dep, html_dep, viz_export_dep],
+  install: true)
+
+# It goes into other people's readers, which have no sanitizer's runtime.
+shared_module('reeftrace-open', 'open/shim.c',
+  include_directories: root,
+  dependencies: dl_dep,
+  c_args: '-fno-sanitize=all',
+  link_args: '-fno-sanitize=all',
+  gnu_symbol_visibility: 'hidden',
   install: true)

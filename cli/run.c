@@ -1,51 +1,11 @@
 // `run` only sets variables and becomes the command, so signals and the exit status are the command's own.
 #include "cli/command.h"
+#include "cli/preload.h"
 #include "common/launcher.h"
 #include "common/settings.h"
 
 #include <errno.h>
 #include <unistd.h>
-
-#define LIBRARY "libreeftrace.so"
-
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
-// Found relative to this program, so that a prefix can be moved, and a build can run in place.
-static char *find_library(void)
-{
-    static const char *const folders[] = {REEF_LIBRARY_FROM_BINDIR, "../tracer"};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *here = g_path_get_dirname(self ? self : "");
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *relative = g_build_filename(folders[i], LIBRARY, NULL);
-        g_autofree char *path = g_canonicalize_filename(relative, here);
-        if (access(path, R_OK) == 0)
-            return g_steal_pointer(&path);
-    }
-    reef_refuse("%s/%s/" LIBRARY ": not found; the installation is incomplete", here, folders[0]);
-    return NULL;
-}
-
-static void prepend(const char *variable, const char *value)
-{
-    const char *old = g_getenv(variable);
-    g_autofree char *joined = old && old[0] ? g_strconcat(value, ":", old, NULL) : g_strdup(value);
-    g_setenv(variable, joined, TRUE);
-}
-
-static void preload(const char *library)
-{
-    const char *old = g_getenv("LD_PRELOAD");
-    if (old && strstr(old, LIBRARY))
-        return;
-    // LD_PRELOAD splits at spaces, and has no quoting. The search path does not.
-    g_autofree char *folder = g_path_get_dirname(library);
-    if (strchr(library, ' '))
-        prepend("LD_LIBRARY_PATH", folder);
-    prepend("LD_PRELOAD", strchr(library, ' ') ? LIBRARY : library);
-    // A program built with AddressSanitizer would refuse to start behind a preloaded library.
-    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
 
 static bool check_settings(char *const *values)
 {
@@ -106,10 +66,8 @@ static char **apply_options(char **arguments)
 int reef_command_run(char **arguments)
 {
     g_auto(GStrv) command = apply_options(arguments);
-    g_autofree char *library = command ? find_library() : NULL;
-    if (!library)
+    if (!command || !reef_preload("libreeftrace.so", "../tracer"))
         return REEF_EXIT_REFUSED;
-    preload(library);
 
     // Under a launcher, every rank runs this, and they must agree on the job.
     char job[REEF_JOB_NAME_SIZE];
@@ -118,7 +76,5 @@ int reef_command_run(char **arguments)
         g_setenv(REEF_JOB_VARIABLE, job, TRUE);
     }
     execvp(command[0], command);
-    int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    reef_refuse("%s: cannot run: %s", command[0], g_strerror(errno));
-    return status;
+    return reef_refuse_to_run(command[0], errno);
 }

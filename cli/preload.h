@@ -1,0 +1,14 @@
+// Running other people's programs with one of our libraries.
+#ifndef REEF_PRELOAD_H
+#define REEF_PRELOAD_H
+
+#include <stdbool.h>
+
+// Sets the variables for the programs that this one runs. In a build, the library lies in `build_folder`, as
+// seen from this program. False after saying that it is missing.
+bool reef_preload(const char *name, const char *build_folder);
+
+// Says why, and returns the exit status that a shell would.
+int reef_refuse_to_run(const char *program, int cause);
+
+#endif
