@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+import exports
 import gpu
 import page
 from contenders import REEFTRACE, Run, Unavailable, built, eztrace, mpirun, reeftrace, size_of, take_turns, untraced
@@ -101,6 +102,7 @@ def hpcc(rounds: int) -> bool:
 BENCHMARKS: dict[str, Callable[[int], bool]] = {
     "mpi-call": mpi_call, "memory": memory, "lammps": lammps, "hpcc": hpcc,
     "launch": gpu.launch, "graphs": gpu.graphs, "torch": gpu.torch, "endurance": gpu.endurance,
+    "exports": exports.formats_and_views,
     "page-ranks": page.many_ranks, "page-events": page.many_events, "page-exact": page.every_call}
 
 

@@ -11,14 +11,19 @@
 #include "viz-export/otf2_export.h"
 #include "viz-export/perfetto/export.h"
 
-// Under --max-size. No mark takes more bytes in either format, also with a track of its own.
-enum { MARKS_PERCENT = 5, BYTES_OF_MARK = 256, BYTES_BEFORE_MARKS = 512 };
+// Under --max-size. No mark takes more bytes, also where Perfetto needs a track for it.
+enum { MARKS_PERCENT = 5, BYTES_OF_MARKER = 96, BYTES_OF_PERFETTO_MARK = 256, BYTES_BEFORE_MARKS = 512 };
 
 struct job {
     const struct reef_export_request *request;
     struct reef_output *output;
     struct reef_export export;
 };
+
+static uint64_t bytes_of_mark(const struct job *job)
+{
+    return job->output->stream ? BYTES_OF_PERFETTO_MARK : BYTES_OF_MARKER;
+}
 
 static bool write_or_measure(struct job *job, bool only_measures, GError **error)
 {
@@ -51,7 +56,8 @@ static bool measure(void *context, const struct reef_view *view, uint64_t *bytes
 static bool choose_view(struct job *job, struct reef_fit *fit, GError **error)
 {
     const struct reef_export_request *request = job->request;
-    uint64_t for_marks = MIN(request->most_bytes / 100 * MARKS_PERCENT, REEF_MOST_MARKS * BYTES_OF_MARK);
+    uint64_t for_marks = MIN(request->most_bytes / 100 * MARKS_PERCENT,
+                             REEF_MOST_MARKS * bytes_of_mark(job) + BYTES_BEFORE_MARKS);
     job->export.most_bytes = fit->most_bytes = request->most_bytes - (request->with_markers ? for_marks : 0);
     if (!reef_fit_view(fit, error))
         return false;
@@ -70,6 +76,17 @@ static bool choose_view(struct job *job, struct reef_fit *fit, GError **error)
     else
         fprintf(stderr, "All %sfits into %s.\n", options[0] ? "of that view " : "", limit);
     return true;
+}
+
+void reef_warn_of_long_analysis(const struct reef_export_request *request)
+{
+    enum { LARGE_TRACE_BYTES = 100000000 };
+    uint64_t bytes = 0;
+    for (guint i = 0; i < request->trace->processes->len; i++)
+        bytes += reef_process_at(request->trace, i)->stored_bytes;
+    if (request->with_markers && bytes > LARGE_TRACE_BYTES)
+        fputs("Analysing the whole trace for its waits and critical path; --no-markers skips that.\n",
+              stderr);
 }
 
 void reef_say_what_was_written(const char *path, uint64_t count, const char *unit)
@@ -104,19 +121,19 @@ static int export_timeline(const struct reef_export_request *request, struct ree
         request,
         output,
         {.trace = request->trace, .names = names, .view = &request->view, .threads = request->threads}};
-    struct reef_fit fit = {.trace = request->trace,
-                           .bounds = &request->view,
-                           .threads = request->threads,
-                           .measure = measure,
-                           .context = &job};
+    struct reef_mark_source source = {request->trace, request->threads, NULL};
+    struct reef_fit fit = {.source = &source, .bounds = &request->view, .measure = measure, .context = &job};
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) marks = NULL;
     uint64_t found_marks = 0;
+    if (request->most_bytes == 0)
+        reef_warn_of_long_analysis(request);
     if (request->most_bytes == 0 || choose_view(&job, &fit, &error)) {
         uint64_t room = request->most_bytes ? request->most_bytes - fit.bytes : UINT64_MAX;
-        uint64_t most_marks = MIN((room - MIN(room, BYTES_BEFORE_MARKS)) / BYTES_OF_MARK, REEF_MOST_MARKS);
+        uint64_t most_marks =
+            MIN((room - MIN(room, BYTES_BEFORE_MARKS)) / bytes_of_mark(&job), REEF_MOST_MARKS);
         if (request->with_markers)
-            job.export.marks = marks = reef_choose_marks(&job.export, most_marks, &found_marks);
+            job.export.marks = marks = reef_choose_marks(&source, job.export.view, most_marks, &found_marks);
         write_or_measure(&job, false, &error);
     }
     int status = reef_output_finish(output, error ? reef_refuse("%s", error->message) : 0);
@@ -124,6 +141,7 @@ static int export_timeline(const struct reef_export_request *request, struct ree
         reef_say_what_was_written(written, job.export.events, "event");
         reef_say_what_is_missing(&job.export, found_marks);
     }
+    reef_mark_source_clear(&source);
     reef_view_clear(&fit.view);
     g_free(fit.reasons);
     return status;

@@ -25,6 +25,7 @@ struct reef_export_request {
 int reef_export_as_otf2(const struct reef_export_request *request);
 int reef_export_as_perfetto(const struct reef_export_request *request);
 
+void reef_warn_of_long_analysis(const struct reef_export_request *request);
 void reef_say_what_was_written(const char *path, uint64_t count, const char *unit);
 void reef_say_what_is_missing(const struct reef_export *export, uint64_t found_marks);
 

@@ -1,12 +1,12 @@
 #include "viz-export/chosen_marks.h"
 
-#include "analyzer/analyze.h"
 #include "archive/keyed.h"
 
 enum { WAITS, PATH, PILES };
 
 struct choice {
-    const struct reef_export *export;
+    const struct reef_trace *trace;
+    const struct reef_view *view;
     guint most;
     uint64_t found;
     GArray *piles[PILES];
@@ -43,8 +43,8 @@ static void keep_longest(GArray *pile, guint most)
 static void see_mark(void *context, const struct reef_mark *whole)
 {
     struct choice *choice = context;
-    const struct reef_trace *trace = choice->export->trace;
-    const struct reef_view *view = choice->export->view;
+    const struct reef_trace *trace = choice->trace;
+    const struct reef_view *view = choice->view;
     struct reef_mark mark = *whole;
     mark.begin_ns = MAX(mark.begin_ns, view->from_ns);
     mark.end_ns = MIN(mark.end_ns, view->until_ns);
@@ -63,15 +63,15 @@ static void see_mark(void *context, const struct reef_mark *whole)
     }
 }
 
-GArray *reef_choose_marks(const struct reef_export *export, uint64_t most, uint64_t *found)
+GArray *reef_choose_marks(const struct reef_mark_source *source, const struct reef_view *view, uint64_t most,
+                          uint64_t *found)
 {
     GArray *waits = g_array_new(FALSE, FALSE, sizeof(struct reef_mark));
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(struct reef_mark));
-    struct choice choice = {.export = export, .most = (guint)most, .piles = {waits, path}};
+    struct choice choice = {
+        .trace = source->trace, .view = view, .most = (guint)most, .piles = {waits, path}};
     if (most > 0)
-        reef_report_free(reef_analyze(
-            export->trace,
-            &(struct reef_question){.threads = export->threads, .see_mark = see_mark, .context = &choice}));
+        reef_visit_marks(source, see_mark, &choice);
     keep_longest(path, choice.most - MIN(waits->len, choice.most / 2));
     keep_longest(waits, choice.most - path->len);
     g_array_append_vals(waits, path->data, path->len);

@@ -2,14 +2,15 @@
 #ifndef REEF_CHOSEN_MARKS_H
 #define REEF_CHOSEN_MARKS_H
 
-#include "analyzer/marks.h"
-#include "viz-export/export.h"
+#include "archive/view.h"
+#include "viz-export/mark_source.h"
 
 enum { REEF_MOST_MARKS = 20000 };
 
-// Analyses the whole trace, and returns up to `most` of struct reef_mark, cut to the window and by time. If
+// Returns up to `most` of struct reef_mark, cut to the window and by time. If
 // there are more, the waits and the path share them evenly. `found` counts all that are in the view.
-GArray *reef_choose_marks(const struct reef_export *export, uint64_t most, uint64_t *found);
+GArray *reef_choose_marks(const struct reef_mark_source *source, const struct reef_view *view, uint64_t most,
+                          uint64_t *found);
 
 // Short, and free of the program's names. Free with g_free.
 char *reef_words_for_mark(const struct reef_trace *trace, const struct reef_mark *mark);

@@ -27,7 +27,7 @@ static void place_window(const struct search *search, uint64_t length_ns, struct
         step_ns *= 10;
     view->from_ns = (from_ns + step_ns - 1) / step_ns * step_ns;
     view->until_ns = (from_ns + length_ns) / step_ns * step_ns;
-    if (view->until_ns >= search->fit->trace->duration_ns)
+    if (view->until_ns >= search->fit->source->trace->duration_ns)
         view->until_ns = UINT64_MAX;
 }
 
@@ -121,7 +121,7 @@ bool reef_fit_view(struct reef_fit *fit, GError **error)
     struct search search = {.fit = fit};
     fit->bytes = UINT64_MAX;
     if (!fits(&search, UINT64_MAX, UINT64_MAX) && !search.error) {
-        search.highlights = reef_highlights_new(fit->trace, fit->bounds, fit->threads);
+        search.highlights = reef_highlights_new(fit->source, fit->bounds);
         search_view(&search);
         fit->reasons = give_reasons(&search);
         reef_highlights_free(search.highlights);

@@ -3,11 +3,11 @@
 #define REEF_FIT_H
 
 #include "archive/view.h"
+#include "viz-export/mark_source.h"
 
 struct reef_fit {
-    const struct reef_trace *trace;
+    struct reef_mark_source *source;
     const struct reef_view *bounds; // the view is a part of these
-    unsigned threads;
     uint64_t most_bytes;
     // The size of a view's export. It may be any number past `most_bytes` if it is past them.
     bool (*measure)(void *context, const struct reef_view *view, uint64_t *bytes, GError **error);

@@ -1,6 +1,5 @@
 #include "viz-export/highlights.h"
 
-#include "analyzer/analyze.h"
 #include "archive/keyed.h"
 
 enum { MOST_CRITICAL = 3, LEAST_CRITICAL_PERCENT = 10 };
@@ -127,9 +126,9 @@ static void list_partners(const struct search *search, const struct reef_table *
     }
 }
 
-struct reef_highlights *reef_highlights_new(const struct reef_trace *trace, const struct reef_view *bounds,
-                                            unsigned threads)
+struct reef_highlights *reef_highlights_new(struct reef_mark_source *source, const struct reef_view *bounds)
 {
+    const struct reef_trace *trace = source->trace;
     struct reef_highlights *highlights = g_new0(struct reef_highlights, 1);
     highlights->critical = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     highlights->ranks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -138,8 +137,7 @@ struct reef_highlights *reef_highlights_new(const struct reef_trace *trace, cons
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) path_ns = reef_keyed_new(g_free);
     struct search search = {highlights, trace, bounds, listed, path_ns};
-    struct reef_report *report = reef_analyze(
-        trace, &(struct reef_question){.threads = threads, .see_mark = see_mark, .context = &search});
+    struct reef_report *report = reef_analyze_and_keep_marks(source, see_mark, &search);
     list_slowest_and_typical(&search, reef_report_find(report, "ranks"));
     list_critical(&search);
     list_partners(&search, reef_report_find(report, "messages"));

@@ -3,6 +3,7 @@
 #define REEF_HIGHLIGHTS_H
 
 #include "archive/view.h"
+#include "viz-export/mark_source.h"
 
 enum { REEF_WAIT_BINS = 4096 };
 
@@ -17,8 +18,7 @@ struct reef_highlights {
 };
 
 // Looks only within `bounds`.
-struct reef_highlights *reef_highlights_new(const struct reef_trace *trace, const struct reef_view *bounds,
-                                            unsigned threads);
+struct reef_highlights *reef_highlights_new(struct reef_mark_source *source, const struct reef_view *bounds);
 void reef_highlights_free(struct reef_highlights *highlights);
 
 // The start of the window of that length with the most waiting. Of equal ones, the nearest to the middle.

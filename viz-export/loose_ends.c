@@ -16,6 +16,7 @@ struct begun {
     struct reef_key key;
     struct reef_event_place place;
     bool is_send;
+    GArray *companions; // the places of those that end with it; may be NULL
 };
 
 // A send or a receive in the window.
@@ -30,6 +31,12 @@ struct search {
     GHashTable **begun; // by process
     uint64_t unsettled; // ends of messages
 };
+
+static void free_begun(void *begun)
+{
+    g_clear_pointer(&((struct begun *)begun)->companions, g_array_unref);
+    g_free(begun);
+}
 
 static void settle_end(struct search *search, struct message_end *end, bool has_partner)
 {
@@ -54,6 +61,8 @@ static void settle(void *search, void *send, void *receive)
 static void leave_unfinished(struct reef_loose_ends *ends, const struct begun *begun)
 {
     reef_place_set_add(begun->is_send ? ends->unfinished : ends->loose, begun->place);
+    for (guint i = 0; begun->companions && i < begun->companions->len; i++)
+        reef_place_set_add(ends->loose, g_array_index(begun->companions, struct reef_event_place, i));
 }
 
 // Returns where the operation began that the event ends.
@@ -65,17 +74,23 @@ static struct reef_event_place follow_operation(struct search *search, uint32_t 
     if (step == REEF_NO_STEP)
         return REEF_NO_PLACE;
     if (!search->begun[process])
-        search->begun[process] = reef_keyed_new(g_free);
+        search->begun[process] = reef_keyed_new(free_begun);
     struct begun *begun = reef_keyed_find(search->begun[process], key);
     struct reef_event_place beginning = begun ? begun->place : REEF_NO_PLACE;
     if (step == REEF_LAST_STEP) {
         g_hash_table_remove(search->begun[process], &key);
         return beginning;
     }
-    if (begun && step == REEF_FIRST_STEP)
+    if (begun && step == REEF_SHARED_FIRST_STEP) {
+        if (!begun->companions)
+            begun->companions = g_array_new(FALSE, FALSE, sizeof place);
+        g_array_append_val(begun->companions, place);
+        return REEF_NO_PLACE;
+    }
+    if (begun)
         leave_unfinished(search->ends, begun);
     *(struct begun *)reef_keyed_ensure(search->begun[process], key, sizeof *begun) =
-        (struct begun){key, place, event->type == REEF_MPI_ISEND};
+        (struct begun){key, place, event->type == REEF_MPI_ISEND, NULL};
     return REEF_NO_PLACE;
 }
 

@@ -53,6 +53,13 @@ static void renumber(struct reef_otf2_layout *layout, struct reef_event *event)
     }
 }
 
+// Older Score-P creates its GPUs' windows by events, which the definitions that we write rule out.
+static bool is_unwanted(const struct reef_trace *trace, const struct reef_event *event)
+{
+    return (event->type == REEF_RMA_WIN_CREATE || event->type == REEF_RMA_WIN_DESTROY) &&
+           reef_comm_of_window(trace, event->field[REEF_WINDOW_FIELD])->kind == REEF_COMM_GPU;
+}
+
 static void write_event(void *context, uint32_t location, struct reef_event *event)
 {
     struct process_files *open = context;
@@ -76,7 +83,7 @@ static void read_process(const struct reef_otf2_events *events, struct reef_read
     for (struct reef_event *event;
          !open->error && !*events->is_called_off && (event = reef_timeline_next(timeline, &reader));) {
         uint64_t number = numbers[reader->id - first]++;
-        if (reef_lacks_its_call(reader, event))
+        if (reef_lacks_its_call(reader, event) || is_unwanted(reading->trace, event))
             continue;
         if (!events->loose_ends)
             reef_mender_pass(mender, reader->id, event);

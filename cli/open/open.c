@@ -45,8 +45,11 @@ static int open_exported(const struct reef_export_request *request, char **comma
     g_autoptr(reef_names) names = reef_names_new(request->trace);
     struct reef_export export = {
         .trace = request->trace, .names = names, .view = &request->view, .threads = request->threads};
+    reef_warn_of_long_analysis(request);
+    struct reef_mark_source source = {request->trace, request->threads, NULL};
     uint64_t found;
-    g_autoptr(GArray) marks = reef_choose_marks(&export, request->with_markers ? REEF_MOST_MARKS : 0, &found);
+    g_autoptr(GArray) marks =
+        reef_choose_marks(&source, &request->view, request->with_markers ? REEF_MOST_MARKS : 0, &found);
     export.marks = marks;
     g_autoptr(GError) error = NULL;
     struct reef_otf2_outline *outline = reef_otf2_outline_new(&export, folder, &error);

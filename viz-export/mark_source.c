@@ -1,0 +1,61 @@
+#include "viz-export/mark_source.h"
+
+#include <unistd.h>
+
+struct keeping {
+    FILE *file;
+    reef_mark_visitor *visit;
+    void *context;
+};
+
+void reef_mark_source_clear(struct reef_mark_source *source)
+{
+    g_clear_pointer(&source->kept, fclose);
+}
+
+static FILE *open_nameless_file(void)
+{
+    g_autofree char *path = NULL;
+    int descriptor = g_file_open_tmp("reeftrace-XXXXXX", &path, NULL);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(descriptor, "w+");
+}
+
+static void keep_mark(void *context, const struct reef_mark *mark)
+{
+    const struct keeping *keeping = context;
+    if (keeping->file)
+        fwrite(mark, sizeof *mark, 1, keeping->file);
+    keeping->visit(keeping->context, mark);
+}
+
+static struct reef_report *analyze(const struct reef_mark_source *source, reef_mark_visitor *visit,
+                                   void *context)
+{
+    return reef_analyze(
+        source->trace,
+        &(struct reef_question){.threads = source->threads, .see_mark = visit, .context = context});
+}
+
+struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source, reef_mark_visitor *visit,
+                                                void *context)
+{
+    source->kept = open_nameless_file();
+    struct reef_report *report = analyze(source, keep_mark, &(struct keeping){source->kept, visit, context});
+    if (source->kept && (fflush(source->kept) != 0 || ferror(source->kept)))
+        reef_mark_source_clear(source);
+    return report;
+}
+
+void reef_visit_marks(const struct reef_mark_source *source, reef_mark_visitor *visit, void *context)
+{
+    if (!source->kept) {
+        reef_report_free(analyze(source, visit, context));
+        return;
+    }
+    rewind(source->kept);
+    for (struct reef_mark mark; fread(&mark, sizeof mark, 1, source->kept) == 1;)
+        visit(context, &mark);
+}
