@@ -1,4 +1,3 @@
-#include "analyzer/clocks/correct.h"
 #include "cli/command.h"
 #include "cli/export_timeline.h"
 #include "cli/output.h"
@@ -119,16 +118,9 @@ int reef_command_export(char **arguments)
     if (!reef_view_options_are_valid(&view) || !read_size(size, format, &request.most_bytes))
         return REEF_EXIT_REFUSED;
 
-    struct reef_trace *trace = reef_open_or_refuse(path);
-    // All of an OTF2 archive comes back as it was.
-    bool is_copy = trace && trace->plain && format->export == reef_export_as_otf2 && !size && !view.ranks &&
-                   !view.from && !view.until;
-    if (trace && !is_copy)
-        reef_correct_clocks(trace, request.threads);
-    request.trace = trace;
-    int status = trace && reef_view_from_options(&view, trace, &request.view) ? format->export(&request)
-                                                                              : REEF_EXIT_REFUSED;
-    reef_view_clear(&request.view);
-    reef_trace_free(trace);
+    bool may_copy = format->export == reef_export_as_otf2 && !size;
+    int status =
+        reef_open_view(&request, path, &view, may_copy) ? format->export(&request) : REEF_EXIT_REFUSED;
+    reef_close_view(&request);
     return status;
 }

@@ -1,11 +1,11 @@
 #include "cli/export_timeline.h"
 
+#include "analyzer/clocks/correct.h"
 #include "analyzer/words.h"
 #include "cli/archive_folder.h"
 #include "cli/command.h"
 #include "cli/pack.h"
 #include "cli/unfinished.h"
-#include "cli/view_options.h"
 #include "viz-export/chosen_marks.h"
 #include "viz-export/fit.h"
 #include "viz-export/otf2_export.h"
@@ -19,6 +19,23 @@ struct job {
     struct reef_output *output;
     struct reef_export export;
 };
+
+bool reef_open_view(struct reef_export_request *request, const char *path,
+                    const struct reef_view_options *options, bool may_copy)
+{
+    struct reef_trace *trace = request->trace = reef_open_or_refuse(path);
+    if (!trace)
+        return false;
+    if (!trace->plain || !may_copy || options->ranks || options->from || options->until)
+        reef_correct_clocks(trace, request->threads);
+    return reef_view_from_options(options, trace, &request->view);
+}
+
+void reef_close_view(struct reef_export_request *request)
+{
+    reef_view_clear(&request->view);
+    g_clear_pointer(&request->trace, reef_trace_free);
+}
 
 static uint64_t bytes_of_mark(const struct job *job)
 {

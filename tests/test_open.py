@@ -41,8 +41,8 @@ def test_readers_see_the_export(scratch, options):
         assert seen.stdout == run(*reader, anchor).stdout != ""
 
 
-def test_locations_of_many_chunks_and_ranks_without_files(folder, scratch):
-    generate(folder, ranks=4, steps=1500)
+def test_many_chunks_corrected_clocks_and_ranks_without_files(folder, scratch):
+    generate(folder, ranks=4, per_node=1, offset="50ms", steps=1500)
     for path in sorted(folder.glob("processes/*/*"))[:2]:
         path.unlink()
     seen = opened(scratch, folder, "--no-markers", "--", OTF2CHECK, "--counts")

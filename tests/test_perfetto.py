@@ -52,7 +52,7 @@ def assert_flows_are(flows, messages):
 def test_gpu_trace(tmp_path, is_whole):
     whole = whole_export(GPU_TRACE)
     view = View() if is_whole else View((1, 2), whole.quantile(0.4), whole.quantile(0.6))
-    slices, flows, counters = ask(tmp_path, GPU_TRACE, view.options(), SLICES, FLOWS, COUNTERS)
+    slices, flows = ask(tmp_path, GPU_TRACE, view.options(), SLICES, FLOWS)
     assert visits(slices) == view.visits(whole)
     assert_flows_are(flows, view.messages(whole))
 
@@ -62,19 +62,19 @@ def test_gpu_trace(tmp_path, is_whole):
         work = Counter(each[-1] for each in slices if each[-1] in ("kernel", "copy", "memset"))
         assert Counter(flow[6] for flow in launches) == work
         assert work["copy"] == whole.kinds["RmaOpCompleteBlocking"]
-        assert Counter((rank(process), name.split(" (")[0], *rest) for process, name, *rest in counters) == Counter(
-            (counter[0], counter[2], *value) for counter, values in whole.values.items() for value in values)
 
 
 @pytest.mark.parametrize("name", ["point_to_point", "request_order"])
-def test_flows_lead_from_each_send_to_its_receive(tmp_path, name):
+def test_messages_samples_and_counters(tmp_path, name):
     job = scenario("openmpi", name).trace
     sums = "select sum(extract_arg(arg_set_id, 'debug.Bytes sent')) from slice " \
            "where extract_arg(arg_set_id, 'debug.Communicator') is null"
-    slices, flows, [(sent,)] = ask(tmp_path, job.path, [], SLICES, FLOWS, sums)
+    slices, flows, counters, [(sent,)] = ask(tmp_path, job.path, [], SLICES, FLOWS, COUNTERS, sums)
     assert visits(slices) == whole_export(job.path).visits
     assert_flows_are(flows, whole_export(job.path).messages())
     assert sent == sum(size for _, size in job.messages().values())
+    assert counters and Counter((rank(process), *rest) for process, *rest in counters) == Counter(
+        (key[0], key[2], *value) for key, values in whole_export(job.path).values.items() for value in values)
 
 
 def test_waits_and_path_have_tracks_and_nodes_may_share_ids(folder, tmp_path):

@@ -71,23 +71,24 @@ def test_threads_that_outlast_the_window_begin_and_end_with_it():
     assert without_samples(part.visits) == without_samples(view.visits(whole))
 
 
-def test_gpu_work_and_counters_at_the_edges():
+def test_gpu_work_at_the_edges():
     whole = whole_export(GPU_TRACE)
     kernels = sorted(visit[-2:] for visit in whole.visits if visit[1].startswith("CUDA["))
     view = View((1, 2), sum(kernels[len(kernels) // 3]) // 2, sum(kernels[len(kernels) // 2]) // 2)
     part = assert_view(GPU_TRACE, view, "--exact")
     assert part.kinds["RmaPut"] + part.kinds["RmaGet"] == part.kinds["RmaOpCompleteBlocking"] > 0
-    for counter, values in whole.values.items():
-        before = [(view.begin, value) for time, value in values if time < view.begin][-1:]
-        inside = [(time, value) for time, value in values if view.holds(counter[0], time)]
-        assert part.values[counter] == (before + inside if view.holds(counter[0]) else [])
 
 
-def test_samples_are_cut_like_regions(sampled):
+def test_samples_are_cut_like_regions_and_counters_start_with_their_last_value(sampled):
     whole = whole_export(sampled)
     view = View((0, 2), whole.quantile(0.3), whole.quantile(0.8))
     part = Archive(export(sampled, *view.options()))
     assert part.visits == view.visits(whole) != without_samples(part.visits)
+    expected = {counter: [(view.begin, value) for time, value in values if time < view.begin][-1:]
+                + [(time, value) for time, value in values if view.holds(counter[0], time)]
+                for counter, values in whole.values.items() if view.holds(counter[0])}
+    assert part.values == {counter: values for counter, values in expected.items() if values}
+    assert any(values[0][0] == view.begin for values in part.values.values())
 
 
 def test_nccl(folder):

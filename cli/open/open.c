@@ -139,12 +139,9 @@ int reef_command_open(char **arguments)
     if (!command[0])
         return reef_refuse("open needs a command after --, as in '%s'", usage.example);
 
-    struct reef_trace *trace = reef_open_or_refuse(path);
-    struct reef_export_request request = {
-        .trace = trace, .threads = (unsigned)threads, .with_markers = with_markers};
-    int status = trace && reef_view_from_options(&view, trace, &request.view) ? open_trace(&request, command)
-                                                                              : REEF_EXIT_REFUSED;
-    reef_view_clear(&request.view);
-    reef_trace_free(trace);
+    struct reef_export_request request = {.threads = (unsigned)threads, .with_markers = with_markers};
+    int status =
+        reef_open_view(&request, path, &view, true) ? open_trace(&request, command) : REEF_EXIT_REFUSED;
+    reef_close_view(&request);
     return status;
 }
