@@ -17,7 +17,7 @@ void reef_progress_watch(const struct reef_progress_watcher *new_watcher)
 void reef_progress_add(enum reef_progress_unit unit, uint64_t amount)
 {
     if (unit == stage.unit)
-        watcher->advance(stage.done += amount, stage.total);
+        watcher->advance(atomic_fetch_add(&stage.done, amount) + amount, stage.total);
 }
 
 bool reef_stage_begin(const char *doing, enum reef_progress_unit unit, uint64_t total)

@@ -21,7 +21,7 @@ def short(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def long(tmp_path_factory):
-    return simulated(tmp_path_factory.mktemp("long") / "trace", 30000)
+    return simulated(tmp_path_factory.mktemp("long") / "trace", 20000)
 
 
 def contents(folder):
@@ -44,6 +44,18 @@ def test_signal_leaves_the_older_report(long, tmp_path, number):
     (tmp_path / "report").write_text("older")
     before = contents(tmp_path)
     interrupt(tmp_path, number, "analyze", long, "-j", 1, "-o", tmp_path / "report", "--force")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", [["export", "--no-markers"], ["export", "--no-markers", "--to", "perfetto"]])
+def test_signal_leaves_the_older_export_or_none(short, long, tmp_path, command):
+    output = tmp_path / "out"
+    beside = tmp_path if "perfetto" in command else output
+    interrupt(beside, signal.SIGINT, *command, long, "-o", output)
+    assert contents(tmp_path) == {}
+    reeftrace(*command, short, "-o", output)
+    before = contents(tmp_path)
+    interrupt(beside, signal.SIGTERM, *command, long, "-o", output, "--force")
     assert contents(tmp_path) == before
 
 

@@ -105,7 +105,7 @@ void reef_read_orderings(const struct reef_trace *trace, unsigned threads,
         players[i].signs = (struct reef_sign_reader){.trace = trace, .process = reef_process_at(trace, i)};
         offer_turn(&replay, i);
     }
-    g_autofree struct round *round = g_new(struct round, 1);
+    g_autofree struct round *round = g_new0(struct round, 1);
     round->replay = &replay;
     round->batch = batch;
     unsigned lane_count = CLAMP(processes, 1, threads);

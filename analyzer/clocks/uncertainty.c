@@ -32,7 +32,7 @@ static uint64_t *distances_from(const struct reef_evidence *evidence, const GPtr
         *first = i + 1;
     }
 
-    uint64_t *distances = g_new(uint64_t, count);
+    uint64_t *distances = g_new0(uint64_t, count);
     for (uint32_t node = 0; node < count; node++)
         distances[node] = node == reference ? 0 : REEF_UNBOUNDED;
     g_autoptr(GSequence) frontier = g_sequence_new(NULL);
