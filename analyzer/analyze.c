@@ -14,7 +14,7 @@ static const struct reef_summary *const summaries[] = {
     &reef_kernels_summary,     &reef_messages_summary, &reef_collectives_summary,
     &reef_flows_summary,       &reef_counters_summary, &reef_nccl_summary,
     &reef_allocations_summary, &reef_files_summary,    &reef_parallel_regions_summary,
-    &reef_stragglers_summary,
+    &reef_stragglers_summary,  &reef_balance_summary,
 };
 enum { SUMMARIES = G_N_ELEMENTS(summaries) };
 
@@ -27,6 +27,7 @@ struct worker {
 struct pass {
     struct reef_findings findings;
     struct worker *total;
+    bool must_pair;
     unsigned listeners[256]; // by record type, a bit for each summary
 };
 
@@ -93,18 +94,45 @@ static void gather_process(void *context, void *data, uint32_t index)
 
 static void *pair(void *context)
 {
-    struct reef_findings *findings = context;
-    findings->pairing =
-        reef_pair(findings->trace, findings->names, findings->flows, findings->story, findings->report);
+    struct pass *pass = context;
+    struct reef_findings *findings = &pass->findings;
+    findings->pairing = reef_pair(findings->trace, findings->names, findings->flows, findings->story,
+                                  pass->must_pair || !findings->is_balanced, findings->report);
     return NULL;
+}
+
+static bool wants_any(const struct reef_question *question, bool (*is_of_kind)(const char *))
+{
+    for (const char *const *table = question->tables; table && *table; table++)
+        if (is_of_kind(*table))
+            return true;
+    return !question->tables;
+}
+
+static void choose_listeners(struct pass *pass)
+{
+    const struct reef_trace *trace = pass->findings.trace;
+    unsigned families = 0;
+    for (guint i = 0; i < trace->regions->len; i++)
+        families |= 1U << reef_region_at(trace, i)->family;
+    for (size_t i = 0; i < SUMMARIES; i++) {
+        bool listens = summaries[i] == &reef_balance_summary
+                           ? !pass->must_pair
+                           : !summaries[i]->families || summaries[i]->families & families;
+        for (const uint8_t *type = summaries[i]->records; listens && *type; type++)
+            pass->listeners[*type] |= 1U << i;
+    }
 }
 
 struct reef_report *reef_analyze(const struct reef_trace *trace, const struct reef_question *question)
 {
-    REEF_READING_STAGE("Analysing", trace, trace->uses_mpi || trace->devices->len > 0 ? 2 : 1);
+    bool explains = question->change_count > 0 || wants_any(question, reef_needs_story);
+    bool must_pair = explains || wants_any(question, reef_needs_pairing);
+    REEF_READING_STAGE("Analysing", trace, must_pair && (trace->uses_mpi || trace->devices->len > 0) ? 2 : 1);
     unsigned threads = question->threads;
     g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     struct pass pass = {
+        .must_pair = must_pair,
         .findings = {
             .trace = trace, .report = reef_report_new(), .damage = damage, .flows = reef_flow_tally_new()}};
     pass.findings.names = reef_names_new(trace);
@@ -113,25 +141,22 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
                                .step = question->step,
                                .changes = question->changes,
                                .change_count = question->change_count};
-    if (!question->only_sums)
+    if (explains)
         reef_story_start(pass.findings.story = &story);
     pass.total = start_worker(&pass);
-    for (size_t i = 0; i < SUMMARIES; i++)
-        for (const uint8_t *type = summaries[i]->records; *type; type++)
-            pass.listeners[*type] |= 1U << i;
+    choose_listeners(&pass);
 
     // Pairing reads all ranks at once, so it takes a pass, and a thread, of its own.
-    GThread *pairing = threads > 1 ? g_thread_try_new("pairing", pair, &pass.findings, NULL) : NULL;
+    GThread *pairing = must_pair && threads > 1 ? g_thread_try_new("pairing", pair, &pass, NULL) : NULL;
     reef_for_each_process(
         trace, pairing ? threads - 1 : threads,
         &(struct reef_parallel_job){&pass, start_worker, end_worker, read_process, gather_process});
     if (pairing)
         g_thread_join(pairing);
-    else
-        pair(&pass.findings);
-
     for (size_t i = 0; i < SUMMARIES; i++)
         summaries[i]->report(pass.total->states[i], &pass.findings);
+    if (!pairing)
+        pair(&pass);
     end_worker(&pass, pass.total);
     reef_flow_tally_report(pass.findings.flows, trace, pass.findings.report);
     reef_flow_tally_free(pass.findings.flows);

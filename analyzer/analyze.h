@@ -10,14 +10,15 @@ struct reef_question {
     unsigned threads;
     reef_mark_visitor *see_mark; // may be NULL
     void *context;
-    bool only_sums;   // leaves the waits and all that follows from them empty, and is faster
-    const char *step; // the region that is one time step; may be NULL
+    const char *const *tables; // those that are wanted, up to a NULL, which may be faster. NULL for all
+    const char *step;          // the region that is one time step; may be NULL
     const struct reef_change *changes;
     unsigned change_count;
     uint32_t *named_changes; // gets a bit for each of those whose name the run has; may be NULL
 };
 
-// Fills every table. The report is the same for any number of threads, and outlives the trace.
+// Has every table, but those that are not wanted may lack rows.
+// The report is the same for any number of threads, and outlives the trace.
 struct reef_report *reef_analyze(const struct reef_trace *trace, const struct reef_question *question);
 
 #endif

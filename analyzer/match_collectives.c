@@ -76,8 +76,8 @@ static void join_instance(struct reef_collective_matcher *matcher, const struct 
     }
 }
 
-static void begin(struct reef_collective_matcher *matcher, struct reef_key key, uint32_t rank,
-                  const struct reef_event *event)
+struct reef_participation reef_participation_in(const struct reef_trace *trace,
+                                                const struct reef_event *event)
 {
     struct reef_participation part = {
         .comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE),
@@ -85,7 +85,14 @@ static void begin(struct reef_collective_matcher *matcher, struct reef_key key, 
         .operation = (uint8_t)reef_event_attribute(event, REEF_ATTRIBUTE_OPERATION, 0),
     };
     if (part.window != REEF_NONE)
-        part.comm = reef_window_at(matcher->trace, part.window)->comm;
+        part.comm = reef_window_at(trace, part.window)->comm;
+    return part;
+}
+
+static void begin(struct reef_collective_matcher *matcher, struct reef_key key, uint32_t rank,
+                  const struct reef_event *event)
+{
+    struct reef_participation part = reef_participation_in(matcher->trace, event);
     finish(matcher, key);
     if (part.comm == REEF_NONE)
         return;

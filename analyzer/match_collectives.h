@@ -14,6 +14,10 @@ struct reef_participation {
     uint64_t ordinal;
 };
 
+// All but the ordinal, from the record that begins it. The communicator is REEF_NONE if that does not say.
+struct reef_participation reef_participation_in(const struct reef_trace *trace,
+                                                const struct reef_event *event);
+
 struct reef_collective_matcher *reef_collective_matcher_new(const struct reef_trace *trace);
 void reef_collective_matcher_free(struct reef_collective_matcher *matcher);
 void reef_collective_matcher_see(struct reef_collective_matcher *matcher,

@@ -216,6 +216,7 @@ static void report(void *data, struct reef_findings *findings)
 
 const struct reef_summary reef_nccl_summary = {
     .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_COLLECTIVE_END, 0},
+    .families = 1 << REEF_FAMILY_NCCL,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -16,12 +16,6 @@ struct pass {
     struct reef_spans *spans;     // NULL without a GPU
 };
 
-static bool belongs_to_nccl(const struct reef_location_reader *reader)
-{
-    return reader->depth > 0 &&
-           reef_region_at(reader->trace, reader->stack[reader->depth - 1].region)->family == REEF_FAMILY_NCCL;
-}
-
 static void see(const struct pass *pass, const struct reef_location_reader *reader,
                 const struct reef_event *event)
 {
@@ -37,7 +31,7 @@ static void see(const struct pass *pass, const struct reef_location_reader *read
         reef_chains_see_span(pass->chains, reader, span);
     if (reader->location->kind != REEF_LOCATION_THREAD)
         return;
-    if (event->type != REEF_ENTER && event->type != REEF_LEAVE && !belongs_to_nccl(reader)) {
+    if (event->type != REEF_ENTER && event->type != REEF_LEAVE && !reef_is_within_nccl(reader)) {
         reef_message_matcher_see(pass->messages, reader, event);
         reef_collective_matcher_see(pass->collectives, reader, event);
     }
@@ -63,7 +57,7 @@ static bool has_work_for_pass(const struct reef_trace *trace, const struct reef_
 }
 
 struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
-                                     struct reef_flow_tally *flows, struct reef_story *story,
+                                     struct reef_flow_tally *flows, struct reef_story *story, bool is_needed,
                                      struct reef_report *report)
 {
     struct reef_chains *chains = reef_chains_new(trace);
@@ -83,7 +77,8 @@ struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef
     struct reef_damage counted_elsewhere = {0};
     struct reef_reading *reading = reef_reading_new(trace);
     struct reef_timeline *timeline = reef_timeline_new(
-        reading, 0, has_work_for_pass(trace, story) ? trace->locations->len : 0, &counted_elsewhere);
+        reading, 0, is_needed && has_work_for_pass(trace, story) ? trace->locations->len : 0,
+        &counted_elsewhere);
     const struct reef_location_reader *reader;
     for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader));) {
         see(&pass, reader, event);
@@ -108,4 +103,10 @@ struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef
     reef_collective_matcher_free(pass.collectives);
     reef_message_matcher_free(pass.messages);
     return totals;
+}
+
+bool reef_needs_pairing(const char *table)
+{
+    return strstr(table, "flow") ||
+           g_strv_contains((const char *const[]){"stuck", "awaited", "gpus", "staging", NULL}, table);
 }

@@ -15,9 +15,12 @@ struct reef_pairing_totals {
 };
 
 // Adds the tables `stuck`, `awaited`, `gpus` and `staging`, and the messages to `flows`. Writes the holdups
-// of `story`, unless that is NULL.
+// of `story`, unless that is NULL. If it is not needed, it reads no event, and the tables stay empty.
 struct reef_pairing_totals reef_pair(const struct reef_trace *trace, struct reef_names *names,
-                                     struct reef_flow_tally *flows, struct reef_story *story,
+                                     struct reef_flow_tally *flows, struct reef_story *story, bool is_needed,
                                      struct reef_report *report);
+
+// Whether the table depends on it.
+bool reef_needs_pairing(const char *table);
 
 #endif

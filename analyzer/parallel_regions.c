@@ -138,6 +138,7 @@ static void report(void *state, struct reef_findings *findings)
 
 const struct reef_summary reef_parallel_regions_summary = {
     .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, 0},
+    .families = 1 << REEF_FAMILY_OPENMP,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -55,6 +55,12 @@ static inline enum reef_family reef_family_of(const struct reef_location_reader 
     return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->family;
 }
 
+static inline bool reef_is_within_nccl(const struct reef_location_reader *reader)
+{
+    return reader->depth > 0 &&
+           reef_region_at(reader->trace, reader->stack[reader->depth - 1].region)->family == REEF_FAMILY_NCCL;
+}
+
 // The innermost open region of one of those families, given as bits. REEF_NONE if there is none.
 uint32_t reef_innermost(const struct reef_location_reader *reader, unsigned families);
 

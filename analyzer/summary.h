@@ -21,11 +21,13 @@ struct reef_findings {
     uint64_t early_work;           // GPU work that is dated before the call that caused it
     struct reef_flow_tally *flows; // several analyses add to it
     struct reef_pairing_totals pairing;
+    bool is_balanced; // pairing would find nothing unmatched
 };
 
 // Each thread has a state for the process in hand, and one more state holds the total.
 struct reef_summary {
     const uint8_t *records; // the types that `see` wants, up to a 0
+    unsigned families;      // as bits: it wants none in a trace without such a region. 0 for any trace
     void *(*create)(const struct reef_trace *trace);
     void (*destroy)(void *state);
     // Events come in time order within the process.
@@ -50,6 +52,7 @@ extern const struct reef_summary reef_allocations_summary;
 extern const struct reef_summary reef_files_summary;
 extern const struct reef_summary reef_parallel_regions_summary;
 extern const struct reef_summary reef_stragglers_summary;
+extern const struct reef_summary reef_balance_summary;
 
 // These need no events of their own. `run` comes last, as it sums up the losses.
 void reef_report_threads(struct reef_findings *findings);

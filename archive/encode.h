@@ -66,6 +66,10 @@ REEF_INLINE uint64_t reef_read_fixed(struct reef_bytes *bytes, unsigned size)
 // `width` is 4 or 8. The undefined value comes back as all ones of that width.
 REEF_INLINE uint64_t reef_unpack(struct reef_bytes *bytes, unsigned width)
 {
+    if (reef_bytes_left(bytes) >= 2 && bytes->at[0] == 1) {
+        bytes->at += 2;
+        return bytes->at[-1];
+    }
     unsigned size = (unsigned)reef_read_fixed(bytes, 1);
     if (REEF_UNLIKELY(size > width))
         return size == REEF_PACKED_UNDEFINED ? UINT64_MAX >> 8 * (8 - width) : reef_bytes_fail(bytes);

@@ -13,8 +13,8 @@ REEF_INLINE uint64_t read_field(struct reef_bytes *bytes, char field, const stru
     return id;
 }
 
-static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *maps,
-                            struct reef_event *event)
+REEF_INLINE bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *maps,
+                                 struct reef_event *event)
 {
     struct reef_bytes list = reef_read_body(bytes);
     uint64_t seen = 0;
@@ -35,8 +35,32 @@ static bool read_attributes(struct reef_bytes *bytes, const struct reef_id_map *
     return !list.failed;
 }
 
-enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_id_map maps[REEF_REF_KINDS],
-                                    struct reef_event *event)
+// Inlined with a constant layout, this unrolls into a reader for one record.
+REEF_INLINE enum reef_decoded read_record(struct reef_bytes *bytes, const char *layout, size_t count,
+                                          const struct reef_id_map *maps, struct reef_event *event)
+{
+    bool undefined = false;
+    if (layout[0] == '!') {
+        event->field[0] = read_field(bytes, layout[1], maps, &undefined);
+        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    }
+    struct reef_bytes body = reef_read_body(bytes);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < count; i++)
+        event->field[i] = read_field(&body, layout[i], maps, &undefined);
+    if (body.failed)
+        return REEF_DECODED_GARBAGE;
+    // The reader makes these two from the process's definitions.
+    if (event->type == REEF_PROGRAM_BEGIN || event->type == REEF_PROGRAM_END)
+        return REEF_DECODED_UNKNOWN;
+    if (event->type == REEF_METRIC &&
+        (event->field[REEF_METRIC_VALUES] != 1 || event->field[REEF_METRIC_TYPE] != OTF2_TYPE_UINT64))
+        return REEF_DECODED_UNKNOWN;
+    return undefined ? REEF_DECODED_UNDEFINED : REEF_DECODED_EVENT;
+}
+
+REEF_INLINE enum reef_decoded decode(struct reef_bytes *bytes, const struct reef_id_map *maps,
+                                     struct reef_event *event)
 {
     event->made_up = false;
     event->attribute_count = 0;
@@ -54,27 +78,27 @@ enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_
         event->site = reef_map_id(&maps[REEF_REF_SITE], region);
         return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
     }
-    if (type < REEF_BUFFER_FLUSH)
-        return REEF_DECODED_GARBAGE;
-
-    const char *layout = reef_record_layouts[type];
-    bool undefined = false;
-    if (layout && layout[0] == '!') {
-        event->field[0] = read_field(bytes, layout[1], maps, &undefined);
-        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    switch (type) {
+#define X(name, number, layout) \
+    case number:                \
+        return read_record(bytes, layout, sizeof(layout) - 1, maps, event);
+        REEF_RECORDS(X) // NOLINT(bugprone-branch-clone): some records are laid out alike
+#undef X
+    default:
+        return type < REEF_BUFFER_FLUSH || reef_read_body(bytes).failed ? REEF_DECODED_GARBAGE
+                                                                        : REEF_DECODED_UNKNOWN;
     }
-    struct reef_bytes body = reef_read_body(bytes);
-    for (size_t i = 0; layout && layout[i]; i++)
-        event->field[i] = read_field(&body, layout[i], maps, &undefined);
-    if (body.failed)
-        return REEF_DECODED_GARBAGE;
-    // The reader makes these two from the process's definitions.
-    if (!layout || type == REEF_PROGRAM_BEGIN || type == REEF_PROGRAM_END)
-        return REEF_DECODED_UNKNOWN;
-    if (type == REEF_METRIC &&
-        (event->field[REEF_METRIC_VALUES] != 1 || event->field[REEF_METRIC_TYPE] != OTF2_TYPE_UINT64))
-        return REEF_DECODED_UNKNOWN;
-    return undefined ? REEF_DECODED_UNDEFINED : REEF_DECODED_EVENT;
+}
+
+enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_id_map maps[REEF_REF_KINDS],
+                                    struct reef_event *event)
+{
+    // A copy stays in registers, where the original could be changed by any byte that is stored.
+    struct reef_bytes rest = *bytes;
+    enum reef_decoded decoded = decode(&rest, maps, event);
+    bytes->at = rest.at;
+    bytes->failed = rest.failed;
+    return decoded;
 }
 
 REEF_INLINE uint8_t *write_field(uint8_t *out, char field, uint64_t value)

@@ -5,6 +5,7 @@
 struct team {
     const struct reef_trace *trace;
     const struct reef_parallel_job *job;
+    uint32_t count;
     atomic_uint next_to_work;
     uint32_t next_to_gather;
     GMutex mutex;
@@ -28,7 +29,7 @@ static void *run_worker(void *data)
     const struct reef_parallel_job *job = team->job;
     struct reef_reading *reading = reef_reading_new(team->trace);
     void *worker = job->start_worker ? job->start_worker(job->context) : NULL;
-    for (uint32_t process; (process = team->next_to_work++) < team->trace->processes->len;) {
+    for (uint32_t process; (process = team->next_to_work++) < team->count;) {
         job->work(job->context, worker, reading, process);
         if (job->gather)
             gather_in_turn(team, worker, process);
@@ -42,11 +43,17 @@ static void *run_worker(void *data)
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job)
 {
-    struct team team = {.trace = trace, .job = job};
+    reef_for_each_task(trace, threads, trace->processes->len, job);
+}
+
+void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32_t count,
+                        const struct reef_parallel_job *job)
+{
+    struct team team = {.trace = trace, .job = job, .count = count};
     g_mutex_init(&team.mutex);
     g_cond_init(&team.turn);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (unsigned i = 1; i < MIN(threads, trace->processes->len); i++) {
+    for (unsigned i = 1; i < MIN(threads, count); i++) {
         GThread *thread = g_thread_try_new("reader", run_worker, &team, NULL);
         if (thread)
             g_ptr_array_add(others, thread);

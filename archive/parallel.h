@@ -18,4 +18,8 @@ struct reef_parallel_job {
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job);
 
+// The same for tasks that are numbered from 0, in place of the processes.
+void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32_t count,
+                        const struct reef_parallel_job *job);
+
 #endif

@@ -137,6 +137,8 @@ static int compare_rank(const void *rank, const void *process)
 
 const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, uint32_t rank)
 {
+    if (rank < trace->processes->len && reef_process_at(trace, rank)->rank == rank)
+        return reef_process_at(trace, rank);
     return bsearch(&rank, trace->processes->data, trace->processes->len, sizeof(struct reef_process),
                    compare_rank);
 }

@@ -1,6 +1,5 @@
 // The commands `analyze` and `check`.
 #include "analyzer/clocks/correct.h"
-#include "analyzer/explain/explain.h"
 #include "analyzer/print.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -51,14 +50,6 @@ static struct reef_report *analyze_path(const char *path, int threads, bool corr
     return report;
 }
 
-static bool are_only_sums(char **tables)
-{
-    for (char **table = tables; table && *table; table++)
-        if (reef_needs_story(*table))
-            return false;
-    return tables;
-}
-
 static void print_report(FILE *out, const struct reef_report *report, const char *format,
                          const char *const *tables)
 {
@@ -105,7 +96,7 @@ int reef_command_analyze(char **arguments)
     g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(1) : NULL;
     struct reef_report *report =
         analyze_path(path, threads, reef_needs_clocks((const char *const *)request.tables),
-                     (struct reef_question){.only_sums = are_only_sums(request.tables) && changes->len == 0,
+                     (struct reef_question){.tables = (const char *const *)request.tables,
                                             .step = step,
                                             .changes = (const struct reef_change *)(void *)changes->data,
                                             .change_count = changes->len},
@@ -131,7 +122,9 @@ int reef_command_check(char **arguments)
                              "Exits with 0 if it is whole, 1 if it has losses, 2 if it cannot be read.",
                              "reeftrace check trace", options, false});
     struct reef_report *report =
-        path ? analyze_path(path, threads, true, (struct reef_question){.only_sums = true}, NULL) : NULL;
+        path ? analyze_path(path, threads, true,
+                            (struct reef_question){.tables = (const char *const[]){"run", NULL}}, NULL)
+             : NULL;
     if (!report)
         return REEF_EXIT_REFUSED;
     reef_print_verdict(stdout, report);

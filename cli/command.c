@@ -17,6 +17,22 @@ int reef_refuse(const char *format, ...)
     return REEF_EXIT_REFUSED;
 }
 
+// GLib takes -j4 for two options.
+static char **with_values_apart(char **arguments, const struct reef_usage *usage)
+{
+    GPtrArray *words = g_ptr_array_new();
+    bool are_ours = true;
+    for (char **word = arguments; *word; word++) {
+        are_ours &= !usage->ends_at_operand && strcmp(*word, "--") != 0;
+        bool holds_count = are_ours && g_str_has_prefix(*word, "-j") && g_ascii_isdigit((*word)[2]);
+        if (holds_count)
+            g_ptr_array_add(words, g_strdup("-j"));
+        g_ptr_array_add(words, g_strdup(*word + (holds_count ? 2 : 0)));
+    }
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
 char **reef_parse_options(char **arguments, const struct reef_usage *usage)
 {
     g_autofree char *name = g_strconcat("reeftrace ", arguments[0], NULL);
@@ -28,7 +44,7 @@ char **reef_parse_options(char **arguments, const struct reef_usage *usage)
     g_option_context_set_strict_posix(context, usage->ends_at_operand);
     g_option_context_add_main_entries(context, usage->options, NULL);
 
-    g_auto(GStrv) rest = g_strdupv(arguments);
+    g_auto(GStrv) rest = with_values_apart(arguments, usage);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &rest, &error)) {
         reef_refuse("%s; see '%s --help'", error->message, name);

@@ -4,8 +4,9 @@ import pytest
 
 from explain import script
 from explain.reference import Reference
-from explain.reports import estimates, path, savings, total, waits
+from explain.reports import analyze, estimates, path, savings, total, waits
 from explain.simulation import TICK_NS, Simulation
+from harness import pick
 
 US = 1000
 
@@ -110,3 +111,18 @@ def test_ranks_that_share_a_gpu_beside_an_idle_one(folder, devices, node_gpus, a
     assert total(trace["critical_path"], "path_ns", name="solve") == (1 + shared) * 50000 * US
     if advice:
         assert savings(trace)["shared_gpu"] == pytest.approx(50000 * US, rel=0.01)
+
+
+@pytest.mark.parametrize("tags, collectives, unmatched", [
+    ((7, 7), ["MPI_Barrier", "MPI_Allreduce"], (0, 0)), ((7, 8), ["MPI_Barrier", "MPI_Allreduce"], (2, 0)),
+    ((7, 7), ["MPI_Allreduce", "MPI_Barrier"], (0, 2)), ((7, 7), ["MPI_Barrier"], (0, 1)), ((7, 7), [], (0, 2))])
+def test_the_sums_alone_know_what_is_unmatched(folder, tags, collectives, unmatched):
+    job = job_in_microseconds(2)
+    job.region((0, 0), "MPI_Send", 1, 2, [(1, script.SEND, (1, 0, tags[0], 8), None)])
+    job.region((1, 0), "MPI_Recv", 1, 3, [(3, script.RECV, (0, 0, tags[1], 8), None)])
+    for rank, names in enumerate([["MPI_Barrier", "MPI_Allreduce"], collectives]):
+        for index, name in enumerate(names):
+            job.collective(rank, name, 10 + 10 * index, 15 + 10 * index)
+    trace = job.write(folder, [50, 50])
+    assert pick(trace["run"], "unmatched_messages", "unmatched_collectives") == unmatched
+    assert analyze(trace, "-j2", "--table", "regions")["run"] == trace["run"]

@@ -18,7 +18,7 @@ enum reef_activity_kind {
 };
 
 // Below these, a transfer's fixed cost outweighs that of its bytes.
-enum { REEF_SMALL_MESSAGE = 2 << 10, REEF_SMALL_COPY = 32 << 10 };
+enum { REEF_SMALL_MESSAGE = 8 << 10, REEF_SMALL_COPY = 32 << 10 };
 
 enum reef_trait {
     REEF_TRAIT_LARGE = 1 << 0,       // a copy that is not small, or an MPI call with such a message
@@ -47,7 +47,8 @@ struct reef_activity_totals {
     uint64_t time_ns; // on main threads and streams, waits included
     uint64_t count;   // of calls, or of pieces of work
     uint64_t messages;
-    uint64_t bytes; // sent or copied
+    uint64_t repeats; // of those: with hardly any computing since the last to the same rank
+    uint64_t bytes;   // sent or copied
 };
 
 static inline void reef_totals_add(struct reef_activity_totals *sum, const struct reef_activity_totals *part)
@@ -55,6 +56,7 @@ static inline void reef_totals_add(struct reef_activity_totals *sum, const struc
     sum->time_ns += part->time_ns;
     sum->count += part->count;
     sum->messages += part->messages;
+    sum->repeats += part->repeats;
     sum->bytes += part->bytes;
 }
 

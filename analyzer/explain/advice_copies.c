@@ -47,10 +47,11 @@ static struct reef_finding find(const struct copies *copies,
     return finding;
 }
 
-static bool crosses_bus(const struct copies *copies, const struct reef_activity *copy)
+// Moving data once costs less than any change to how it moves.
+static bool crosses_often(const struct copies *copies, const struct reef_activity *copy)
 {
-    (void)copies;
-    return reef_crosses_bus(copy);
+    return reef_crosses_bus(copy) &&
+           copy->totals.count >= REPEATED * (uint64_t)copies->evidence->story->trace->ranked_processes;
 }
 
 static bool is_small(const struct copies *copies, const struct reef_activity *copy)
@@ -59,11 +60,9 @@ static bool is_small(const struct copies *copies, const struct reef_activity *co
     return !(copy->key.traits & REEF_TRAIT_LARGE);
 }
 
-// Moving data once costs less than any change to how it moves.
 static bool is_bulk(const struct copies *copies, const struct reef_activity *copy)
 {
-    return reef_crosses_bus(copy) && !is_small(copies, copy) &&
-           copy->totals.count >= REPEATED * (uint64_t)copies->evidence->story->trace->ranked_processes;
+    return crosses_often(copies, copy) && !is_small(copies, copy);
 }
 
 static bool is_pageable(const struct copies *copies, const struct reef_activity *copy)
@@ -101,7 +100,7 @@ static uint64_t staged_transfer_time(const struct reef_evidence *evidence, uint6
 static void advise_on_staging(const struct copies *copies)
 {
     const struct reef_evidence *evidence = copies->evidence;
-    struct reef_finding all = find(copies, crosses_bus);
+    struct reef_finding all = find(copies, crosses_often);
     uint64_t staged_bytes = reef_column_sum(evidence, "staging", "bytes");
     double share =
         MIN(1, (double)reef_column_sum(evidence, "staging", "copy_ns") / (double)MAX(all.totals.time_ns, 1));

@@ -112,16 +112,16 @@ static void advise_on_small_messages(const struct reef_evidence *evidence)
         reef_finding_add(&sends, activity, activity->totals.messages);
     }
     uint64_t count = small.totals.messages;
-    if (count < MANY_MESSAGES || count < messages / 2)
+    if (count < MANY_MESSAGES || small.totals.repeats <= messages / 2)
         return;
     g_autofree char *things = reef_words_for_things(count, "message");
     g_autofree char *size = reef_words_for_bytes(small.totals.bytes / count);
     uint64_t a_rank = 2 * count / evidence->story->trace->ranked_processes;
-    reef_advise(
-        evidence, "small_messages", MIN(small.saving_ns, a_rank * LONGEST_LATENCY_NS),
-        reef_place_of(sends.worst),
-        "%s carry %s on average, so their time is all latency. Pack those for the same rank into one.",
-        things, size);
+    reef_advise(evidence, "small_messages", MIN(small.saving_ns, a_rank * LONGEST_LATENCY_NS),
+                reef_place_of(sends.worst),
+                "%s carry %s on average, and follow each other closely, so their time is mostly latency. "
+                "Pack those for the same rank into one.",
+                things, size);
 }
 
 void reef_advise_on_mpi(const struct reef_evidence *evidence)

@@ -63,13 +63,26 @@ static void take_call(struct ledger *ledger, const struct reef_holdup *holdup)
     ledger->call->wait_ns += holdup->wait_ns;
 }
 
-static void book_location(struct ledger *ledger, struct reef_walk *walk, uint32_t location)
+struct waiter {
+    uint32_t location;
+    struct ledger *ledger;
+    struct reef_log_cursor holdups;
+    uint64_t next_ns; // no holdup is left that ends earlier
+    uint64_t met_ns;  // the end of its last wait in MPI
+    struct reef_walk walk;
+};
+
+static void book_until(struct waiter *waiter, uint64_t until_ns)
 {
-    struct reef_log_cursor holdups = reef_log_seek(walk->cache, &walk->story->holdups[location], 0);
-    uint64_t met_ns = 0;
-    walk->hops_left = FIRST_HOPS;
-    for (const uint64_t *record; (record = reef_log_next(&holdups));) {
-        struct reef_holdup holdup = reef_holdup_from(record);
+    struct ledger *ledger = waiter->ledger;
+    struct reef_walk *walk = &waiter->walk;
+    while (waiter->next_ns <= until_ns) {
+        const uint64_t *record = reef_log_peek(&waiter->holdups);
+        struct reef_holdup holdup =
+            record ? reef_holdup_from(record) : (struct reef_holdup){.end_ns = UINT64_MAX};
+        if ((waiter->next_ns = holdup.end_ns) > until_ns)
+            break;
+        reef_log_next(&waiter->holdups);
         walk->hops_left += HOPS_PER_HOLDUP;
         if (holdup.wait_ns == 0)
             continue;
@@ -78,13 +91,14 @@ static void book_location(struct ledger *ledger, struct reef_walk *walk, uint32_
         bool is_in_mpi = holdup.kind < REEF_MARK_GPU_SYNC;
         uint64_t begin_ns = holdup.end_ns - holdup.wait_ns;
         ledger->is_own = false;
-        walk->goal = location;
+        walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
-        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, is_in_mpi ? met_ns : begin_ns);
+        uint64_t parted_ns =
+            reef_walk_back(walk, holdup.cause, holdup.end_ns, is_in_mpi ? waiter->met_ns : begin_ns);
         ledger->is_own = true;
         walk->goal = REEF_NONE;
-        reef_walk_back(walk, location, begin_ns, parted_ns);
-        met_ns = is_in_mpi ? holdup.end_ns : met_ns;
+        reef_walk_back(walk, waiter->location, begin_ns, parted_ns);
+        waiter->met_ns = is_in_mpi ? holdup.end_ns : waiter->met_ns;
     }
 }
 
@@ -154,29 +168,48 @@ static void divide(const struct call *call, struct entry **first, struct entry *
     }
 }
 
-void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
-                uint32_t process, GHashTable *waits)
+static void close_ledger(struct ledger *ledger, const uint32_t *namesakes, GHashTable *waits)
 {
-    struct ledger ledger = {.trace = story->trace,
-                            .calls = g_ptr_array_new(),
-                            .known_calls = reef_keyed_new(g_free),
-                            .entries = reef_keyed_new(g_free)};
-    struct reef_walk walk = {.story = story, .cache = cache, .visit = book, .context = &ledger};
-    const struct reef_process *waiter = reef_process_at(story->trace, process);
-    for (uint32_t i = 0; i < waiter->location_count; i++)
-        book_location(&ledger, &walk, waiter->first_location + i);
-
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(ledger.entries);
+    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(ledger->entries);
     g_ptr_array_sort(sorted, by_call_and_name);
     struct entry **entries = (struct entry **)sorted->pdata;
     for (guint first = 0, end = 0; first < sorted->len; first = end) {
-        const struct call *call = ledger.calls->pdata[entries[first]->key.part[0]];
+        const struct call *call = ledger->calls->pdata[entries[first]->key.part[0]];
         while (end < sorted->len && entries[end]->key.part[0] == call->number)
             end++;
         uint32_t region = call->key.part[1];
         divide(call, entries + first, entries + end, region == REEF_NONE ? region : namesakes[region], waits);
     }
-    g_hash_table_unref(ledger.entries);
-    g_hash_table_unref(ledger.known_calls);
-    g_ptr_array_unref(ledger.calls);
+    g_hash_table_unref(ledger->entries);
+    g_hash_table_unref(ledger->known_calls);
+    g_ptr_array_unref(ledger->calls);
+}
+
+void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
+                uint32_t first, uint32_t count, GHashTable *const *waits)
+{
+    g_autofree struct ledger *ledgers = g_new(struct ledger, count);
+    g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter));
+    uint32_t slices = 1; // of time, each with about a block of a log
+    for (uint32_t i = 0; i < count; i++) {
+        const struct reef_process *process = reef_process_at(story->trace, first + i);
+        ledgers[i] = (struct ledger){.trace = story->trace,
+                                     .calls = g_ptr_array_new(),
+                                     .known_calls = reef_keyed_new(g_free),
+                                     .entries = reef_keyed_new(g_free)};
+        for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+             id++) {
+            struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
+                                    .walk = {story, cache, book, &ledgers[i], .hops_left = FIRST_HOPS}};
+            if (story->holdups[id].block_count > 0)
+                g_array_append_val(waiters, waiter);
+            slices = MAX(slices, story->trails[id].block_count);
+        }
+    }
+    for (uint32_t slice = 1; slice <= slices; slice++)
+        for (guint i = 0; i < waiters->len; i++)
+            book_until(&g_array_index(waiters, struct waiter, i),
+                       slice < slices ? story->trace->duration_ns / slices * slice : UINT64_MAX - 1);
+    for (uint32_t i = 0; i < count; i++)
+        close_ledger(&ledgers[i], namesakes, waits[i]);
 }

@@ -1,4 +1,4 @@
-// Finds the root causes of one process's waits.
+// Finds the root causes of waits.
 #ifndef REEF_BLAME_H
 #define REEF_BLAME_H
 
@@ -9,8 +9,9 @@
 // of the call that waited.
 enum { REEF_WAIT_KIND, REEF_WAIT_REGION, REEF_WAIT_CAUSE_NAME, REEF_WAIT_CAUSE_PROCESS };
 
-// Adds to `waits`, a keyed table of reef_sum. `namesakes` has an entry for each region.
+// For `count` processes from `first` on, adds to their keyed tables of reef_sum in `waits`. They go through
+// time together, as they mostly wait for the same few. `namesakes` has an entry for each region.
 void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
-                uint32_t process, GHashTable *waits);
+                uint32_t first, uint32_t count, GHashTable *const *waits);
 
 #endif

@@ -6,7 +6,7 @@
 #include "analyzer/explain/launches.h"
 #include "archive/location_reader.h"
 
-enum { REEF_RECENT_ACTIVITIES = 1024 };
+enum { REEF_RECENT_ACTIVITIES = 1024, REEF_RECENT_PEERS = 61 };
 
 // One location's trail, as far as it is written.
 struct reef_trail {
@@ -16,6 +16,7 @@ struct reef_trail {
     // Of the open call or work, since its last stretch.
     struct reef_activity_key open;
     uint64_t messages;
+    uint64_t repeats;
     uint64_t bytes;
 
     uint32_t correlation;
@@ -29,6 +30,10 @@ struct reef_trail {
     uint32_t change_depths[REEF_MOST_CHANGES];
     bool sent_large;     // its latest send
     uint64_t library_ns; // in MPI and CUDA
+    struct reef_last_send {
+        uint32_t peer_plus_one;
+        uint64_t outside_ns; // of those libraries, by then
+    } last_sends[REEF_RECENT_PEERS];
 };
 
 struct reef_trail_writer {

@@ -83,8 +83,9 @@ static void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
         return;
     totals->count++;
     totals->messages += trail->messages;
+    totals->repeats += trail->repeats;
     totals->bytes += trail->bytes;
-    trail->messages = trail->bytes = trail->open.traits = 0;
+    trail->messages = trail->repeats = trail->bytes = trail->open.traits = 0;
 }
 
 static uint32_t region_around_polls(const struct reef_trail_writer *writer,
@@ -145,6 +146,19 @@ static void note_size(struct reef_trail *trail, bool is_large)
     trail->open.traits |= is_large ? REEF_TRAIT_LARGE : 0;
 }
 
+static void note_send(struct reef_trail *trail, const struct reef_event *send)
+{
+    enum { BRIEF_NS = 50000 };
+    uint32_t peer = (uint32_t)send->field[REEF_MESSAGE_PEER];
+    uint64_t outside_ns = trail->log->last_ns - trail->library_ns;
+    struct reef_last_send *last = &trail->last_sends[peer % REEF_RECENT_PEERS];
+    trail->repeats += last->peer_plus_one == peer + 1 && outside_ns - last->outside_ns <= BRIEF_NS;
+    *last = (struct reef_last_send){peer + 1, outside_ns};
+    trail->messages++;
+    trail->bytes += send->field[REEF_MESSAGE_BYTES];
+    trail->sent_large = send->field[REEF_MESSAGE_BYTES] >= REEF_SMALL_MESSAGE;
+}
+
 void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
                            const struct reef_location_reader *reader, const struct reef_event *event)
 {
@@ -161,9 +175,7 @@ void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *
         break;
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
-        trail->messages++;
-        trail->bytes += event->field[REEF_MESSAGE_BYTES];
-        trail->sent_large = event->field[REEF_MESSAGE_BYTES] >= REEF_SMALL_MESSAGE;
+        note_send(trail, event);
         G_GNUC_FALLTHROUGH;
     case REEF_MPI_ISEND_COMPLETE:
         note_size(trail, trail->sent_large);

@@ -7,8 +7,11 @@
 // Any rank may be late for any other, so the rows of each are limited.
 enum { MOST_ROWS = 1 << 16, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
 
+enum { LARGEST_BATCH = 64 };
+
 struct pass {
     const struct reef_story *story;
+    uint32_t batch; // of processes
     uint32_t *namesakes;
     char **places; // by call site, once needed
     struct reef_table *table;
@@ -17,13 +20,15 @@ struct pass {
 
 struct worker {
     struct reef_log_cache *cache;
-    GHashTable *waits;
+    GHashTable *waits[LARGEST_BATCH];
 };
 
 static void *start_worker(void *context)
 {
     struct worker *worker = g_new(struct worker, 1);
-    *worker = (struct worker){reef_story_cache_new(((struct pass *)context)->story), reef_keyed_new(g_free)};
+    worker->cache = reef_story_cache_new(((struct pass *)context)->story);
+    for (int i = 0; i < LARGEST_BATCH; i++)
+        worker->waits[i] = reef_keyed_new(g_free);
     return worker;
 }
 
@@ -32,16 +37,23 @@ static void end_worker(void *context, void *data)
     (void)context;
     struct worker *worker = data;
     reef_log_cache_free(worker->cache);
-    g_hash_table_unref(worker->waits);
+    for (int i = 0; i < LARGEST_BATCH; i++)
+        g_hash_table_unref(worker->waits[i]);
     g_free(worker);
 }
 
-static void work(void *context, void *data, struct reef_reading *reading, uint32_t process)
+static uint32_t size_of_batch(const struct pass *pass, uint32_t batch)
 {
+    return MIN(pass->batch, pass->story->trace->ranked_processes - batch * pass->batch);
+}
+
+static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
+{
+    (void)reading;
     const struct pass *pass = context;
     struct worker *worker = data;
-    if (process < reading->trace->ranked_processes)
-        reef_blame(pass->story, worker->cache, pass->namesakes, process, worker->waits);
+    reef_blame(pass->story, worker->cache, pass->namesakes, batch * pass->batch, size_of_batch(pass, batch),
+               worker->waits);
 }
 
 static const char *place_of(const struct pass *pass, uint32_t site)
@@ -97,16 +109,18 @@ static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
     }
 }
 
-static void gather(void *context, void *data, uint32_t process)
+static void gather(void *context, void *data, uint32_t batch)
 {
     const struct pass *pass = context;
-    struct worker *worker = data;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, worker->waits);
-    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-        reef_add_part(pass->all, sum->key, reef_part_of(sum));
-    add_rows(pass, worker->waits, reef_process_at(pass->story->trace, process)->rank);
-    g_hash_table_remove_all(worker->waits);
+    const struct worker *worker = data;
+    for (uint32_t i = 0; i < size_of_batch(pass, batch); i++) {
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, worker->waits[i]);
+        for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+            reef_add_part(pass->all, sum->key, reef_part_of(sum));
+        add_rows(pass, worker->waits[i], reef_process_at(pass->story->trace, batch * pass->batch + i)->rank);
+        g_hash_table_remove_all(worker->waits[i]);
+    }
 }
 
 static void add_causes(const struct pass *pass, struct reef_table *table)
@@ -146,10 +160,15 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     if (!story)
         return;
     const struct reef_trace *trace = story->trace;
-    struct pass pass = {story, reef_region_namesakes(trace), g_new0(char *, trace->sites->len), waits,
+    uint32_t batch = CLAMP(trace->ranked_processes / threads, 1, LARGEST_BATCH);
+    struct pass pass = {story,
+                        batch,
+                        reef_region_namesakes(trace),
+                        g_new0(char *, trace->sites->len),
+                        waits,
                         reef_keyed_new(g_free)};
-    reef_for_each_process(trace, threads,
-                          &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+    reef_for_each_task(trace, threads, (trace->ranked_processes + batch - 1) / batch,
+                       &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
     add_causes(&pass, causes);
     reef_table_sort(waits, "wait_ns");
     reef_table_sort(causes, "wait_ns");
