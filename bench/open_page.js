@@ -9,8 +9,10 @@ const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
 async function millisecondsUntil(selector, act) {
     const start = performance.now();
     await act();
-    await page.waitForFunction(`document.querySelector("${selector}")`);
-    await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+    await page.evaluate(`(async () => {
+        while (!document.querySelector("${selector}")) await new Promise(requestAnimationFrame);
+        await new Promise(requestAnimationFrame);
+    })()`);
     return performance.now() - start;
 }
 

@@ -39,7 +39,7 @@ def many_ranks(rounds: int) -> bool:
 
 def many_events(rounds: int) -> bool:
     """The browser report of a billion events"""
-    return measure(rounds, "--ranks=64", "--steps=250000")
+    return measure(rounds, "--ranks=64", "--steps=280000")
 
 
 def every_call(rounds: int) -> bool:

@@ -35,7 +35,7 @@ export const MARK_KINDS = [
  * @param {Row} wait
  */
 export function nameOfWait({ kind, region }) {
-    return kind === "gpu_idle" ? "Idle GPU" : region;
+    return kind === "gpu_idle" ? `GPU idle before ${region}` : region;
 }
 
 /** @type {Record<string, string>} */

@@ -100,9 +100,9 @@ export function summaryView(run, window) {
         ...banners(run),
         figures(run),
         sideBySide(adviceCard(run, MOST_ADVICE), overviewCard(run, window, "Where the time went")),
-        runTable(run, "stragglers", "Slower than their like on the same work"),
         runTable(run, "what_if", "What if"),
         sideBySide(...rankings(run)) || card("Nothing was recorded", "the trace has no calls, kernels or samples"),
         sideBySide(...waitRankings(run)),
+        runTable(run, "stragglers", "Slower than their like on the same work"),
     );
 }

@@ -47,7 +47,7 @@ function drawRowLabels(context, panel) {
         }
         const foot = top + LOWEST_LABELLED;
         const crossesKinds = byKind && panel.laneAt(panel.placeAt(foot)).kind !== lane.kind;
-        const hasRoom = (top >= free || startsKind) && foot <= panel.canvas.clientHeight && !crossesKinds;
+        const hasRoom = (top >= free || startsKind) && foot <= panel.height && !crossesKinds;
         if (!isTall && !(hasRoom && (startsOwner || startsKind))) continue;
         free = top + 24;
         const y = top + Math.max(rowHeight, LOWEST_LABELLED) / 2 + 1;
@@ -117,8 +117,9 @@ function drawPathLinks(context, panel) {
 function layOutArrows(panel) {
     const crossing = panel.model.arrows.filter((arrow) => {
         if (arrow.begin > panel.window.end || arrow.end < panel.window.begin) return false;
-        const ends = [panel.middleOfRow(arrow.from), panel.middleOfRow(arrow.to)];
-        return Math.max(...ends) >= AXIS_HEIGHT && Math.min(...ends) <= panel.canvas.clientHeight;
+        const from = panel.middleOfRow(arrow.from);
+        const to = panel.middleOfRow(arrow.to);
+        return Math.max(from, to) >= AXIS_HEIGHT && Math.min(from, to) <= panel.height;
     });
     const lines = (crossing.length > MOST_LINES ? [] : crossing).map((arrow) => ({
         arrow,
@@ -183,7 +184,7 @@ function clipBelowAxis(context, left, width, height) {
 /** @param {CanvasRenderingContext2D} context @param {Panel} panel */
 export function drawTimeline(context, panel) {
     const { gutter, width, options, window } = panel;
-    const height = Math.max(panel.canvas.clientHeight - AXIS_HEIGHT, 1);
+    const height = Math.max(panel.height - AXIS_HEIGHT, 1);
     drawAxis(context, window, gutter, width);
     clipBelowAxis(context, 0, gutter + width, height);
     const columns = new Columns(window, width, height, panel.highlights);

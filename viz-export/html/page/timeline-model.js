@@ -13,9 +13,11 @@ function ownerOf({ firstRank, lastRank, pid }) {
 function readMarks(numbers) {
     const marks = [];
     for (let i = 0; i < numbers.length; i += 5) {
+        const { name, layer } = MARK_KINDS[numbers[i]];
         const begin = numbers[i + 3];
         marks.push({
-            ...MARK_KINDS[numbers[i]],
+            name,
+            layer,
             row: numbers[i + 1],
             causeRow: numbers[i + 2] - 1,
             begin,

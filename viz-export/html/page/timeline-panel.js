@@ -27,6 +27,9 @@ export class Panel extends EventTarget {
         this.rowHeight = 1;
         this.gutter = 0;
         this.width = 1;
+        // As last laid out: to ask the elements each time is slow.
+        this.height = 0;
+        this.scroll = 0;
         /** @type {number[]} */
         this.rowOfPlace = [];
         /** @type {number[]} */
@@ -70,6 +73,8 @@ export class Panel extends EventTarget {
         this.element.style.height = this.canvas.style.height = height;
         this.gutter = Math.round(Math.min(this.model.isGrouped ? 250 : 190, this.canvas.clientWidth / 3));
         this.width = Math.max(this.canvas.clientWidth - this.gutter, 1);
+        this.height = this.canvas.clientHeight;
+        this.scroll = Math.round(this.element.scrollTop);
     }
 
     redraw() {
@@ -105,11 +110,9 @@ export class Panel extends EventTarget {
      */
     select(place, moment) {
         this.cursor = { place: clamp(place, 0, this.rowOfPlace.length - 1), moment };
+        this.layOut();
         const top = this.topOf(this.cursor.place);
-        this.element.scrollTop += Math.min(
-            top - AXIS_HEIGHT,
-            Math.max(top + this.rowHeight - this.canvas.clientHeight, 0),
-        );
+        this.element.scrollTop += Math.min(top - AXIS_HEIGHT, Math.max(top + this.rowHeight - this.height, 0));
         if (!this.window.contains(moment)) this.window.pan(moment - this.window.begin - this.window.length / 2);
         this.redraw();
     }
@@ -121,7 +124,7 @@ export class Panel extends EventTarget {
 
     /** @param {number} place */
     topOf(place) {
-        return AXIS_HEIGHT + Math.round(place * this.rowHeight) - Math.round(this.element.scrollTop);
+        return AXIS_HEIGHT + Math.round(place * this.rowHeight) - this.scroll;
     }
 
     /** @param {number} place */
@@ -136,16 +139,12 @@ export class Panel extends EventTarget {
 
     /** @param {number} y */
     placeAt(y) {
-        return clamp(
-            Math.floor((y - AXIS_HEIGHT + this.element.scrollTop) / this.rowHeight),
-            0,
-            this.rowOfPlace.length - 1,
-        );
+        return clamp(Math.floor((y - AXIS_HEIGHT + this.scroll) / this.rowHeight), 0, this.rowOfPlace.length - 1);
     }
 
     placesInView() {
         const first = this.placeAt(AXIS_HEIGHT + 0.5);
-        return Array.from({ length: this.placeAt(this.canvas.clientHeight - 0.6) - first + 1 }, (_, i) => first + i);
+        return Array.from({ length: this.placeAt(this.height - 0.6) - first + 1 }, (_, i) => first + i);
     }
 
     /** @param {number} moment */
