@@ -75,7 +75,8 @@ static void no_progress(void)
     MPI_Request request;
     if (rank == 0)
         MPI_Irecv(buffer, LARGE, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
-    MPI_Barrier(MPI_COMM_WORLD);
+    else
+        nap(3);
     be_late_if(rank == 0);
     if (rank == 1)
         MPI_Isend(buffer, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
