@@ -11,6 +11,8 @@
 #include "viz-export/otf2_export.h"
 #include "viz-export/perfetto/export.h"
 
+#include <signal.h>
+
 // Under --max-size. No mark takes more bytes, also where Perfetto needs a track for it.
 enum { MARKS_PERCENT = 5, BYTES_OF_MARKER = 96, BYTES_OF_PERFETTO_MARK = 256, BYTES_BEFORE_MARKS = 512 };
 
@@ -26,6 +28,8 @@ bool reef_open_view(struct reef_export_request *request, const char *path,
     struct reef_trace *trace = request->trace = reef_open_or_refuse(path);
     if (!trace)
         return false;
+    // The correction's temporary file comes before any output, and must fail as gently.
+    signal(SIGXFSZ, SIG_IGN);
     if (!trace->plain || !may_copy || options->ranks || options->from || options->until)
         reef_correct_clocks(trace, request->threads);
     return reef_view_from_options(options, trace, &request->view);
@@ -150,7 +154,8 @@ static int export_timeline(const struct reef_export_request *request, struct ree
         uint64_t most_marks =
             MIN((room - MIN(room, BYTES_BEFORE_MARKS)) / bytes_of_mark(&job), REEF_MOST_MARKS);
         if (request->with_markers)
-            job.export.marks = marks = reef_choose_marks(&source, job.export.view, most_marks, &found_marks);
+            marks = reef_choose_marks(&source, job.export.view, most_marks, &found_marks);
+        job.export.marks = marks;
         write_or_measure(&job, false, &error);
     }
     int status = reef_output_finish(output, error ? reef_refuse("%s", error->message) : 0);

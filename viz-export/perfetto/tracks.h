@@ -8,8 +8,8 @@
 struct reef_tracks *reef_tracks_new(const struct reef_trace *trace, struct reef_packets *packets);
 void reef_tracks_free(struct reef_tracks *tracks);
 
-uint64_t reef_track_of_location(struct reef_tracks *tracks, uint32_t location);
-uint64_t reef_track_of_counter(struct reef_tracks *tracks, uint32_t counter);
+uint64_t reef_track_of_location(struct reef_tracks *tracks, uint32_t id);
+uint64_t reef_track_of_counter(struct reef_tracks *tracks, uint32_t id);
 
 // A further one, named "LOCATION: purpose", with this many bytes of the former at most.
 enum { REEF_LONGEST_SIDE_LABEL = 48 };
