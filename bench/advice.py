@@ -14,12 +14,13 @@ from figures import verdict
 
 CPU_RULES = ["imbalance", "small_messages"]
 GPU_RULES = ["pageable_copies", "small_copies", "blocking_copies", "needless_sync", "allocation_in_loop",
-             "migration", "launch_bound", "low_occupancy", "partial_warps", "tail", "gpu_turns", "hot_cpu_loop", "staging"]
+             "migration", "launch_bound", "low_occupancy", "partial_warps", "tail", "gpu_turns", "hot_cpu_loop",
+             "staging"]
 
 
 def launcher_for(rule: str, repaired: bool) -> list[str]:
     if rule == "staging":
-        prefix = os.environ.get("REEFTRACE_TEST_OPENMPI5") or sys.exit("set REEFTRACE_TEST_OPENMPI5 for CUDA-aware MPI")
+        prefix = os.environ.get("REEFTRACE_TEST_OPENMPI5") or sys.exit("staging needs REEFTRACE_TEST_OPENMPI5")
         libraries = f"LD_LIBRARY_PATH={prefix}/lib:{ENVIRONMENT.get('LD_LIBRARY_PATH', '')}"
         return ["env", libraries, "OMPI_MCA_opal_cuda_support=1", f"{prefix}/bin/mpirun", "-n", "2"]
     return mpirun(2 if rule in CPU_RULES or (rule == "gpu_turns" and not repaired) else 1)
@@ -55,9 +56,11 @@ def main() -> int:
     print(f"{'ms':20} {'flawed':>8} {'promised':>8} {'saved':>8} {'untraced':>8}")
     as_advised = True
     for rule in options.rules or CPU_RULES + GPU_RULES:
-        (flawed, promised), (repaired, left) = (measure(rule, each, options.rounds, options.keep) for each in (False, True))
-        print(f"{rule:20} {flawed['reeftrace']:8.1f} {promised / 1e6:8.1f} {flawed['reeftrace'] - repaired['reeftrace']:8.1f} "
-              f"{flawed['untraced'] - repaired['untraced']:8.1f}{'  the repair draws it too' * (left > 0)}")
+        flawed, promised = measure(rule, False, options.rounds, options.keep)
+        repaired, left = measure(rule, True, options.rounds, options.keep)
+        saved = {name: flawed[name] - repaired[name] for name in flawed}
+        print(f"{rule:20} {flawed['reeftrace']:8.1f} {promised / 1e6:8.1f} {saved['reeftrace']:8.1f} "
+              f"{saved['untraced']:8.1f}{'  the repair draws it too' * (left > 0)}")
         as_advised &= promised > 0 and left == 0
     return 0 if verdict(as_advised, "each flaw draws its advice, and no repair does") else 1
 

@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from archives.samples import sample
-from explain.reports import estimates, savings, total
+from explain.reports import estimates, path, savings, total
 from harness import SOURCE, Trace, built, open_mpi, pick, trace
 
 MS = 1_000_000
@@ -50,8 +50,9 @@ def test_a_tuned_program_gets_no_advice(recorded, name):
 
 @pytest.mark.parametrize("rule, code", [("imbalance", "update_cells"), ("small_messages", "MPI_Sendrecv")])
 def test_a_flaw_in_mpi_goes_with_its_repair(tmp_path, rule, code):
-    flawed, repaired = (trace(tmp_path / str(len(words)), built("tests/explain/mpi-flaws"), *words, launcher=open_mpi(2))
-                        for words in ([rule], [rule, "repaired"]))
+    program = built("tests/explain/mpi-flaws")
+    flawed = trace(tmp_path / "flawed", program, rule, launcher=open_mpi(2))
+    repaired = trace(tmp_path / "repaired", program, rule, "repaired", launcher=open_mpi(2))
     assert rule not in savings(repaired)
     advice = flawed.rows("advice", "rule")[rule]
     assert code in source_at(advice["where"])
@@ -71,7 +72,7 @@ def test_a_delay_on_one_ranks_gpu_is_the_cause_on_both(recorded, name, kind, cal
     planted = pytest.approx(200 * MS, rel=0.02)
     assert total(result["waits"], "wait_ns", kind=kind, rank=0, region=call, cause_rank=0, cause=cause) == planted
     assert total(result["waits"], "wait_ns", kind="late_sender", rank=1, cause_rank=0, cause=cause) == planted
-    assert total(result["critical_path"], "path_ns", rank=0, name=cause, on="gpu" if kind == "gpu_sync" else "cpu") == planted
+    assert path(result)[0, cause, "gpu" if kind == "gpu_sync" else "cpu"] == planted
     assert result["run"]["duration_ns"] - estimates(result, cause[:-2] + "=4x")[0] == pytest.approx(150 * MS, rel=0.02)
 
 
@@ -87,7 +88,8 @@ def test_cloverleaf_is_bound_by_its_kernels():
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     # The two GPUs work side by side, so the path holds about one's worth of each kernel.
     for kernel in result["kernels"][:5]:
-        assert total(result["critical_path"], "path_ns", name=kernel["name"]) == pytest.approx(kernel["mean_ns"], rel=0.05)
+        on_path = total(result["critical_path"], "path_ns", name=kernel["name"])
+        assert on_path == pytest.approx(kernel["mean_ns"], rel=0.05)
     assert pick(result["wait_causes"][0], "kind", "cause") == ("gpu_sync", result["kernels"][0]["name"])
     assert result["efficiency"][1]["load_balance"] > 0.99 and result["advice"] == []
 

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from explain.reports import analyze, total
+from explain.reports import analyze, path, total
 from generated import generate
 from harness import SOURCE, built, environment, open_mpi, pick, reeftrace, trace
 
 
 def play(folder, scenario, *arguments, ranks=2, options=()):
-    result = trace(folder, built("tests/explain/delays"), scenario, *arguments, launcher=open_mpi(ranks), options=options)
+    result = trace(folder, built("tests/explain/delays"), scenario, *arguments, launcher=open_mpi(ranks),
+                   options=options)
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     return result, int(result.job.stdout)
 
@@ -34,7 +35,7 @@ def test_a_late_function_is_named(folder, scenario, kind, region):
     assert pick(worst, "kind", "rank", "region", "cause_rank", "cause") == (kind, 1, region, 0, "extra_work")
     assert worst["wait_ns"] == pytest.approx(planted, rel=0.1)
     assert "delays.c:" in worst["where"] and "delays.c:" in worst["cause_where"]
-    assert total(result["critical_path"], "path_ns", rank=0, name="extra_work", on="cpu") == pytest.approx(planted, rel=0.1)
+    assert path(result)[0, "extra_work", "cpu"] == pytest.approx(planted, rel=0.1)
 
 
 def test_a_loop_that_computes_between_its_polls_does_not_wait(folder):

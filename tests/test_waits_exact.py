@@ -81,7 +81,8 @@ def test_a_link_adds_round_trips_and_the_time_of_the_bytes(folder):
         start = 1000 * step
         job.copy((0, 1), "pinned", "device", 10**6, start + 10, start + 110,
                  job.call_cuda(0, "cudaMemcpyAsync", start + 1, start + 5))
-        job.kernel((0, 1), "solve", start + 111, start + 900, job.call_cuda(0, "cudaLaunchKernel", start + 6, start + 9))
+        job.kernel((0, 1), "solve", start + 111, start + 900,
+                   job.call_cuda(0, "cudaLaunchKernel", start + 6, start + 9))
         job.call_cuda(0, "cudaStreamSynchronize", start + 20, start + 905, stream=1)
     trace = job.write(folder, [10000])
     assert estimates(trace, "gpu-link=50us,1GB/s")[0] == (10000 + 10 * (2 * 50 + 1000 - 100)) * US
@@ -96,7 +97,8 @@ def test_an_ideal_network_leaves_the_waits_for_work(folder):
     assert estimates(job.write(folder, [800, 800]), "ideal-network") == [500 * US]
 
 
-@pytest.mark.parametrize("devices, node_gpus, advice", [([0, 0], 2, {"shared_gpu"}), ([0, 1], 2, set()), ([0, 0], 1, set())])
+@pytest.mark.parametrize("devices, node_gpus, advice",
+                         [([0, 0], 2, {"shared_gpu"}), ([0, 1], 2, set()), ([0, 0], 1, set())])
 def test_ranks_that_share_a_gpu_beside_an_idle_one(folder, devices, node_gpus, advice):
     job = job_in_microseconds(2)
     job.devices, job.node_gpus = devices, node_gpus

@@ -30,9 +30,9 @@ struct reef_activities *reef_activities_new(void)
                                            .by_id = g_ptr_array_new_with_free_func(g_free),
                                            .texts = g_string_chunk_new(1024)};
     g_mutex_init(&activities->mutex);
-    for (uint8_t kind = 0; kind <= REEF_ACTIVITY_FAR_BACK; kind++)
-        reef_activity_of(activities,
-                         &(struct reef_activity_key){.region = REEF_NONE, .site = REEF_NONE, .kind = kind});
+    for (int kind = 0; kind <= REEF_ACTIVITY_FAR_BACK; kind++)
+        reef_activity_of(activities, &(struct reef_activity_key){
+                                         .region = REEF_NONE, .site = REEF_NONE, .kind = (uint8_t)kind});
     return activities;
 }
 

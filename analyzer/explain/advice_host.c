@@ -15,7 +15,8 @@ static void advise_on_synchronisation(const struct reef_evidence *evidence)
         count += time->needless_count;
     }
     // With managed memory the host may read results that no copy shows.
-    if (count < MANY_SYNCHRONISATIONS || reef_column_sum(evidence, "unified_memory", "to_host_bytes") > 0)
+    if (!finding.worst || count < MANY_SYNCHRONISATIONS ||
+        reef_column_sum(evidence, "unified_memory", "to_host_bytes") > 0)
         return;
     g_autofree char *times = reef_words_for_things(count, "time");
     reef_advise(
@@ -50,7 +51,7 @@ static void advise_on_allocation(const struct reef_evidence *evidence)
             frees += activity->totals.count;
     }
     g_autofree char *calls = reef_words_for_things(finding.totals.count, "call");
-    if (frees >= MANY_FREES)
+    if (finding.worst && frees >= MANY_FREES)
         reef_advise(
             evidence, "allocation_in_loop", finding.saving_ns, reef_place_of(finding.worst),
             "%s allocate and free CUDA's memory, %s the longest, between the GPU's work. Allocate once "

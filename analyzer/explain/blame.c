@@ -142,7 +142,7 @@ static uint64_t share_for(struct division *division, uint64_t weight)
 {
     uint64_t before = division->given;
     division->weighed += weight;
-    if (weight > 0)
+    if (division->weights > 0)
         division->given =
             (uint64_t)((unsigned __int128)division->total * division->weighed / division->weights);
     return division->given - before;

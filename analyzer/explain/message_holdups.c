@@ -110,7 +110,8 @@ static void match(void *context, void *send, void *receive)
         parties[i]->is_matched = true;
         offer_posting(parties[i]);
     }
-    settle(context, send ? send : receive);
+    if (send || receive)
+        settle(context, send ? send : receive);
 }
 
 struct reef_message_observer reef_holdups_observer(struct reef_holdups *holdups)

@@ -97,4 +97,5 @@ class Reference:
         return rows
 
     def outside_mpi(self, rank):
-        return TICK_NS * sum(not self.name_at((rank, 0), tick).startswith("MPI_") for tick in range(1, self.ends[rank] + 1))
+        names = (self.name_at((rank, 0), tick) for tick in range(1, self.ends[rank] + 1))
+        return TICK_NS * sum(not name.startswith("MPI_") for name in names)

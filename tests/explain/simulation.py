@@ -79,8 +79,8 @@ class Simulation:
     def post(self, rank, name, kind, *fields, attributes=None):
         self.request += 1
         begin = self.soon(rank)
-        call = self.call(rank, name, begin, self.soon(rank, begin), [(begin, kind, (*fields, self.request), attributes)])
-        return call, self.request
+        record = (begin, kind, (*fields, self.request), attributes)
+        return self.call(rank, name, begin, self.soon(rank, begin), [record]), self.request
 
     def post_receive(self, rank, source):
         return self.post(rank, "MPI_Irecv", script.IRECV_REQUEST,
