@@ -1,6 +1,6 @@
 #include "viz-export/mark_source.h"
 
-#include <unistd.h>
+#include "archive/nameless_file.h"
 
 struct keeping {
     FILE *file;
@@ -11,16 +11,6 @@ struct keeping {
 void reef_mark_source_clear(struct reef_mark_source *source)
 {
     g_clear_pointer(&source->kept, fclose);
-}
-
-static FILE *open_nameless_file(void)
-{
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp("reeftrace-XXXXXX", &path, NULL);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(descriptor, "w+");
 }
 
 static void keep_mark(void *context, const struct reef_mark *mark)
@@ -42,7 +32,7 @@ static struct reef_report *analyze(const struct reef_mark_source *source, reef_m
 struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source, reef_mark_visitor *visit,
                                                 void *context)
 {
-    source->kept = open_nameless_file();
+    source->kept = reef_open_nameless_file();
     struct reef_report *report = analyze(source, keep_mark, &(struct keeping){source->kept, visit, context});
     if (source->kept && (fflush(source->kept) != 0 || ferror(source->kept)))
         reef_mark_source_clear(source);

@@ -5,6 +5,8 @@
 #include "archive/progress.h"
 #include "archive/retime.h"
 
+#include <malloc.h>
+
 enum {
     LEAST_FITS = 2, // the first works on evidence that wrong clocks chose
     MOST_FITS = 40,
@@ -194,6 +196,8 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
         reef_retime(trace, attempt.estimate);
     trace->has_checked_clocks = true;
     drop(&attempt);
+    // What the threads freed would lie idle in their arenas, beside the next pass's memory.
+    malloc_trim(0);
 }
 
 bool reef_needs_clocks(const char *const *tables)

@@ -1,7 +1,6 @@
 #include "analyzer/clocks/orderings.h"
 
-#include <stdio.h>
-#include <unistd.h>
+#include "archive/nameless_file.h"
 
 // The log is a row of numbers, in chunks of one size. An entry starts with its count of nodes, or with 0 for
 // an ordering. A small log never leaves memory.
@@ -34,23 +33,13 @@ void reef_ordering_log_free(struct reef_ordering_log *log)
     g_free(log);
 }
 
-static FILE *open_nameless_file(void)
-{
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp("reeftrace-clocks-XXXXXX", &path, NULL);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    return fdopen(descriptor, "w+");
-}
-
 static void write_chunk(struct reef_ordering_log *log)
 {
     log->position = 0;
     if (log->has_failed)
         return;
     if (!log->file)
-        log->file = open_nameless_file();
+        log->file = reef_open_nameless_file();
     log->has_failed =
         !log->file || fwrite(log->chunk, CHUNK_SIZE, 1, log->file) != 1 || fflush(log->file) != 0;
     if (log->has_failed)
