@@ -128,3 +128,16 @@ def test_the_sums_alone_know_what_is_unmatched(folder, tags, collectives, unmatc
     trace = job.write(folder, [50, 50])
     assert pick(trace["run"], "unmatched_messages", "unmatched_collectives") == unmatched
     assert analyze(trace, "-j2", "--table", "regions")["run"] == trace["run"]
+
+
+def test_one_wait_is_followed_through_a_long_exchange(folder):
+    job, turns = job_in_microseconds(3), 10000
+    for turn in range(turns):
+        now, rank = 10 * turn, turn % 2
+        job.region((rank, 0), "think", now + 1, now + 8)
+        job.region((rank, 0), "MPI_Send", now + 8, now + 9, [(now + 8, script.SEND, (1 - rank, 0, 0, 8), None)])
+        job.region((1 - rank, 0), "MPI_Recv", now + 1, now + 10, [(now + 10, script.RECV, (rank, 0, 0, 8), None)])
+    for rank, entry in enumerate([10 * turns + 1, 10 * turns, 1]):
+        job.collective(rank, "MPI_Barrier", entry, 10 * turns + 5)
+    trace = job.write(folder, [10 * turns + 5] * 3)
+    assert total(trace["waits"], "wait_ns", rank=2, cause="think") == pytest.approx(7 * turns * US, abs=2)

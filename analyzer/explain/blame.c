@@ -7,7 +7,7 @@
 #include "analyzer/explain/walk.h"
 
 // In a pipeline every rank's chain of waits passes all before it, which would take the square of their
-// number.
+// number. So each location may take only a few times the mean rank's holdups in hops.
 enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
 
 enum { OWN = REEF_NONE - 1, RECENT = 256 };
@@ -200,7 +200,9 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
         for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
              id++) {
             struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
-                                    .walk = {story, cache, book, &ledgers[i], .hops_left = FIRST_HOPS}};
+                                    .walk = {story, cache, book, &ledgers[i],
+                                             .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
+                                                                           story->trace->ranked_processes}};
             if (story->holdups[id].block_count > 0)
                 g_array_append_val(waiters, waiter);
             slices = MAX(slices, story->trails[id].block_count);

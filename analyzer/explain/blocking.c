@@ -24,6 +24,7 @@ static void log_call(struct reef_story *story, struct reef_blocking_call *call)
     holdup->cause = release->location;
     holdup->wait_ns = release->kind == REEF_NO_WAIT ? 0 : UINT64_MAX;
     reef_log_holdup(story->spill, &story->holdups[call->location], holdup);
+    story->holdup_count += holdup->end_ns > holdup->begin_ns;
     story->has_polled[call->location] |= holdup->polls;
     // A short wait for what the call may not have needed is as likely chance, and binds no estimate.
     const struct reef_release *needed = &call->latest[REEF_RELEASE_NEEDED];

@@ -54,6 +54,7 @@ struct reef_story {
     const struct reef_change *changes; // to estimate
     unsigned change_count;
     uint16_t *habits;
+    uint64_t holdup_count;  // of all threads
     uint32_t *device_users; // how many processes work on each device
     struct reef_spill *spill;
     struct reef_activities *activities;

@@ -210,7 +210,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!trace)
         return 0;
     reef_correct_clocks(trace, 1);
-    struct reef_report *report = reef_analyze(trace, &(struct reef_question){.threads = 1});
+    const struct reef_change changes[] = {
+        {.kind = REEF_CHANGE_IDEAL_NETWORK, .text = ""},
+        {.kind = REEF_CHANGE_GPU_LINK, .text = "", .latency_ns = 9, .bytes_per_ns = 1}};
+    struct reef_report *report = reef_analyze(
+        trace, &(struct reef_question){.threads = 1,
+                                       .step = reef_region_at(trace, 0)->name,
+                                       .changes = changes,
+                                       .change_count = size % 8 == 0 ? G_N_ELEMENTS(changes) : 0});
     reef_print_text(nowhere, report, NULL);
     reef_print_json(nowhere, report, NULL);
     reef_print_csv(nowhere, reef_report_find(report, "regions"));
