@@ -6,7 +6,7 @@
 #include "archive/trace.h"
 
 #define REEF_NAMES_STEM "names"
-#define REEF_NAMES_FILE REEF_NAMES_STEM REEF_DEFINITIONS_SUFFIX
+#define REEF_NAMES_FILE "names.defs"
 
 // A function, and a line in it. A text may be NULL.
 struct reef_kept_line {
