@@ -98,8 +98,19 @@ static void write_table(GString *json, const struct reef_table *table, size_t ro
     reef_json_close(json, '}');
 }
 
+static int by_name(const void *left, const void *right)
+{
+    return strcmp((*(const struct reef_table *const *)left)->name,
+                  (*(const struct reef_table *const *)right)->name);
+}
+
 void reef_write_tables(GString *json, const struct reef_report *report, unsigned thrift)
 {
+    // The report's own order depends on its threads.
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
     for (guint i = 0; i < report->tables->len; i++)
-        write_table(json, report->tables->pdata[i], room_for(report->tables->pdata[i], thrift));
+        g_ptr_array_add(tables, report->tables->pdata[i]);
+    g_ptr_array_sort(tables, by_name);
+    for (guint i = 0; i < tables->len; i++)
+        write_table(json, tables->pdata[i], room_for(tables->pdata[i], thrift));
 }
