@@ -46,7 +46,7 @@ def assert_whole(trace, ranks, rounds):
     ("use_up_descriptors", 3 * ROUNDS, "no more descriptors: 24"),
     ("chdir", 2 * ROUNDS, "chdir gave 0"),
     ("errno", 2 * ROUNDS, "errno changed 0 times"),
-    ("signals", 2 * ROUNDS, "signal 1: default 1"),
+    ("signals", 2 * ROUNDS, "signal 15: default 1"),
     ("sigsuspend", 2 * ROUNDS, "child ended with 0xf"),
     ("short_threads", 2 * ROUNDS + 3000, "second sum"),
     ("pthread_exit", 2 * ROUNDS, "second sum"),

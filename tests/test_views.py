@@ -96,7 +96,7 @@ def test_nccl(folder):
           options=["--cupti", built("tests/gpu/libfake-cupti.so")])
     whole = whole_export(folder)
     calls = sorted(visit[-2] for visit in whole.visits if visit[2] == "ncclAllReduce")
-    for view in View((1,)), View(None, calls[1] + 1):
+    for view in View((1,)), View(None, calls[4] + 1):
         part = assert_view(folder, view, "--exact")
         assert 0 < part.kinds["RmaCollectiveEnd"] < whole.kinds["RmaCollectiveEnd"]
 

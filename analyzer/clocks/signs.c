@@ -6,8 +6,6 @@
 
 uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank)
 {
-    if (rank < trace->ranked_processes && reef_process_at(trace, rank)->rank == rank)
-        return rank;
     const struct reef_process *process = rank == REEF_NONE ? NULL : reef_process_of_rank(trace, rank);
     return process ? (uint32_t)(process - reef_process_at(trace, 0)) : REEF_NONE;
 }
