@@ -70,8 +70,8 @@ static char *words_for_rank(const struct reef_table *table, size_t row)
 {
     uint64_t rank = reef_table_get(table, row, "most_rank").number;
     double share = reef_table_get(table, row, "most_share").real;
-    if (rank == REEF_NULL)
-        return g_strdup("-");
+    if (rank == REEF_NULL || share < 0.05)
+        return g_strdup(rank == REEF_NULL ? "-" : "many");
     return share >= 0.995 ? g_strdup_printf("%" G_GUINT64_FORMAT, rank)
                           : g_strdup_printf("%" G_GUINT64_FORMAT " (%.0f%%)", rank, 100 * share);
 }

@@ -87,14 +87,13 @@ static void advise_on_imbalance(const struct reef_evidence *evidence)
     g_autofree char *name = reef_brief_name(worst.worst->name);
     g_autofree char *path = reef_words_for_time(worst.saving_ns);
     g_autofree char *mean = reef_words_for_time(worst.totals.time_ns / ranks);
-    g_autofree char *late =
-        reef_table_get(causes, row, "most_share").real < 0.5
-            ? g_strdup("changing ranks")
-            : g_strdup_printf("rank %" G_GUINT64_FORMAT, reef_table_get(causes, row, "most_rank").number);
+    bool is_one = reef_table_get(causes, row, "most_share").real >= 0.5;
     reef_advise(evidence, "imbalance", all.saving_ns, reef_place_of(worst.worst),
-                "%s takes %s of the critical path, but %s on the mean rank: the others wait in %s for %s. "
+                "%s takes %s of the critical path, but %s on the mean rank: the others wait in %s for %srank "
+                "%" G_GUINT64_FORMAT ". "
                 "Share this work out evenly, or let them go on without it.",
-                name, path, mean, reef_table_get(causes, row, "region").text, late);
+                name, path, mean, reef_table_get(causes, row, "region").text,
+                is_one ? "" : "several, most often ", reef_table_get(causes, row, "most_rank").number);
 }
 
 static void advise_on_small_messages(const struct reef_evidence *evidence)
