@@ -65,7 +65,8 @@ static void follow_synchronisation(struct gathering *gathering, const struct ree
         sync->stage = IN_CALL;
         sync->call = activity;
         sync->lost_ns += length_ns;
-    } else if (sync->stage == ON_HOST && (!call || habits & REEF_ONLY_ENQUEUES || call->launching != REEF_LAUNCHES_NOTHING)) {
+    } else if (sync->stage == ON_HOST &&
+               (!call || habits & REEF_ONLY_ENQUEUES || call->launching != REEF_LAUNCHES_NOTHING)) {
         sync->host_ns += length_ns;
         sync->launch_ns += call ? length_ns : 0;
     } else {
