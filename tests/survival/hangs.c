@@ -171,9 +171,12 @@ static void listeners(void)
         MPI_Barrier(MPI_COMM_SELF);
 }
 
+// It rests now and then, or its trace would grow faster than a test can analyse it.
 static void healthy(void)
 {
-    for (;;) {
+    for (unsigned round = 0;; round++) {
+        if (rank == 0 && round % 4 == 0)
+            nap(1);
         if (rank == 0)
             MPI_Ssend(&item, 1, MPI_INT, 1, TAG, MPI_COMM_WORLD);
         receive_from((rank + size - 1) % size);
