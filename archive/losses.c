@@ -49,7 +49,9 @@ static void report_ending(struct reef_loader *loader, const struct reef_process 
 static void report_unflushed(struct reef_loader *loader, const struct reef_process *process)
 {
     uint64_t stages = process->status.stages;
-    if ((stages & REEF_STAGE_MIRRORED) && !(stages & REEF_STAGE_EXITED))
+    // A wrapper around a rank is meant to end by exec.
+    bool is_wrapper = process->rank == REEF_NONE && process->ending == REEF_ENDED_BY_EXEC;
+    if ((stages & REEF_STAGE_MIRRORED) && !(stages & REEF_STAGE_EXITED) && !is_wrapper)
         add(loader, process, "buffers_on_node", 1,
             "kept its buffers on the node, so up to its last 2 seconds of events may be missing",
             !(stages & REEF_STAGE_MPI_FINALIZED));

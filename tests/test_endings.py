@@ -75,9 +75,10 @@ def test_rank_with_buffers_on_node_ends_badly(folder, tmp_path, how, ending):
 
 def test_buffers_on_node_leave_nothing_behind(folder, tmp_path):
     node = tmp_path / "node"
-    # The shell leaves through _exit, and `env` through exec.
-    trace = harness.trace(folder, "sh", "-c", 'env "$@"; true', "sh", program("endings"), "finalize", ROUNDS,
-                          options=["--buffer-dir", node], env=alone())
+    # One shell leaves through _exit, and the other through exec, after long enough to be sampled.
+    wrapper = 'i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; exec "$@"'
+    trace = harness.trace(folder, "sh", "-c", '"$@"; true', "sh", "sh", "-c", wrapper, "sh", program("endings"),
+                          "finalize", ROUNDS, options=["--buffer-dir", node], env=alone())
     assert trace["run"]["complete"]
     assert trace["losses"] == []
     assert trace.calls()["MPI_Sendrecv"] == ROUNDS
