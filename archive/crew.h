@@ -46,12 +46,21 @@ void reef_crew_exchange(GByteArray **parcels);
 void reef_crew_sum(uint64_t *numbers, size_t count);
 void reef_crew_max(uint64_t *numbers, size_t count);
 
+// Returns all members' parcels as one. A combiner adds to a parcel that of some later members.
+typedef void reef_crew_combiner(GByteArray *parcel, const GByteArray *later);
+GByteArray *reef_crew_combine(GByteArray *parcel, reef_crew_combiner *combine);
+GByteArray *reef_crew_join(GByteArray *parcel); // end to end
+
+// Returns once all have called it, and so never after a member has failed.
+void reef_crew_meet(void);
+
 // While the desks are open, a thread of each member answers the others. They close once all want them to.
 typedef GByteArray *reef_crew_answer(void *context, const GByteArray *question);
 void reef_crew_open_desk(reef_crew_answer *answer, void *context);
 void reef_crew_close_desk(void);
 
-// For any thread, while the desks are open.
+// For any thread, while the desks are open. A desk gives one answer at a time, also to its own member, and
+// must not ask.
 GByteArray *reef_crew_ask(uint32_t member, GByteArray *question);
 
 #endif

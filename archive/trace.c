@@ -143,6 +143,14 @@ const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, 
                    compare_rank);
 }
 
+uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank)
+{
+    if (rank < trace->ranks && trace->ranked_processes == trace->ranks)
+        return rank;
+    const struct reef_process *process = rank == REEF_NONE ? NULL : reef_process_of_rank(trace, rank);
+    return process ? (uint32_t)(process - reef_process_at(trace, 0)) : REEF_NONE;
+}
+
 bool reef_spans_nodes(const struct reef_trace *trace)
 {
     for (uint32_t i = 1; i < trace->ranked_processes; i++)

@@ -6,6 +6,7 @@
 #define REEF_TRACE_H
 
 #include "archive/clock.h"
+#include "archive/crew.h"
 #include "archive/error.h"
 #include "archive/event.h"
 #include "archive/group.h"
@@ -289,6 +290,15 @@ static inline const struct reef_comm *reef_comm_of_window(const struct reef_trac
 
 // The process with that rank, or NULL if it left no files.
 const struct reef_process *reef_process_of_rank(const struct reef_trace *trace, uint32_t rank);
+
+// Its position among the processes, or REEF_NONE.
+uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank);
+
+// Those whose events this member of the crew can read.
+static inline struct reef_share reef_own_processes(const struct reef_trace *trace)
+{
+    return reef_share_of(reef_crew_member(), trace->processes->len);
+}
 
 // Whether its ranks ran on more than one node.
 bool reef_spans_nodes(const struct reef_trace *trace);

@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
 #include "analyzer/words.h"
+#include "archive/crew.h"
+#include "archive/post.h"
+#include "cli/launch.h"
 
 #include <errno.h>
 
@@ -13,7 +16,11 @@ int reef_refuse(const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *printable = reef_printable(message);
-    fprintf(stderr, "reeftrace: %s\n", printable);
+    g_autofree char *line = g_strdup_printf("reeftrace: %s\n", printable);
+    if (reef_crew_size() > 1)
+        reef_post_fail(line);
+    else
+        fputs(line, stderr);
     return REEF_EXIT_REFUSED;
 }
 
@@ -75,7 +82,7 @@ struct reef_trace *reef_open_or_refuse(const char *path)
 
 int reef_default_threads(void)
 {
-    return (int)MIN(g_get_num_processors(), MOST_DEFAULT_THREADS);
+    return (int)MIN(reef_own_cores(), MOST_DEFAULT_THREADS);
 }
 
 bool reef_threads_are_valid(int threads)

@@ -16,7 +16,7 @@ int reef_command_pack(char **arguments);
 int reef_command_open(char **arguments);
 int reef_command_check(char **arguments);
 
-// Prints one line on standard error, and returns REEF_EXIT_REFUSED.
+// Prints one line on standard error, and returns REEF_EXIT_REFUSED. In a crew, it also ends all members.
 int reef_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 struct reef_usage {

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/launch.h"
 #include "cli/progress_bar.h"
 
 #include <locale.h>
@@ -6,15 +7,19 @@
 static const struct {
     const char *name;
     int (*run)(char **arguments);
+    enum reef_sharing sharing;
     const char *summary;
 } commands[] = {
-    {"run", reef_command_run, "Trace a program"},
-    {"analyze", reef_command_analyze, "Say where a trace's time and bytes went, or why it hangs"},
-    {"diff", reef_command_diff, "Compare two runs"},
-    {"export", reef_command_export, "Write a trace, or a view of it, for Vampir or Perfetto"},
-    {"open", reef_command_open, "Run an OTF2 reader on a compressed trace"},
-    {"pack", reef_command_pack, "Compress an OTF2 archive, or make a trace independent of its binaries"},
-    {"check", reef_command_check, "Verify a trace"},
+    {"run", reef_command_run, REEF_EACH_ITS_OWN, "Trace a program"},
+    {"analyze", reef_command_analyze, REEF_AS_A_CREW,
+     "Say where a trace's time and bytes went, or why it hangs"},
+    {"diff", reef_command_diff, REEF_AS_A_CREW, "Compare two runs"},
+    {"export", reef_command_export, REEF_FIRST_ALONE,
+     "Write a trace, or a view of it, for Vampir or Perfetto"},
+    {"open", reef_command_open, REEF_FIRST_ALONE, "Run an OTF2 reader on a compressed trace"},
+    {"pack", reef_command_pack, REEF_FIRST_ALONE,
+     "Compress an OTF2 archive, or make a trace independent of its binaries"},
+    {"check", reef_command_check, REEF_AS_A_CREW, "Verify a trace"},
 };
 
 static int print_help(void)
@@ -45,6 +50,6 @@ int main(int argc, char **argv)
     reef_show_progress();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(argv + 1);
+            return reef_launch_command(commands[i].run, argv + 1, commands[i].sharing);
     return reef_refuse("%s: no such command; see 'reeftrace --help'", argv[1]);
 }

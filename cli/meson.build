@@ -2,9 +2,9 @@ library_from_bindir = '..' / get_option('libdir')
 reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.c', 'run.c', 'what_if.c',
   'diff.c', 'request.c', 'output.c', 'progress_bar.c', 'unfinished.c',
   'archive_folder.c', 'export_timeline.c', 'pack.c', 'view_options.c',
-  'open/open.c', 'open/reader.c', 'open/server.c', 'preload.c',
+  'open/open.c', 'open/reader.c', 'open/server.c', 'preload.c', 'launch.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],
-  dependencies: [analyzer_dep, common_dep, html_dep, viz_export_dep],
+  dependencies: [analyzer_dep, common_dep, dl_dep, html_dep, viz_export_dep],
   install: true)
 
 # It goes into other people's readers, which have no sanitizer's runtime.
@@ -15,3 +15,14 @@ shared_module('reeftrace-open', 'open/shim.c',
   link_args: '-fno-sanitize=all',
   gnu_symbol_visibility: 'hidden',
   install: true)
+
+# The command loads one of these under a launcher, and so needs no MPI to start.
+foreach name, library : {'openmpi': openmpi_dep, 'mpich': mpich_dep}
+  if library.found()
+    shared_module('reeftrace-' + name, 'mpi_module.c',
+      include_directories: root,
+      dependencies: library,
+      gnu_symbol_visibility: 'hidden',
+      install: true)
+  endif
+endforeach

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "archive/crew.h"
 #include "cli/command.h"
 #include "cli/unfinished.h"
 
@@ -39,6 +40,7 @@ static void output_free(struct reef_output *output)
     g_clear_pointer(&output->unfinished, reef_unfinished_folder_free);
     g_free(output->name);
     g_free(output->target);
+    g_free(output->folder);
     g_free(output);
 }
 
@@ -85,6 +87,8 @@ static FILE *open_staged(struct reef_output *output)
 
 struct reef_output *reef_output_file(const char *path, bool force)
 {
+    if (!reef_is_chief())
+        path = "/dev/null";
     struct reef_output *output = output_new(path ? path : "standard output", force);
     output->target = path ? find_target(path) : NULL;
     if (output->target && !force && exists(output->target)) {
@@ -133,22 +137,30 @@ static int check_parts(const struct reef_output *output)
     return 0;
 }
 
+static bool stage_folder(struct reef_output *output)
+{
+    if (output->name[0] == 0)
+        return !reef_refuse("the output's path is empty");
+    if (check_parts(output) != 0)
+        return false;
+    output->unfinished = reef_unfinished_folder_new(output->name, true);
+    return output->unfinished || !refuse_to_write(output->name);
+}
+
 struct reef_output *reef_output_folder(const char *path, const char *const *parts, bool force)
 {
     struct reef_output *output = output_new(path, force);
     output->parts = parts;
-    if (path[0] == 0) {
-        reef_refuse("the output's path is empty");
-    } else if (check_parts(output) == 0) {
-        output->unfinished = reef_unfinished_folder_new(path, true);
-        if (output->unfinished) {
-            output->folder = output->unfinished->path;
-            return output;
-        }
-        refuse_to_write(path);
+    if (reef_is_chief() && !stage_folder(output)) {
+        output_free(output);
+        return NULL;
     }
-    output_free(output);
-    return NULL;
+    GByteArray *name = g_byte_array_new();
+    if (output->unfinished)
+        g_byte_array_append(name, (uint8_t *)output->unfinished->path,
+                            (guint)strlen(output->unfinished->path) + 1);
+    output->folder = (char *)g_byte_array_free(reef_crew_broadcast(REEF_CHIEF, name), FALSE);
+    return output;
 }
 
 static bool move_part(const char *from_folder, const char *to_folder, const char *name)
@@ -188,6 +200,7 @@ int reef_output_finish(struct reef_output *output, int status)
         fclose(output->stream);
     else if (output->stream)
         status = reef_close_output(output->stream, output->name, status);
+    reef_crew_meet();
     if (output->unfinished && status != REEF_EXIT_REFUSED) {
         reef_hold_signals();
         if ((output->parts ? place_parts(output) : place_file(output)) != 0)

@@ -1,5 +1,8 @@
 // What a command writes appears whole or not at all: until it is finished, an older output stays as it is.
 // Open an output before the long work, so that a bad path is refused at once.
+//
+// A crew opens and finishes an output together. All may write into a folder; of a file, only the chief's
+// stream is kept.
 #ifndef REEF_OUTPUT_H
 #define REEF_OUTPUT_H
 
@@ -7,8 +10,8 @@
 #include <stdio.h>
 
 struct reef_output {
-    FILE *stream;       // of a file
-    const char *folder; // of a folder: where to put its parts for now
+    FILE *stream; // of a file
+    char *folder; // of a folder: where to put its parts for now
 
     char *name;
     char *target;

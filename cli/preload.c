@@ -7,19 +7,23 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+static char *own_folder(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    return g_path_get_dirname(self ? self : "");
+}
+
 // Found relative to this program, so that a prefix can be moved, and a build can run in place.
-static char *find_library(const char *name, const char *build_folder)
+char *reef_find_library(const char *name, const char *build_folder)
 {
     const char *const folders[] = {REEF_LIBRARY_FROM_BINDIR, build_folder};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *here = g_path_get_dirname(self ? self : "");
+    g_autofree char *here = own_folder();
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *relative = g_build_filename(folders[i], name, NULL);
         g_autofree char *path = g_canonicalize_filename(relative, here);
         if (access(path, R_OK) == 0)
             return g_steal_pointer(&path);
     }
-    reef_refuse("%s/%s/%s: not found; the installation is incomplete", here, folders[0], name);
     return NULL;
 }
 
@@ -32,10 +36,15 @@ static void prepend(const char *variable, const char *value)
 
 bool reef_preload(const char *name, const char *build_folder)
 {
-    g_autofree char *library = find_library(name, build_folder);
+    g_autofree char *library = reef_find_library(name, build_folder);
+    if (!library) {
+        g_autofree char *here = own_folder();
+        return !reef_refuse("%s/" REEF_LIBRARY_FROM_BINDIR "/%s: not found; the installation is incomplete",
+                            here, name);
+    }
     const char *old = g_getenv("LD_PRELOAD");
-    if (!library || (old && strstr(old, name)))
-        return library != NULL;
+    if (old && strstr(old, name))
+        return true;
     // LD_PRELOAD splits at spaces, and has no quoting. The search path does not.
     g_autofree char *folder = g_path_get_dirname(library);
     if (strchr(library, ' '))

@@ -92,6 +92,13 @@ static void end(void)
 {
     if (bar.width > 0 && !is_in_background())
         fprintf(stderr, "\r%*s\r", bar.width, "");
+    bar.width = 0;
+}
+
+void reef_wipe_progress(void)
+{
+    g_mutex_lock(&mutex);
+    end();
 }
 
 void reef_show_progress(void)

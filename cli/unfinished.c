@@ -50,17 +50,22 @@ static void note_signal(int number)
     errno = saved;
 }
 
+void reef_remove_unfinished(void)
+{
+    g_mutex_lock(&mutex);
+    for (const GSList *each = folders; each; each = each->next)
+        remove_folder(each->data);
+}
+
 // Removing a tree is too much for a signal handler.
 static void *await_signal(void *unused)
 {
     while (sem_wait(&signalled) != 0)
         continue;
-    g_mutex_lock(&mutex);
     // The other threads would complain of the files that vanish.
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(nowhere, STDERR_FILENO);
-    for (const GSList *each = folders; each; each = each->next)
-        remove_folder(each->data);
+    reef_remove_unfinished();
     signal(fatal_signal, SIG_DFL);
     raise(fatal_signal);
     _exit(128 + fatal_signal); // the first process of a container cannot signal itself

@@ -17,6 +17,9 @@ struct reef_unfinished_folder *reef_unfinished_folder_new(const char *parent, bo
 // Removes it, with all that it still holds.
 void reef_unfinished_folder_free(struct reef_unfinished_folder *folder);
 
+// Removes them all, before the process ends. A thread that then makes, frees or places one stops there.
+void reef_remove_unfinished(void);
+
 // Between these two, a signal waits.
 void reef_hold_signals(void);
 void reef_release_signals(void);

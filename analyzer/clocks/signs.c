@@ -4,12 +4,6 @@
 
 #include <otf2/OTF2_Events.h>
 
-uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank)
-{
-    const struct reef_process *process = rank == REEF_NONE ? NULL : reef_process_of_rank(trace, rank);
-    return process ? (uint32_t)(process - reef_process_at(trace, 0)) : REEF_NONE;
-}
-
 // False unless the peer is on another node.
 static bool address(const struct reef_sign_reader *signs, struct reef_sign *sign, uint64_t comm,
                     uint64_t peer, uint64_t tag)

@@ -57,9 +57,6 @@ struct reef_sign_reader {
 uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
                          uint32_t most);
 
-// The index of a rank's process, or REEF_NONE.
-uint32_t reef_process_index(const struct reef_trace *trace, uint32_t rank);
-
 static inline bool reef_counts_messages(const struct reef_process *process)
 {
     return !(process->loss_effects & REEF_LOSS_UNPAIRED);

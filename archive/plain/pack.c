@@ -1,8 +1,8 @@
 #include "archive/plain/pack.h"
 
+#include "archive/plain/batches.h"
 #include "archive/plain/definitions.h"
 #include "archive/plain/packer.h"
-#include "archive/plain/shares.h"
 
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -63,7 +63,7 @@ static bool take_other(void *context, const uint8_t *bytes, size_t size, GError 
     return true;
 }
 
-// A file of events has frames of its own. Others share theirs, and end within the frame that is still open.
+// A file of events has frames of its own. Others batch theirs, and end within the frame that is still open.
 static bool pack_file(struct part *part, struct reef_store_reader *reader,
                       const struct reef_stored_file *file, struct reef_stored_file *packed, GError **error)
 {
@@ -81,18 +81,18 @@ static bool pack_file(struct part *part, struct reef_store_reader *reader,
     return is_read;
 }
 
-static bool pack_part(void *context, struct reef_store_reader *reader, struct reef_share share,
+static bool pack_part(void *context, struct reef_store_reader *reader, struct reef_batch batch,
                       GError **error)
 {
     struct packing *packing = context;
-    g_autofree char *path = g_strdup_printf("%s/" REEF_PACKED_PARTS "/%u", packing->folder, share.number);
+    g_autofree char *path = g_strdup_printf("%s/" REEF_PACKED_PARTS "/%u", packing->folder, batch.number);
     g_autoptr(GByteArray) chunk = g_byte_array_new();
     struct part part = {.packing = packing, .chunk = chunk};
     bool is_packed = reef_packer_open(&part.packer, path, "", error);
-    for (guint i = share.first; is_packed && !part.packer.cause && i < share.end; i++) {
+    for (guint i = batch.first; is_packed && !part.packer.cause && i < batch.end; i++) {
         const struct reef_stored_file *file = reef_stored_file_at(packing->store, i);
         packing->packed[i] =
-            (struct reef_stored_file){.name = file->name, .size = file->size, .part = share.number};
+            (struct reef_stored_file){.name = file->name, .size = file->size, .part = batch.number};
         is_packed = pack_file(&part, reader, file, &packing->packed[i], error);
     }
     is_packed &= reef_packer_close(&part.packer, is_packed ? error : NULL);
@@ -145,7 +145,7 @@ bool reef_pack_archive(const struct reef_store *store, const char *folder, unsig
     struct packing packing = {store,  folder, definitions->anchor.event_chunk_size, frame_size_for(store),
                               packed, 0};
     bool is_packed = make_subfolder(folder, REEF_PACKED_PARTS, error) &&
-                     reef_for_each_share("Packing", store, threads, pack_part, &packing, error) &&
+                     reef_for_each_batch("Packing", store, threads, pack_part, &packing, error) &&
                      write_index(&packing, error);
     *packed_bytes = packing.bytes;
     return is_packed;
@@ -156,11 +156,11 @@ struct unpacking {
     const char *folder;
 };
 
-static bool unpack_share(void *context, struct reef_store_reader *reader, struct reef_share share,
+static bool unpack_batch(void *context, struct reef_store_reader *reader, struct reef_batch batch,
                          GError **error)
 {
     const struct unpacking *unpacking = context;
-    for (guint i = share.first; i < share.end; i++)
+    for (guint i = batch.first; i < batch.end; i++)
         if (!reef_store_extract(reader, reef_stored_file_at(unpacking->store, i), unpacking->folder, error))
             return false;
     return true;
@@ -169,6 +169,6 @@ static bool unpack_share(void *context, struct reef_store_reader *reader, struct
 bool reef_unpack_archive(const struct reef_store *store, const char *folder, unsigned threads, GError **error)
 {
     return make_subfolder(folder, REEF_STORED_NAME, error) &&
-           reef_for_each_share("Writing", store, threads, unpack_share, &(struct unpacking){store, folder},
+           reef_for_each_batch("Writing", store, threads, unpack_batch, &(struct unpacking){store, folder},
                                error);
 }

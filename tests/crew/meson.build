@@ -1,0 +1,1 @@
+executable('parcels', 'parcels.c', dependencies: [archive_dep, dl_dep])
