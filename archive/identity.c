@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 size_t reef_read_small_file(const char *path, char *text, size_t size)
@@ -22,6 +23,12 @@ void reef_boot_id(char id[REEF_BOOT_ID_SIZE])
 {
     reef_read_small_file("/proc/sys/kernel/random/boot_id", id, REEF_BOOT_ID_SIZE);
     id[strcspn(id, "\n")] = 0;
+}
+
+uint64_t reef_pid_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 struct reef_process_facts reef_process_facts(uint32_t pid)

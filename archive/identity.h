@@ -13,6 +13,9 @@ size_t reef_read_small_file(const char *path, char *text, size_t size);
 // Empty where the kernel does not tell.
 void reef_boot_id(char id[REEF_BOOT_ID_SIZE]);
 
+// A pid means something only within its namespace, and a container may have its own. 0 if unknown.
+uint64_t reef_pid_namespace(void);
+
 struct reef_process_facts {
     uint64_t start; // in the kernel's units since boot; exec keeps it
     uint32_t parent;

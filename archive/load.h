@@ -22,7 +22,8 @@ struct reef_found_process {
     struct reef_process process;
     GHashTable *locations; // by local id
     char *boot_id;
-    uint64_t kernel_start; // with the pid, tells the images of one process from another process
+    uint64_t kernel_start;  // with the pid, tells the images of one process from another process
+    uint64_t pid_namespace; // 0 if unknown
     uint32_t launcher_rank;
     uint32_t launcher_size;
     uint32_t mpi_rank;

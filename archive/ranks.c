@@ -2,7 +2,7 @@
 #include "archive/identity.h"
 #include "archive/load.h"
 
-// A process on another node counts as running while its last sign of life is this fresh.
+// A process on another node, or in a container, counts as running while its last sign of life is this fresh.
 #define HEARTBEAT_PATIENCE_NS 6000000000ULL
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -39,6 +39,9 @@ static int claim_strength(const struct reef_found_process *found)
 static int by_claim(const void *left, const void *right)
 {
     int order = claim_strength(found_at(right)) - claim_strength(found_at(left));
+    // Where one launcher starts another on each node, as srun does torchrun, the inner one numbers the ranks.
+    if (order == 0)
+        order = COMPARE(found_at(right)->launcher_size, found_at(left)->launcher_size);
     return order ? order : by_start(left, right);
 }
 
@@ -49,28 +52,42 @@ static void follow_execs(GPtrArray *all)
     g_ptr_array_sort(all, by_start);
     for (guint i = all->len; i-- > 0;) {
         struct reef_found_process *found = all->pdata[i];
-        char *key = g_strdup_printf("%u %u %" G_GUINT64_FORMAT, found->process.node, found->process.pid,
-                                    found->kernel_start);
+        char *key = g_strdup_printf("%u %" G_GUINT64_FORMAT " %u %" G_GUINT64_FORMAT, found->process.node,
+                                    found->pid_namespace, found->process.pid, found->kernel_start);
         found->replaced = !g_hash_table_add(seen, key) && !(found->process.status.stages & REEF_STAGE_EXITED);
         if (found->replaced && found->frames == 0 && found->process.live_frames->len == 0)
             g_ptr_array_remove_index_fast(all, i);
     }
 }
 
-static bool is_running(const struct reef_found_process *found, const char *our_boot_id)
+// Where the reader runs.
+struct place {
+    char boot_id[REEF_BOOT_ID_SIZE];
+    uint64_t pid_namespace;
+};
+
+static bool is_in_sight(const struct reef_found_process *found, const struct place *here)
 {
-    if (found->boot_id && our_boot_id[0] && strcmp(found->boot_id, our_boot_id) == 0) {
+    return found->boot_id && here->boot_id[0] && strcmp(found->boot_id, here->boot_id) == 0 &&
+           (found->pid_namespace == 0 || found->pid_namespace == here->pid_namespace);
+}
+
+static bool is_running(const struct reef_found_process *found, const struct place *here)
+{
+    if (is_in_sight(found, here)) {
         struct reef_process_facts facts = reef_process_facts(found->process.pid);
         // The state is the main thread's, which may have left before the others.
         bool is_dead = facts.state == 0 || (facts.state == 'Z' && facts.threads <= 1);
         return !is_dead && facts.start == found->kernel_start;
     }
+    if (found->process.status.stages & REEF_STAGE_SIGNALLED)
+        return false;
     uint64_t now = (uint64_t)g_get_real_time() * 1000;
     uint64_t seen = found->process.status.realtime_ns;
     return MAX(now, seen) - MIN(now, seen) < HEARTBEAT_PATIENCE_NS;
 }
 
-static enum reef_ending ending_of(const struct reef_found_process *found, const char *our_boot_id)
+static enum reef_ending ending_of(const struct reef_found_process *found, const struct place *here)
 {
     uint64_t stages = found->process.status.stages;
     if (stages & REEF_STAGE_MPI_ABORTED)
@@ -81,7 +98,7 @@ static enum reef_ending ending_of(const struct reef_found_process *found, const 
     }
     if (found->replaced)
         return REEF_ENDED_BY_EXEC;
-    if (is_running(found, our_boot_id))
+    if (is_running(found, here))
         return REEF_STILL_RUNNING;
     return stages & REEF_STAGE_SIGNALLED ? REEF_ENDED_BY_SIGNAL : REEF_ENDED_UNSEEN;
 }
@@ -153,10 +170,10 @@ void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
     }
     g_ptr_array_sort(all, by_rank);
 
-    char boot_id[REEF_BOOT_ID_SIZE];
-    reef_boot_id(boot_id);
+    struct place here = {.pid_namespace = reef_pid_namespace()};
+    reef_boot_id(here.boot_id);
     for (guint i = 0; i < all->len; i++) {
         struct reef_found_process *found = all->pdata[i];
-        found->process.ending = ending_of(found, boot_id);
+        found->process.ending = ending_of(found, &here);
     }
 }

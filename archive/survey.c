@@ -48,6 +48,7 @@ static void read_identity(struct survey *survey, const struct reef_definition *d
     found->launcher_rank = (uint32_t)reef_number(definition, 3);
     found->launcher_size = (uint32_t)reef_number(definition, 4);
     found->process.clock_reads_ticks = reef_number(definition, 5);
+    found->pid_namespace = reef_number(definition, 6);
     survey->host = g_strdup(reef_text(definition, 0));
     found->boot_id = g_strdup(reef_text(definition, 1));
     for (size_t i = 2; i < definition->text_count; i++) {

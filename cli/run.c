@@ -1,6 +1,7 @@
 // `run` only sets variables and becomes the command, so signals and the exit status are the command's own.
 #include "cli/command.h"
 #include "cli/preload.h"
+#include "common/folder_pattern.h"
 #include "common/launcher.h"
 #include "common/settings.h"
 
@@ -19,10 +20,9 @@ static bool check_settings(char *const *values)
     if (problem.reason)
         return false;
     // A launcher may start its ranks in another directory.
-    g_autofree char *here = g_get_current_dir();
-    g_autofree char *folder = g_path_is_absolute(settings.folder)
-                                  ? g_strdup(settings.folder)
-                                  : g_build_filename(here, settings.folder, NULL);
+    char folder[PATH_MAX];
+    if (!reef_pattern_make_absolute(settings.folder, folder))
+        return !reef_refuse("%s: %s", settings.folder, g_strerror(errno));
     return g_setenv(reef_setting_descriptions[REEF_SETTING_DIR].variable, folder, TRUE);
 }
 

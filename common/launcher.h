@@ -15,7 +15,7 @@ struct reef_launch {
 
 struct reef_launch reef_launch_detect(void);
 
-// Whether a program of that file name starts jobs, and so is not traced itself.
+// Whether this process, whose program has that file name, starts jobs, and so is not traced itself.
 bool reef_is_launcher(const char *program);
 
 // A name for a job that no launcher has named.

@@ -12,7 +12,8 @@
 
 // Name of the variable after REEFTRACE_, option, short option, what its value is (none: a switch), help.
 #define REEF_SETTINGS(X)                                                                                 \
-    X(DIR, "output", 'o', "DIR", "Folder for the trace (default: " REEF_DEFAULT_FOLDER ")")              \
+    X(DIR, "output", 'o', "DIR",                                                                         \
+      "Folder for the trace; %j is the job's id (default: " REEF_DEFAULT_FOLDER ")")                     \
     X(FORCE, "force", 0, NULL, "Replace an earlier trace in that folder")                                \
     X(BUFFER_DIR, "buffer-dir", 0, "DIR", "Keep the live buffers in this folder on each node")           \
     X(MAX_SIZE, "max-size", 0, "SIZE", "Most disk space for each process, such as 500M")                 \

@@ -3,6 +3,7 @@
 #define RING_H
 
 #include <mpi.h>
+#include <stddef.h>
 
 static int rank;
 static int size;

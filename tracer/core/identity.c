@@ -1,6 +1,7 @@
 #include "tracer/core/identity.h"
 
 #include "archive/identity.h"
+#include "common/folder_pattern.h"
 #include "common/launcher.h"
 #include "common/quantity.h"
 #include "tracer/core/claim.h"
@@ -21,40 +22,34 @@ static struct reef_launch launch;
 static char trace_folder[PATH_MAX];
 static char host[HOST_NAME_MAX + 1];
 
-// Children may change directory before they start, so they inherit the absolute path.
-static const char *pin_folder(enum reef_setting setting, const char *path)
-{
-    char absolute[PATH_MAX];
-    char here[PATH_MAX] = "";
-    if (!path || (path[0] != '/' && !getcwd(here, sizeof here)) ||
-        !reef_join_path(absolute, here, path + (path[0] == '/')))
-        return path;
-    // A sibling's name is the folder's own with a number, so the path must end in that name.
-    for (size_t length = strlen(absolute); length > 1 && absolute[length - 1] == '/';)
-        absolute[--length] = 0;
-    const char *name = strrchr(absolute, '/') + 1;
-    if ((strcmp(name, ".") == 0 || strcmp(name, "..") == 0) && realpath(absolute, here))
-        memcpy(absolute, here, sizeof absolute);
-    const char *variable = reef_setting_descriptions[setting].variable;
-    setenv(variable, absolute, 1);
-    return getenv(variable);
-}
-
 // The program may clear or overwrite its environment.
 static const char *keep(const char *text)
 {
     return text ? strdup(text) : NULL;
 }
 
-static void read_settings(void)
+// Children may change directory before they start, so they inherit the absolute path. They fill in %j
+// themselves, since a child may be a batch job of its own.
+static const char *pin_folder(enum reef_setting setting, const char *pattern, const char *job)
+{
+    char absolute[PATH_MAX];
+    char folder[PATH_MAX];
+    if (!pattern || !reef_pattern_make_absolute(pattern, absolute) ||
+        !reef_pattern_expand(absolute, job, folder))
+        return keep(pattern);
+    setenv(reef_setting_descriptions[setting].variable, absolute, 1);
+    return keep(folder);
+}
+
+static void read_settings(const char *job)
 {
     struct reef_setting_problem problem = reef_settings_from_environment(&reef_settings);
     if (problem.reason) {
         const char *variable = reef_setting_descriptions[problem.setting].variable;
         reef_say("%s=%s is ignored: %s", variable, getenv(variable), problem.reason);
     }
-    reef_settings.folder = keep(pin_folder(REEF_SETTING_DIR, reef_settings.folder));
-    reef_settings.buffer_folder = keep(pin_folder(REEF_SETTING_BUFFER_DIR, reef_settings.buffer_folder));
+    reef_settings.folder = pin_folder(REEF_SETTING_DIR, reef_settings.folder, job);
+    reef_settings.buffer_folder = pin_folder(REEF_SETTING_BUFFER_DIR, reef_settings.buffer_folder, job);
     reef_settings.skip = keep(reef_settings.skip);
     reef_settings.cupti = keep(reef_settings.cupti);
 }
@@ -71,11 +66,7 @@ bool reef_identity_start(void)
 {
     if (reef_is_launcher(program_invocation_short_name))
         return false;
-    read_settings();
     launch = reef_launch_detect();
-    if (!reef_settings.folder || !is_chosen_rank())
-        return false;
-
     char invented[REEF_JOB_NAME_SIZE];
     const char *job = getenv(REEF_JOB_VARIABLE);
     if ((!job || !job[0]) && launch.name[0]) {
@@ -85,6 +76,10 @@ bool reef_identity_start(void)
         job = invented;
         setenv(REEF_JOB_VARIABLE, job, 1);
     }
+    read_settings(job);
+    if (!reef_settings.folder || !is_chosen_rank())
+        return false;
+
     struct reef_claim claim = {reef_settings.folder, job, launch.name, reef_settings.force};
     if (reef_claim_folder(&claim, trace_folder))
         return true;
@@ -130,6 +125,6 @@ void reef_identity_define(void)
     uint32_t pid = (uint32_t)getpid();
     reef_define(REEF_DEFINE_PROCESS,
                 REEF_NUMBERS(pid, reef_process_facts(pid).start, reef_clock_source, launch.rank, launch.size,
-                             reef_clock_reads_ticks),
+                             reef_clock_reads_ticks, reef_pid_namespace()),
                 texts, count);
 }
