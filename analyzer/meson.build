@@ -9,6 +9,6 @@ analyzer = static_library('reef-analyzer', clock_sources, explain_sources, 'prin
   'staging.c', 'stalls.c', 'stuck.c', 'stuck_outside.c', 'table.c', 'teams.c', 'unfinished.c', 'wait_graph.c',
   'wait_reasons.c', 'words.c',
   'diff/diff.c', 'diff/print.c', 'diff/setup.c', 'diff/times.c', 'lists.c', 'outliers.c', 'setup.c',
-  'stragglers.c',
+  'screen.c', 'stragglers.c',
   dependencies: [symbols_dep, jansson_dep])
 analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [symbols_dep, jansson_dep, m_dep])

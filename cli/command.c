@@ -3,6 +3,7 @@
 #include "analyzer/words.h"
 #include "archive/crew.h"
 #include "archive/post.h"
+#include "cli/help.h"
 #include "cli/launch.h"
 
 #include <errno.h>
@@ -40,22 +41,48 @@ static char **with_values_apart(char **arguments, const struct reef_usage *usage
     return (char **)g_ptr_array_free(words, FALSE);
 }
 
+static void refuse_options(const GError *error, const struct reef_usage *usage)
+{
+    const char *typed = strchr(error->message, '-');
+    if (error->code != G_OPTION_ERROR_UNKNOWN_OPTION || !typed) {
+        reef_refuse("%s; see '%s --help'", error->message, g_get_prgname());
+        return;
+    }
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (const GOptionEntry *option = usage->options; option->long_name; option++)
+        g_ptr_array_add(known, (char *)option->long_name);
+    g_ptr_array_add(known, "help");
+    g_ptr_array_add(known, NULL);
+    g_autofree char *hint = reef_suggest(typed + strspn(typed, "-"), "--", (const char *const *)known->pdata);
+    reef_refuse("%s: no such option; %s%s '%s --help'", typed, hint, hint[0] ? "See" : "see",
+                g_get_prgname());
+}
+
 char **reef_parse_options(char **arguments, const struct reef_usage *usage)
 {
     g_autofree char *name = g_strconcat("reeftrace ", arguments[0], NULL);
-    g_autofree char *example = g_strconcat("Example:\n  ", usage->example, "\n", NULL);
+    g_autofree char *example = reef_examples_of(arguments[0], usage->example);
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
     g_option_context_set_summary(context, usage->summary);
     g_option_context_set_description(context, example);
     g_option_context_set_strict_posix(context, usage->ends_at_operand);
     g_option_context_add_main_entries(context, usage->options, NULL);
+    gboolean wants_help = FALSE;
+    const GOptionEntry help[] = {{"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Show this text", NULL},
+                                 {0}};
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, help, NULL);
 
     g_auto(GStrv) rest = with_values_apart(arguments, usage);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &rest, &error)) {
-        reef_refuse("%s; see '%s --help'", error->message, name);
+        refuse_options(error, usage);
         return NULL;
+    }
+    if (wants_help) {
+        g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
+        exit(reef_print_help(text));
     }
     // GLib leaves the separator in place if anything after it looks like an option.
     return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));
@@ -69,6 +96,16 @@ char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage)
     if (operands)
         reef_refuse("%s takes one trace, as in '%s'", arguments[0], usage->example);
     return NULL;
+}
+
+int reef_refuse_choice(const char *option, const char *typed, const char *const *choices)
+{
+    g_autofree char *hint = reef_suggest(typed, "", choices);
+    g_autoptr(GString) list = g_string_new(choices[0]);
+    for (size_t i = 1; choices[i]; i++)
+        g_string_append_printf(list, "%s%s", choices[i + 1] ? ", " : " or ", choices[i]);
+    return reef_refuse("%s %s: %s%s %s", option, typed[0] ? typed : "''", hint,
+                       hint[0] ? "Expected" : "expected", list->str);
 }
 
 struct reef_trace *reef_open_or_refuse(const char *path)
@@ -97,5 +134,8 @@ int reef_close_output(FILE *out, const char *name, int status)
 {
     bool failed = ferror(out);
     failed |= fclose(out) != 0;
+    // Where SIGPIPE is ignored, a reader that has seen enough is still no news.
+    if (failed && errno == EPIPE)
+        return REEF_EXIT_REFUSED;
     return failed ? reef_refuse("%s: cannot write: %s", name, g_strerror(errno)) : status;
 }

@@ -15,6 +15,7 @@ int reef_command_diff(char **arguments);
 int reef_command_pack(char **arguments);
 int reef_command_open(char **arguments);
 int reef_command_check(char **arguments);
+int reef_command_doctor(char **arguments);
 
 // Prints one line on standard error, and returns REEF_EXIT_REFUSED. In a crew, it also ends all members.
 int reef_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -27,11 +28,14 @@ struct reef_usage {
     bool ends_at_operand; // what follows the first operand is not ours
 };
 
-// Returns the operands, to be freed with g_strfreev, or NULL after saying what is wrong.
+// Returns the operands, to be freed with g_strfreev, or NULL after saying what is wrong. Exits after --help.
 char **reef_parse_options(char **arguments, const struct reef_usage *usage);
 
 // The same for a command whose one operand is a trace. Returns its path, to be freed with g_free.
 char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage);
+
+// Says that `typed` is none of the option's choices, which end with NULL. Returns REEF_EXIT_REFUSED.
+int reef_refuse_choice(const char *option, const char *typed, const char *const *choices);
 
 // NULL after saying why.
 struct reef_trace *reef_open_or_refuse(const char *path);

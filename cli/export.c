@@ -62,10 +62,13 @@ static const struct format {
 // NULL after saying what is wrong.
 static const struct format *find_format(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+    const char *names[G_N_ELEMENTS(formats) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (!name || strcmp(name, formats[i].name) == 0)
             return &formats[i];
-    reef_refuse("--to %s: expected otf2, perfetto, folded or llvm-profile", name);
+        names[i] = formats[i].name;
+    }
+    reef_refuse_choice("--to", name, names);
     return NULL;
 }
 

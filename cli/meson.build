@@ -1,6 +1,8 @@
 library_from_bindir = '..' / get_option('libdir')
 reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.c', 'run.c', 'what_if.c',
   'diff.c', 'request.c', 'output.c', 'progress_bar.c', 'unfinished.c',
+  'doctor/doctor.c', 'doctor/gpu.c', 'doctor/mpi.c', 'doctor/node.c', 'doctor/probes.c', 'doctor/program.c',
+  'doctor/trial.c', 'help.c',
   'archive_folder.c', 'export_timeline.c', 'pack.c', 'view_options.c',
   'open/open.c', 'open/reader.c', 'open/server.c', 'preload.c', 'launch.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],

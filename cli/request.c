@@ -7,15 +7,16 @@
 static bool is_valid(const char *format, char **tables, const char *const *known_tables)
 {
     g_autofree char *known = g_strjoinv(", ", (char **)known_tables);
-    if (!g_strv_contains((const char *const[]){"text", "json", "csv", "html", NULL}, format))
-        return !reef_refuse("--format %s: expected text, json, csv or html", format);
+    static const char *const formats[] = {"text", "json", "csv", "html", NULL};
+    if (!g_strv_contains(formats, format))
+        return !reef_refuse_choice("--format", format, formats);
     if (strcmp(format, "html") == 0 && tables)
         return !reef_refuse("--format html shows every table: leave out --table");
     if (tables && !tables[0])
         return !reef_refuse("--table needs a name: %s", known);
     for (char **table = tables; table && *table; table++)
         if (!g_strv_contains(known_tables, g_strstrip(*table)))
-            return !reef_refuse("--table %s: no such table; there are %s", *table, known);
+            return !reef_refuse_choice("--table", *table, known_tables);
     if (strcmp(format, "csv") == 0 && (!tables || tables[1]))
         return !reef_refuse("--format csv prints one table: choose it with --table, from %s", known);
     return true;

@@ -8,17 +8,27 @@
 #include <errno.h>
 #include <unistd.h>
 
+static void refuse_setting(struct reef_setting_problem problem, bool is_option)
+{
+    const struct reef_setting_description *setting = &reef_setting_descriptions[problem.setting];
+    const char *value = g_getenv(setting->variable);
+    g_autofree char *name =
+        g_strconcat(is_option ? "--" : "", is_option ? setting->option : setting->variable, NULL);
+    g_auto(GStrv) choices = g_strsplit(setting->value ? setting->value : "", "|", -1);
+    if (g_strv_length(choices) > 1 && !g_strv_contains((const char *const *)choices, value))
+        reef_refuse_choice(name, value, (const char *const *)choices);
+    else
+        reef_refuse("%s%c%s: %s", name, is_option ? ' ' : '=', value, problem.reason);
+}
+
 static bool check_settings(char *const *values)
 {
     struct reef_settings settings;
     struct reef_setting_problem problem = reef_settings_from_environment(&settings);
-    const struct reef_setting_description *setting = &reef_setting_descriptions[problem.setting];
-    if (problem.reason && values[problem.setting])
-        reef_refuse("--%s %s: %s", setting->option, values[problem.setting], problem.reason);
-    else if (problem.reason)
-        reef_refuse("%s=%s: %s", setting->variable, g_getenv(setting->variable), problem.reason);
-    if (problem.reason)
+    if (problem.reason) {
+        refuse_setting(problem, values[problem.setting]);
         return false;
+    }
     // A launcher may start its ranks in another directory.
     char folder[PATH_MAX];
     if (!reef_pattern_make_absolute(settings.folder, folder))

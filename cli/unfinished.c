@@ -74,7 +74,7 @@ static void *await_signal(void *unused)
 
 static void watch_signals(void)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     static GThread *watcher;
     if (watcher)
         return;

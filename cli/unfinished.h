@@ -1,5 +1,5 @@
-// Hidden folders for work in progress. Ctrl-C, SIGTERM and SIGHUP remove them, and then end the command as
-// usual.
+// Hidden folders for work in progress. Ctrl-C, SIGTERM, SIGHUP and a closed pipe remove them, and then end
+// the command as usual.
 #ifndef REEF_CLI_UNFINISHED_H
 #define REEF_CLI_UNFINISHED_H
 

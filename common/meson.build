@@ -1,4 +1,4 @@
-common = static_library('reef-common', 'folder_pattern.c', 'launcher.c', 'quantity.c', 'settings.c',
+common = static_library('reef-common', 'folder_pattern.c', 'launcher.c', 'quantity.c', 'settings.c', 'spelling.c',
   dependencies: archive_writer_dep,
   gnu_symbol_visibility: 'hidden',
   pic: true)

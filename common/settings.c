@@ -87,6 +87,8 @@ static const char *set(struct reef_settings *settings, enum reef_setting setting
         return reef_parse_switch(text, &settings->force);
     case REEF_SETTING_PAUSED:
         return reef_parse_switch(text, &settings->paused);
+    case REEF_SETTING_QUIET:
+        return reef_parse_switch(text, &settings->quiet);
     case REEF_SETTING_DELAY:
         return reef_parse_time(text, &settings->delay_ns);
     case REEF_SETTING_DURATION:

@@ -10,6 +10,9 @@
 // Names the job where no launcher does. Set by `run` or the first traced process, for its children.
 #define REEF_JOB_VARIABLE "REEFTRACE_JOB"
 
+// For the readers: further folders like /usr/lib/debug, separated by colons.
+#define REEF_DEBUG_FOLDERS_VARIABLE "REEFTRACE_DEBUG_DIRS"
+
 // Name of the variable after REEFTRACE_, option, short option, what its value is (none: a switch), help.
 #define REEF_SETTINGS(X)                                                                                 \
     X(DIR, "output", 'o', "DIR",                                                                         \
@@ -31,6 +34,7 @@
       "GPU work with its CUDA calls (default), without them, or not at all")                             \
     X(GPU_GRAPHS, "gpu-graphs", 0, "nodes|whole", "Record CUDA graphs node by node (default), or whole") \
     X(GPU_STALLS, "gpu-stalls", 0, NULL, "Sample what the warps of each kernel wait for")                \
+    X(QUIET, "quiet", 'q', NULL, "Leave out the closing line that names the trace")                      \
     X(CUPTI, "cupti", 0, "FILE", "The CUPTI library to load (default: the program's, else the build's)")
 
 enum reef_setting {
@@ -70,6 +74,7 @@ struct reef_settings {
     bool force;
     bool keep_last;
     bool paused;
+    bool quiet;
 };
 
 struct reef_setting_problem {

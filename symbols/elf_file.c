@@ -1,5 +1,6 @@
 #include "symbols/elf_file.h"
 
+#include "common/settings.h"
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -5,9 +5,6 @@
 #include <gelf.h>
 #include <stdint.h>
 
-// Further folders like /usr/lib/debug, separated by colons.
-#define REEF_DEBUG_FOLDERS_VARIABLE "REEFTRACE_DEBUG_DIRS"
-
 struct reef_elf_file {
     Elf *elf;
     int descriptor;

@@ -34,6 +34,7 @@ def environment(**changes):
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl": "^tcp,ofi,uct,openib",
         "OMPI_MCA_odls_base_sigkill_timeout": "0",
+        "REEFTRACE_QUIET": "1",
         "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
         **{name: str(value) for name, value in changes.items()},
     }

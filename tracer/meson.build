@@ -7,6 +7,7 @@ tracer_sources = files(
   'cpu/call_sites.c', 'cpu/eh_frame.c', 'cpu/frame_rule.c', 'cpu/joins.c', 'cpu/loaded.c', 'cpu/modules.c',
   'cpu/peek.c', 'cpu/perf_counters.c', 'cpu/sample_log.c', 'cpu/sample_signal.c', 'cpu/sampler.c', 'cpu/signals.c',
   'cpu/standstills.c', 'cpu/threads.c', 'cpu/unwind.c', 'cpu/upkeep.c', 'cpu/usage.c',
+  'core/spokesman.c',
   'cuda/injection.c', 'cuda/memory.c',
   'io/files.c', 'io/records.c', 'io/transfer.c', 'io/wrappers.c',
   'mpi/abandon.c', 'mpi/call.c', 'mpi/dispatch.c', 'mpi/handles.c', 'mpi/requests.c', 'mpi/unrecorded.c',

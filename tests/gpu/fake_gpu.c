@@ -43,14 +43,14 @@ static double milliseconds(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-void fake_gpu_start(unsigned first)
+bool fake_gpu_try_start(unsigned first)
 {
     for (enum call call = ALLOCATE_PINNED; call < CALLS; call++) {
         fake_cupti_name_call(CUPTI_CB_DOMAIN_RUNTIME_API, call, names[call][0]);
         fake_cupti_name_call(CUPTI_CB_DOMAIN_DRIVER_API, call, names[call][1]);
     }
     if (!fake_cupti_start())
-        exit(3);
+        return false;
     double began_ms = milliseconds();
     uint64_t began_ticks = fake_cupti_ticks();
     usleep(50000);
@@ -73,6 +73,13 @@ void fake_gpu_start(unsigned first)
                                         .maxSharedMemoryPerMultiprocessor = 167936};
         fake_cupti_add_record(&record, sizeof record, 0);
     }
+    return true;
+}
+
+void fake_gpu_start(unsigned first)
+{
+    if (!fake_gpu_try_start(first))
+        exit(3);
 }
 
 void fake_gpu_select(unsigned ordinal, unsigned stream_id)

@@ -11,6 +11,7 @@ enum fake_memory { FAKE_PAGEABLE, FAKE_PINNED, FAKE_DEVICE, FAKE_MANAGED };
 
 // `first` is the physical device that gets the ordinal 0, as under CUDA_VISIBLE_DEVICES. If the variable
 // FAKE_GPU_ONE_VISIBLE is set, the other is hidden from the process.
+bool fake_gpu_try_start(unsigned first); // false without a tracer, where the next one exits
 void fake_gpu_start(unsigned first);
 void fake_gpu_select(unsigned ordinal, unsigned stream);
 

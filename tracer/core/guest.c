@@ -73,8 +73,7 @@ void reef_lock_reset_after_fork(void)
         pthread_mutex_lock(&mutex);
 }
 
-// A closed pipe or a file at its size limit answers a write with a signal, which the job must not get.
-static void write_without_signals(const char *line, size_t length)
+void reef_write_without_signals(int descriptor, const char *line, size_t length)
 {
     sigset_t fatal;
     sigset_t before;
@@ -82,7 +81,7 @@ static void write_without_signals(const char *line, size_t length)
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
+    if (write(descriptor, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -95,7 +94,7 @@ static void say(const char *format, va_list arguments)
     vsnprintf(line + length, sizeof line - length, format, arguments);
     length = strlen(line);
     line[length] = '\n';
-    write_without_signals(line, length + 1);
+    reef_write_without_signals(STDERR_FILENO, line, length + 1);
     errno = saved_errno;
 }
 

@@ -3,6 +3,7 @@
 #define REEF_GUEST_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define REEF_EXPORT __attribute__((visibility("default")))
 #define REEF_SHARED extern __attribute__((visibility("hidden")))
@@ -24,6 +25,9 @@ bool reef_lock_is_borrowed(void);
 // True if the calling thread has the lock: a signal handler has interrupted the collector.
 bool reef_lock_is_mine(void);
 void reef_lock_reset_after_fork(void);
+
+// A closed pipe or a file at its size limit answers a write with a signal, which the job must not get.
+void reef_write_without_signals(int descriptor, const char *line, size_t length);
 
 // Prints one line on standard error.
 void reef_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -6,6 +6,7 @@
 #include "common/quantity.h"
 #include "tracer/core/claim.h"
 #include "tracer/core/process.h"
+#include "tracer/core/spokesman.h"
 #include "tracer/core/store.h"
 #include "tracer/core/ticks.h"
 
@@ -64,8 +65,10 @@ static bool is_chosen_rank(void)
 
 bool reef_identity_start(void)
 {
-    if (reef_is_launcher(program_invocation_short_name))
+    if (reef_is_launcher(program_invocation_short_name)) {
+        reef_spokesman_stand_aside();
         return false;
+    }
     launch = reef_launch_detect();
     char invented[REEF_JOB_NAME_SIZE];
     const char *job = getenv(REEF_JOB_VARIABLE);
@@ -81,8 +84,10 @@ bool reef_identity_start(void)
         return false;
 
     struct reef_claim claim = {reef_settings.folder, job, launch.name, reef_settings.force};
-    if (reef_claim_folder(&claim, trace_folder))
+    if (reef_claim_folder(&claim, trace_folder)) {
+        reef_spokesman_choose(trace_folder, launch.rank);
         return true;
+    }
     // A large job would say it once for every rank.
     if (launch.rank == 0 || launch.rank == UINT32_MAX)
         reef_warn_once("%s: cannot make the trace's folder: %s; the job runs untraced", trace_folder,

@@ -4,6 +4,7 @@
 #include "tracer/core/identity.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/setup.h"
+#include "tracer/core/spokesman.h"
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
 #include "tracer/core/window.h"
@@ -68,6 +69,7 @@ static void finish(int status, void *unused)
     reef_store_close();
     state = UNTRACED;
     reef_unlock();
+    reef_spokesman_close();
 }
 
 void reef_process_ends_abruptly(enum reef_stage ending, int code)
@@ -77,12 +79,14 @@ void reef_process_ends_abruptly(enum reef_stage ending, int code)
     reef_status_end(ending, code);
     reef_cuda_process_dies(ending != REEF_STAGE_EXITED);
     reef_buffers_leave_node();
+    reef_spokesman_close();
 }
 
 static void forget_parent(void)
 {
     int saved_errno = errno;
     reef_lock_reset_after_fork();
+    reef_spokesman_forget_after_fork();
     if (state == TRACED) {
         // The child of a process that uses MPI or CUDA can use neither.
         state = is_engaged ? UNTRACED : FORKED;

@@ -23,7 +23,7 @@ static const char *const secrets[] = {
 static const char *const identities[] = {
     "URI_", "_URL_", "_ID_", "UUID_", "JOB", "_PORT_", "HOSTNAME_", "_ADDR_", "DIR_", "PATH_", "_FILE_", "_HOME_",
     "_MCA_ORTE_", "_MCA_ESS_", "_MCA_PMIX_", "_MCA_PLM_", "_MCA_PREFIXES_", "_MCA_NUM_PROCS_", "_MCA_CPU_TYPE_",
-    "_RUNTIME_QUERY_", "^I_MPI_HYDRA_", "^I_MPI_INFO_", "^REEFTRACE_FORCE_",
+    "_RUNTIME_QUERY_", "^I_MPI_HYDRA_", "^I_MPI_INFO_", "^REEFTRACE_FORCE_", "^REEFTRACE_QUIET_",
     NULL,
 };
 // clang-format on
