@@ -1,17 +1,17 @@
 #include "archive/crew.h"
 
-#include "archive/post.h"
+#include "archive/courier.h"
 
 #include <stdatomic.h>
 
 uint32_t reef_crew_size(void)
 {
-    return (uint32_t)reef_post_world()->size;
+    return (uint32_t)reef_courier_world()->size;
 }
 
 uint32_t reef_crew_member(void)
 {
-    return (uint32_t)reef_post_world()->member;
+    return (uint32_t)reef_courier_world()->member;
 }
 
 // Rounds up, so that the chief has the first item.
@@ -37,7 +37,7 @@ static GByteArray *or_empty(GByteArray *parcel)
 
 static void send_and_free(uint32_t member, int tag, GByteArray *parcel)
 {
-    reef_post_await(reef_post_send(member, tag, parcel));
+    reef_courier_await(reef_courier_send(member, tag, parcel));
     g_clear_pointer(&parcel, g_byte_array_unref);
 }
 
@@ -54,7 +54,7 @@ void reef_crew_send(uint32_t member, GByteArray *parcel)
 GByteArray *reef_crew_receive(uint32_t member)
 {
     return member == reef_crew_member() ? or_empty(g_queue_pop_head(&sent_to_self))
-                                        : reef_post_receive(member, REEF_TAG_DIRECT);
+                                        : reef_courier_receive(member, REEF_TAG_DIRECT);
 }
 
 // Members form a binomial tree. The parent of a place lies this far before it, and its children at each
@@ -70,11 +70,11 @@ GByteArray *reef_crew_broadcast(uint32_t member, GByteArray *parcel)
     uint32_t place = (reef_crew_member() + size - member) % size;
     if (place > 0) {
         g_clear_pointer(&parcel, g_byte_array_unref);
-        parcel = reef_post_receive((member + place - reach_of(place)) % size, REEF_TAG_TOGETHER);
+        parcel = reef_courier_receive((member + place - reach_of(place)) % size, REEF_TAG_TOGETHER);
     }
     for (uint32_t step = reach_of(place) / 2; step > 0; step /= 2)
         if (place + step < size)
-            reef_post_await(reef_post_send((member + place + step) % size, REEF_TAG_TOGETHER, parcel));
+            reef_courier_await(reef_courier_send((member + place + step) % size, REEF_TAG_TOGETHER, parcel));
     return or_empty(parcel);
 }
 
@@ -87,12 +87,12 @@ void reef_crew_exchange(GByteArray **parcels)
     for (uint32_t step = 1; step < size; step++) {
         uint32_t to = (self + step) % size;
         sent[step] = parcels[to];
-        deliveries[step] = reef_post_send(to, REEF_TAG_TOGETHER, sent[step]);
+        deliveries[step] = reef_courier_send(to, REEF_TAG_TOGETHER, sent[step]);
     }
     for (uint32_t step = 1; step < size; step++) {
         uint32_t from = (self + size - step) % size;
-        parcels[from] = reef_post_receive(from, REEF_TAG_TOGETHER);
-        reef_post_await(deliveries[step]);
+        parcels[from] = reef_courier_receive(from, REEF_TAG_TOGETHER);
+        reef_courier_await(deliveries[step]);
         g_clear_pointer(&sent[step], g_byte_array_unref);
     }
     parcels[self] = or_empty(parcels[self]);
@@ -103,7 +103,7 @@ GByteArray *reef_crew_combine(GByteArray *parcel, reef_crew_combiner *combine)
     uint32_t self = reef_crew_member();
     parcel = or_empty(parcel);
     for (uint32_t step = 1; step < reach_of(self) && self + step < reef_crew_size(); step *= 2) {
-        g_autoptr(GByteArray) later = reef_post_receive(self + step, REEF_TAG_TOGETHER);
+        g_autoptr(GByteArray) later = reef_courier_receive(self + step, REEF_TAG_TOGETHER);
         combine(parcel, later);
     }
     if (self > 0)
@@ -185,11 +185,11 @@ static void *serve(void *unused)
 {
     for (int64_t idle_since_us = g_get_monotonic_time(); desk.is_open;) {
         uint32_t member;
-        if (!reef_post_peek(REEF_TAG_QUESTION, &member)) {
-            reef_post_pause(idle_since_us);
+        if (!reef_courier_peek(REEF_TAG_QUESTION, &member)) {
+            reef_courier_pause(idle_since_us);
             continue;
         }
-        GByteArray *question = reef_post_receive(member, REEF_TAG_QUESTION);
+        GByteArray *question = reef_courier_receive(member, REEF_TAG_QUESTION);
         int tag;
         memcpy(&tag, question->data + question->len - sizeof tag, sizeof tag);
         send_and_free(member, tag,
@@ -226,5 +226,5 @@ GByteArray *reef_crew_ask(uint32_t member, GByteArray *question)
     int tag = REEF_TAG_FIRST_ANSWER + (int)(desk.questions++ % (REEF_TAG_LAST - REEF_TAG_FIRST_ANSWER));
     send_and_free(member, REEF_TAG_QUESTION, g_byte_array_append(question, (void *)&tag, sizeof tag));
     g_mutex_unlock(&desk.asking);
-    return reef_post_receive(member, tag);
+    return reef_courier_receive(member, tag);
 }

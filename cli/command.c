@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include "analyzer/words.h"
+#include "archive/courier.h"
 #include "archive/crew.h"
-#include "archive/post.h"
 #include "cli/help.h"
 #include "cli/launch.h"
 
@@ -19,7 +19,7 @@ int reef_refuse(const char *format, ...)
     g_autofree char *printable = reef_printable(message);
     g_autofree char *line = g_strdup_printf("reeftrace: %s\n", printable);
     if (reef_crew_size() > 1)
-        reef_post_fail(line);
+        reef_courier_fail(line);
     else
         fputs(line, stderr);
     return REEF_EXIT_REFUSED;

@@ -1,8 +1,8 @@
 #include "cli/launch.h"
 
+#include "archive/courier.h"
 #include "archive/crew.h"
 #include "archive/identity.h"
-#include "archive/post.h"
 #include "cli/command.h"
 #include "cli/preload.h"
 #include "cli/progress_bar.h"
@@ -93,7 +93,7 @@ static char *start_mpi(const char *library)
     const struct reef_mpi_module *module = handle ? dlsym(handle, REEF_MPI_MODULE_SYMBOL) : NULL;
     if (!module)
         return g_strdup(dlerror());
-    if (!reef_post_open(module, (struct reef_post_failure){abandon, REEF_EXIT_REFUSED}))
+    if (!reef_courier_open(module, (struct reef_courier_failure){abandon, REEF_EXIT_REFUSED}))
         return g_strdup_printf("the MPI of %s does not suit this launcher, or allows no threads", name);
     return NULL;
 }
@@ -129,7 +129,7 @@ static int disband(int status)
     if (reef_crew_size() > 1) {
         fflush(NULL);
         reef_crew_max(&worst, 1);
-        reef_post_close();
+        reef_courier_close();
     }
     return (int)worst;
 }
@@ -174,6 +174,6 @@ unsigned reef_own_cores(void)
     cpu_set_t allowed;
     if (reef_crew_size() > 1 && sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         cores = MIN((unsigned)CPU_COUNT(&allowed),
-                    (unsigned)(sysconf(_SC_NPROCESSORS_ONLN) / reef_post_world()->on_this_node));
+                    (unsigned)(sysconf(_SC_NPROCESSORS_ONLN) / reef_courier_world()->on_this_node));
     return MAX(cores, 1);
 }

@@ -1,8 +1,6 @@
 #include "analyzer/clocks/replay.h"
 
-#include "archive/keyed.h"
-
-enum { COMM, SENDER, RECEIVER, TAG };
+#include "analyzer/clocks/recent.h"
 
 // A sign that waits in a channel, or for its next use.
 struct link {
@@ -12,7 +10,7 @@ struct link {
 
 // Holds sends or receives, never both.
 struct channel {
-    struct reef_key key;
+    struct reef_key key; // communicator, sender, receiver, tag
     struct link *first;
     struct link *last;
 };
@@ -20,6 +18,7 @@ struct channel {
 struct reef_channels {
     struct reef_replay *replay;
     GHashTable *table;
+    struct reef_recent recent;
     guint tidy_at;
     struct link *spare;
 };
@@ -41,11 +40,6 @@ void reef_channels_free(struct reef_channels *channels)
     g_free(channels);
 }
 
-static bool sends(const struct reef_sign *sign)
-{
-    return sign->kind == REEF_SIGN_SEND || sign->kind == REEF_SIGN_UNRECORDED_SENDS;
-}
-
 static bool is_recorded(const struct reef_sign *sign)
 {
     return sign->kind == REEF_SIGN_SEND || sign->kind == REEF_SIGN_RECEIVE;
@@ -54,7 +48,7 @@ static bool is_recorded(const struct reef_sign *sign)
 static void drop_first(struct reef_channels *channels, struct channel *channel)
 {
     struct link *link = channel->first;
-    reef_replay_release(channels->replay, channel->key.part[sends(&link->sign) ? SENDER : RECEIVER]);
+    reef_replay_release(channels->replay, link->sign.process);
     channel->first = link->next;
     link->next = channels->spare;
     channels->spare = link;
@@ -74,7 +68,7 @@ static gboolean is_spent(void *key, void *value, void *context)
     (void)value;
     struct reef_channels *channels = context;
     struct channel *channel = key;
-    while (channel->first && channels->replay->players[channel->first->sign.peer].is_done)
+    while (channel->first && channels->replay->is_done[channel->first->sign.peer])
         drop_first(channels, channel);
     return !channel->first;
 }
@@ -82,8 +76,9 @@ static gboolean is_spent(void *key, void *value, void *context)
 void reef_channels_tidy(struct reef_channels *channels)
 {
     g_hash_table_foreach_remove(channels->table, is_spent, channels);
-    channels->tidy_at =
-        2 * g_hash_table_size(channels->table) + 8 * channels->replay->trace->ranked_processes;
+    channels->recent = (struct reef_recent){0};
+    struct reef_share own = reef_own_processes(channels->replay->trace);
+    channels->tidy_at = 2 * g_hash_table_size(channels->table) + 8 * (own.end - own.first);
 }
 
 static void tell(const struct reef_replay *replay, const struct reef_sign *send,
@@ -106,29 +101,29 @@ static bool use_up(struct reef_sign *sign, uint64_t messages)
     return !is_recorded(sign) && (sign->count -= messages) > 0;
 }
 
-void reef_channels_see(struct reef_channels *channels, uint32_t process, const struct reef_sign *sign)
+void reef_channels_see(struct reef_channels *channels, const struct reef_sign *sign)
 {
     // A tag for each step must not make empty channels pile up.
     if (g_hash_table_size(channels->table) > channels->tidy_at)
         reef_channels_tidy(channels);
     struct reef_sign rest = *sign;
-    bool is_send = sends(sign);
-    struct channel *channel = reef_keyed_ensure(
-        channels->table,
-        REEF_KEY(sign->comm, is_send ? process : sign->peer, is_send ? sign->peer : process, sign->tag),
-        sizeof *channel);
-    while (channel->first && sends(&channel->first->sign) != is_send) {
+    bool is_send = reef_sign_sends(sign);
+    struct channel *channel = reef_recent_ensure(&channels->recent, channels->table,
+                                                 REEF_KEY(sign->comm, is_send ? sign->process : sign->peer,
+                                                          is_send ? sign->peer : sign->process, sign->tag),
+                                                 sizeof *channel);
+    bool waits = true;
+    while (waits && channel->first && reef_sign_sends(&channel->first->sign) != is_send) {
         struct reef_sign *partner = &channel->first->sign;
         if (is_recorded(partner) && is_recorded(sign))
             tell(channels->replay, is_send ? sign : partner, is_send ? partner : sign);
         uint64_t pairs = MIN(messages_of(&rest), messages_of(partner));
         if (!use_up(partner, pairs))
             drop_first(channels, channel);
-        if (!use_up(&rest, pairs))
-            return;
+        waits = use_up(&rest, pairs);
     }
-    if (channels->replay->players[sign->peer].is_done)
-        return;
-    append(channels, channel, &rest);
-    channels->replay->players[process].waiting++;
+    if (waits && !channels->replay->is_done[sign->peer])
+        append(channels, channel, &rest);
+    else
+        reef_replay_release(channels->replay, sign->process);
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/clocks/fit.h"
 #include "archive/keyed.h"
+#include "archive/parcel.h"
 #include "archive/progress.h"
 #include "archive/retime.h"
 
@@ -104,6 +105,23 @@ static bool is_better(const struct attempt *attempt, const struct attempt *best)
                best->evidence->violated_ns;
 }
 
+// Only the chief fits, since the members' libraries of mathematics may round differently.
+static void fit(struct reef_fitting *fitting, struct attempt *attempt, const struct reef_evidence *evidence)
+{
+    GByteArray *parcel = g_byte_array_new();
+    if (reef_is_chief()) {
+        reef_put_number(parcel, reef_fit_clocks(fitting, attempt->estimate, evidence));
+        for (guint node = 0; node < attempt->estimate->len; node++)
+            reef_put_array(parcel, attempt->estimate->pdata[node]);
+    }
+    fitting->fits++;
+    g_autoptr(GByteArray) fitted = reef_crew_broadcast(REEF_CHIEF, parcel);
+    struct reef_bytes bytes = reef_bytes_of(fitted);
+    attempt->is_too_stiff = !reef_take_number(&bytes);
+    for (guint node = 0; node < attempt->estimate->len; node++)
+        reef_take_array(&bytes, g_array_set_size(attempt->estimate->pdata[node], 0));
+}
+
 // False if the stretches cannot be halved any further.
 static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting, const struct attempt *last,
                      struct attempt *next)
@@ -115,7 +133,7 @@ static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting
         g_ptr_array_unref(next->estimate);
         return false;
     }
-    next->is_too_stiff = !reef_fit_clocks(fitting, next->estimate, last->evidence);
+    fit(fitting, next, last->evidence);
     next->evidence = reef_evidence_gather(log, next->estimate);
     add_walls(fitting->walls, next);
     return true;
@@ -182,7 +200,9 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
         return;
     REEF_READING_STAGE("Checking the clocks", trace, 1);
     uint32_t reference = reef_process_at(trace, 0)->node;
-    struct reef_ordering_log *log = reef_ordering_log_new(trace, threads);
+    struct reef_share own = reef_own_processes(trace);
+    struct reef_team *team = reef_team_new(CLAMP(own.end - own.first, 1, threads));
+    struct reef_ordering_log *log = reef_ordering_log_new(trace, team);
     struct attempt attempt = {.estimate = first_estimate(trace)};
     attempt.evidence = reef_evidence_gather(log, attempt.estimate);
     for (guint node = 0; node < trace->nodes->len; node++)
@@ -190,6 +210,7 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
     if (attempt.evidence->violations > 0)
         attempt = improve(log, reference, attempt);
     reef_ordering_log_free(log);
+    reef_team_free(team);
 
     describe(trace, reference, &attempt);
     if (attempt.is_fitted)

@@ -4,7 +4,7 @@
 
 #include "archive/trace.h"
 
-// Call it once, before anything else reads the trace. Fills each node's `skew`.
+// All members of the crew call it once, before anything else reads the trace. Fills each node's `skew`.
 void reef_correct_clocks(struct reef_trace *trace, unsigned threads);
 
 // False if none of these tables compares the times of two nodes. NULL stands for all.

@@ -1,17 +1,9 @@
 #include "analyzer/clocks/evidence.h"
 
-#include "archive/keyed.h"
+#include "analyzer/clocks/findings.h"
 
 // Partners share these places, so that a node that talks to all others costs no more.
 enum { WINDOWS_PER_STRETCH = 4, PLACES_FOR_PARTNERS = 31, PLACES_FOR_MEETINGS = 7 };
-
-struct tightest {
-    struct reef_key key; // node, stretch, window, place
-    bool is_set;
-    int64_t slack_ns;
-    struct reef_ordering ordering;
-    GArray *meeting; // struct reef_attendance, in place of the ordering
-};
 
 // A node's stretch in hand.
 struct cursor {
@@ -19,18 +11,13 @@ struct cursor {
     uint32_t stretch;
 };
 
+// One lane's part.
 struct scan {
     const GPtrArray *estimate;
-    struct reef_evidence *evidence;
     struct cursor *cursors;
-    GHashTable *tightest;
+    uint64_t *violations_at;
+    struct reef_findings findings; // the tightest by node, stretch, window and place
 };
-
-static void free_tightest(void *tightest)
-{
-    g_clear_pointer(&((struct tightest *)tightest)->meeting, g_array_unref);
-    g_free(tightest);
-}
 
 static const struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
 {
@@ -47,50 +34,34 @@ static int64_t corrected(const struct scan *scan, uint32_t node, uint64_t ns)
     return (int64_t)ns + reef_shift_piece_by(&seek(scan, node, ns)->piece, ns);
 }
 
-static void mark_troubled(const struct scan *scan, uint32_t node, uint64_t ns)
+static void mark_troubled(struct scan *scan, uint32_t node, uint64_t ns)
 {
-    reef_keyed_ensure(scan->evidence->troubled, REEF_KEY(node, seek(scan, node, ns)->stretch),
-                      sizeof(struct reef_key));
+    reef_findings_trouble(&scan->findings, REEF_KEY(node, seek(scan, node, ns)->stretch));
 }
 
-// NULL if the place holds a tighter one.
-static struct tightest *claim(const struct scan *scan, uint32_t node, uint64_t ns, uint32_t place,
-                              int64_t slack_ns)
+static struct reef_key key_of(const struct scan *scan, uint32_t node, uint64_t ns, uint32_t place)
 {
     const struct cursor *cursor = seek(scan, node, ns);
     double share = (double)(ns - cursor->piece.first_ns) / (double)cursor->piece.length_ns;
-    struct tightest *tightest = reef_keyed_ensure(
-        scan->tightest, REEF_KEY(node, cursor->stretch, (uint32_t)(share * WINDOWS_PER_STRETCH), place),
-        sizeof *tightest);
-    if (tightest->is_set && tightest->slack_ns <= slack_ns)
-        return NULL;
-    tightest->is_set = true;
-    tightest->slack_ns = slack_ns;
-    return tightest;
-}
-
-// Returns whether it is violated.
-static bool weigh(const struct scan *scan, const struct reef_ordering *ordering)
-{
-    int64_t slack_ns = corrected(scan, ordering->to, ordering->received_ns) -
-                       corrected(scan, ordering->from, ordering->sent_ns);
-    struct tightest *tightest =
-        claim(scan, ordering->to, ordering->received_ns, ordering->from % PLACES_FOR_PARTNERS, slack_ns);
-    if (tightest)
-        tightest->ordering = *ordering;
-    if (slack_ns < 0) {
-        scan->evidence->violated_ns -= (double)slack_ns;
-        scan->evidence->worst_ns = MAX(scan->evidence->worst_ns, -(uint64_t)slack_ns);
-        mark_troubled(scan, ordering->from, ordering->sent_ns);
-        mark_troubled(scan, ordering->to, ordering->received_ns);
-    }
-    return slack_ns < 0;
+    return REEF_KEY(node, cursor->stretch, (uint32_t)(share * WINDOWS_PER_STRETCH), place);
 }
 
 static void see_ordering(void *context, const struct reef_ordering *ordering)
 {
-    const struct scan *scan = context;
-    scan->evidence->violations_at[ordering->to] += weigh(scan, ordering);
+    struct scan *scan = context;
+    int64_t slack_ns = corrected(scan, ordering->to, ordering->received_ns) -
+                       corrected(scan, ordering->from, ordering->sent_ns);
+    reef_findings_offer(
+        &scan->findings,
+        key_of(scan, ordering->to, ordering->received_ns, ordering->from % PLACES_FOR_PARTNERS), slack_ns,
+        ordering, sizeof *ordering);
+    if (slack_ns < 0) {
+        scan->violations_at[ordering->to]++;
+        scan->findings.violated_ns += -(uint64_t)slack_ns;
+        scan->findings.worst_ns = MAX(scan->findings.worst_ns, -(uint64_t)slack_ns);
+        mark_troubled(scan, ordering->from, ordering->sent_ns);
+        mark_troubled(scan, ordering->to, ordering->received_ns);
+    }
 }
 
 static const struct reef_attendance *last_to_enter(const struct scan *scan,
@@ -113,7 +84,7 @@ static void see_meeting(void *context, const struct reef_attendance *nodes, uint
     for (uint32_t i = 0; i < count; i++)
         if (nodes[i].left_ns < nodes[i].entered_ns)
             return;
-    const struct scan *scan = context;
+    struct scan *scan = context;
     int64_t entered_ns;
     const struct reef_attendance *last = last_to_enter(scan, nodes, count, &entered_ns);
     int64_t least_ns = INT64_MAX;
@@ -125,21 +96,16 @@ static void see_meeting(void *context, const struct reef_attendance *nodes, uint
                                                           nodes[i].left_ns, false});
     }
     uint32_t place = PLACES_FOR_PARTNERS + (count + nodes[count - 1].node) % PLACES_FOR_MEETINGS;
-    struct tightest *tightest = claim(scan, nodes->node, nodes->left_ns, place, least_ns);
-    if (!tightest)
-        return;
-    if (!tightest->meeting)
-        tightest->meeting = g_array_new(FALSE, FALSE, sizeof *nodes);
-    g_array_append_vals(g_array_set_size(tightest->meeting, 0), nodes, count);
+    reef_findings_offer(&scan->findings, key_of(scan, nodes->node, nodes->left_ns, place), least_ns, nodes,
+                        count * sizeof *nodes);
 }
 
-static void keep_meeting(const struct scan *scan, const GArray *meeting)
+static void keep_meeting(struct reef_evidence *evidence, const struct scan *scan,
+                         const struct reef_attendance *nodes, size_t count)
 {
-    struct reef_evidence *evidence = scan->evidence;
-    const struct reef_attendance *nodes = (const struct reef_attendance *)meeting->data;
     uint32_t hub = evidence->node_count + evidence->meetings->len;
     int64_t left_ns = INT64_MAX;
-    for (guint i = 0; i < meeting->len; i++) {
+    for (size_t i = 0; i < count; i++) {
         int64_t ns = corrected(scan, nodes[i].node, nodes[i].left_ns);
         left_ns = MIN(left_ns, ns);
         struct reef_ordering both[] = {{nodes[i].node, hub, nodes[i].entered_ns, 0, false},
@@ -149,29 +115,65 @@ static void keep_meeting(const struct scan *scan, const GArray *meeting)
     g_array_append_val(evidence->meetings, left_ns);
 }
 
+static void clear_scan(struct scan *scan)
+{
+    g_free(scan->cursors);
+    g_free(scan->violations_at);
+    reef_findings_clear(&scan->findings);
+}
+
+// Leaves the sum of all lanes in the first. False, with none left, if the log broke off.
+static bool scan_all(struct reef_ordering_log *log, const GPtrArray *estimate, struct scan *scans)
+{
+    unsigned lanes = reef_ordering_log_lanes(log);
+    g_autofree struct reef_ordering_visitor *visitors = g_new(struct reef_ordering_visitor, lanes);
+    for (unsigned i = 0; i < lanes; i++) {
+        scans[i] = (struct scan){.estimate = estimate,
+                                 .cursors = g_new0(struct cursor, estimate->len),
+                                 .violations_at = g_new0(uint64_t, estimate->len)};
+        reef_findings_start(&scans[i].findings);
+        visitors[i] = (struct reef_ordering_visitor){&scans[i], see_ordering, see_meeting};
+    }
+    bool is_whole = reef_ordering_log_visit(log, visitors);
+    for (unsigned i = 1; i < lanes; i++) {
+        for (guint node = 0; node < estimate->len; node++)
+            scans->violations_at[node] += scans[i].violations_at[node];
+        reef_findings_add(&scans->findings, &scans[i].findings);
+        clear_scan(&scans[i]);
+    }
+    if (!is_whole)
+        clear_scan(scans);
+    return is_whole;
+}
+
 struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const GPtrArray *estimate)
 {
+    enum { PLACE = 3 };
+    g_autofree struct scan *scan = g_new(struct scan, reef_ordering_log_lanes(log));
+    while (!scan_all(log, estimate, scan))
+        continue;
+    reef_crew_sum(scan->violations_at, estimate->len);
+    reef_findings_share(&scan->findings);
+
     struct reef_evidence *evidence = g_new(struct reef_evidence, 1);
-    *evidence = (struct reef_evidence){.violations_at = g_new0(uint64_t, estimate->len),
-                                       .troubled = reef_keyed_new(g_free),
+    *evidence = (struct reef_evidence){.violated_ns = (double)scan->findings.violated_ns,
+                                       .worst_ns = scan->findings.worst_ns,
+                                       .violations_at = g_steal_pointer(&scan->violations_at),
+                                       .troubled = g_hash_table_ref(scan->findings.troubled),
                                        .orderings = g_array_new(FALSE, FALSE, sizeof(struct reef_ordering)),
                                        .node_count = estimate->len,
                                        .meetings = g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    g_autofree struct cursor *cursors = g_new0(struct cursor, estimate->len);
-    g_autoptr(GHashTable) all = reef_keyed_new(free_tightest);
-    struct scan scan = {estimate, evidence, cursors, all};
-    reef_ordering_log_visit(log, &(struct reef_ordering_visitor){&scan, see_ordering, see_meeting});
     for (guint i = 0; i < estimate->len; i++)
         evidence->violations += evidence->violations_at[i];
-
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(all);
+    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(scan->findings.tightest);
     for (guint i = 0; i < sorted->len; i++) {
-        const struct tightest *tightest = sorted->pdata[i];
-        if (tightest->meeting)
-            keep_meeting(&scan, tightest->meeting);
+        const struct reef_tightest *tightest = sorted->pdata[i];
+        if (tightest->key.part[PLACE] >= PLACES_FOR_PARTNERS)
+            keep_meeting(evidence, scan, tightest->facts, tightest->size / sizeof(struct reef_attendance));
         else
-            g_array_append_val(evidence->orderings, tightest->ordering);
+            g_array_append_vals(evidence->orderings, tightest->facts, 1);
     }
+    clear_scan(scan);
     return evidence;
 }
 

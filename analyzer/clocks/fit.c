@@ -174,9 +174,10 @@ static void move_shifts(GArray *shifts, const double *changes)
     }
 }
 
-bool reef_fit_clocks(struct reef_fitting *fitting, GPtrArray *estimate, const struct reef_evidence *evidence)
+bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
+                     const struct reef_evidence *evidence)
 {
-    bool is_first = fitting->fits++ == 0;
+    bool is_first = fitting->fits == 0;
     g_autofree uint32_t *first_unknown = g_new0(uint32_t, estimate->len + 1);
     for (guint node = 0; node < estimate->len; node++)
         first_unknown[node + 1] = first_unknown[node] + ((const GArray *)estimate->pdata[node])->len;

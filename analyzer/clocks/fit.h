@@ -13,6 +13,7 @@ struct reef_fitting {
 
 // Moves the estimate's shifts to where they suit the evidence best, which must have been gathered with an
 // estimate that gives the same times. Returns whether all its orderings and the walls now hold.
-bool reef_fit_clocks(struct reef_fitting *fitting, GPtrArray *estimate, const struct reef_evidence *evidence);
+bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
+                     const struct reef_evidence *evidence);
 
 #endif

@@ -1,162 +1,176 @@
+#include "analyzer/clocks/differences.h"
 #include "analyzer/clocks/orderings.h"
-
 #include "archive/nameless_file.h"
 
-// The log is a row of numbers, in chunks of one size. An entry starts with its count of nodes, or with 0 for
-// an ordering. A small log never leaves memory.
-enum { CHUNK_SIZE = 1 << 20, CHUNK_FULL = CHUNK_SIZE - REEF_PACKED_MAX };
+// Each lane has a row of numbers, in chunks of one size. An entry starts with its count of nodes, or for an
+// ordering with whether it was awaited. A small log never leaves memory.
+enum { CHUNK_SIZE = 256 << 10, CHUNK_FULL = CHUNK_SIZE - 5 * REEF_PACKED_MAX };
 
-struct reef_ordering_log {
-    const struct reef_trace *trace;
-    unsigned threads;
+struct lane {
     const struct reef_ordering_visitor *visitor;
-    bool is_written;
     bool has_failed;
     uint64_t entries;
     FILE *file;
     uint64_t last_ns;
-    size_t position;
+    uint8_t *end;         // while it is written
+    struct reef_bytes at; // while it is read
     uint8_t chunk[CHUNK_SIZE];
 };
 
-struct reef_ordering_log *reef_ordering_log_new(const struct reef_trace *trace, unsigned threads)
+struct reef_ordering_log {
+    const struct reef_trace *trace;
+    struct reef_team *team;
+    enum { UNWRITTEN, WRITTEN, FAILED } state;
+    struct lane *lanes;
+};
+
+struct reef_ordering_log *reef_ordering_log_new(const struct reef_trace *trace, struct reef_team *team)
 {
-    struct reef_ordering_log *log = g_new0(struct reef_ordering_log, 1);
-    log->trace = trace;
-    log->threads = threads;
+    struct reef_ordering_log *log = g_new(struct reef_ordering_log, 1);
+    *log = (struct reef_ordering_log){trace, team, UNWRITTEN, g_new0(struct lane, team->lanes)};
     return log;
 }
 
 void reef_ordering_log_free(struct reef_ordering_log *log)
 {
-    g_clear_pointer(&log->file, fclose);
+    for (unsigned i = 0; i < log->team->lanes; i++)
+        g_clear_pointer(&log->lanes[i].file, fclose);
+    g_free(log->lanes);
     g_free(log);
 }
 
-static void write_chunk(struct reef_ordering_log *log)
+unsigned reef_ordering_log_lanes(const struct reef_ordering_log *log)
 {
-    log->position = 0;
-    if (log->has_failed)
+    return log->team->lanes;
+}
+
+static void write_chunk(struct lane *lane)
+{
+    lane->end = lane->chunk;
+    if (lane->has_failed)
         return;
-    if (!log->file)
-        log->file = reef_open_nameless_file();
-    log->has_failed =
-        !log->file || fwrite(log->chunk, CHUNK_SIZE, 1, log->file) != 1 || fflush(log->file) != 0;
-    if (log->has_failed)
-        g_clear_pointer(&log->file, fclose);
+    if (!lane->file)
+        lane->file = reef_open_nameless_file();
+    lane->has_failed =
+        !lane->file || fwrite(lane->chunk, CHUNK_SIZE, 1, lane->file) != 1 || fflush(lane->file) != 0;
+    if (lane->has_failed)
+        g_clear_pointer(&lane->file, fclose);
 }
 
-static void put(struct reef_ordering_log *log, uint64_t number)
+// For up to five numbers.
+static uint8_t *room(struct lane *lane)
 {
-    if (log->position > CHUNK_FULL)
-        write_chunk(log);
-    log->position = (size_t)(reef_pack(log->chunk + log->position, number) - log->chunk);
+    if (lane->end > lane->chunk + CHUNK_FULL)
+        write_chunk(lane);
+    return lane->end;
 }
 
-static uint64_t get(struct reef_ordering_log *log)
+// The same for reading. False if it fails.
+static bool fetch(struct lane *lane)
 {
-    if (log->position > CHUNK_FULL) {
-        log->has_failed |= fread(log->chunk, CHUNK_SIZE, 1, log->file) != 1;
-        log->position = 0;
+    if (lane->at.at > lane->chunk + CHUNK_FULL) {
+        lane->has_failed |= !lane->file || fread(lane->chunk, CHUNK_SIZE, 1, lane->file) != 1;
+        lane->at.at = lane->chunk;
     }
-    struct reef_bytes bytes = {log->chunk + log->position, log->chunk + CHUNK_SIZE, false};
-    uint64_t number = log->has_failed ? 0 : reef_unpack(&bytes, sizeof number);
-    log->position = (size_t)(bytes.at - log->chunk);
-    return number;
-}
-
-// As the difference from the time before, with the sign in the lowest bit.
-static void put_time(struct reef_ordering_log *log, uint64_t ns)
-{
-    uint64_t difference = ns - log->last_ns;
-    put(log, difference << 1 ^ -(difference >> 63));
-    log->last_ns = ns;
-}
-
-static uint64_t get_time(struct reef_ordering_log *log)
-{
-    uint64_t number = get(log);
-    return log->last_ns += number >> 1 ^ -(number & 1);
+    return !lane->has_failed;
 }
 
 static void write_ordering(void *context, const struct reef_ordering *ordering)
 {
-    struct reef_ordering_log *log = context;
-    log->entries++;
-    put(log, 0);
-    put(log, ordering->from);
-    put(log, ordering->to);
-    put_time(log, ordering->sent_ns);
-    put_time(log, ordering->received_ns);
-    put(log, ordering->was_awaited);
-    log->visitor->see_ordering(log->visitor->context, ordering);
+    struct lane *lane = context;
+    uint8_t *out = reef_pack(room(lane), ordering->was_awaited);
+    out = reef_pack(reef_pack(out, ordering->from), ordering->to);
+    out = reef_pack_time(out, &lane->last_ns, ordering->sent_ns);
+    lane->end = reef_pack_time(out, &lane->last_ns, ordering->received_ns);
+    lane->entries++;
+    lane->visitor->see_ordering(lane->visitor->context, ordering);
 }
 
-static void read_ordering(struct reef_ordering_log *log)
+static void read_ordering(struct lane *lane, bool was_awaited)
 {
-    struct reef_ordering ordering;
-    ordering.from = (uint32_t)get(log);
-    ordering.to = (uint32_t)get(log);
-    ordering.sent_ns = get_time(log);
-    ordering.received_ns = get_time(log);
-    ordering.was_awaited = get(log);
-    log->visitor->see_ordering(log->visitor->context, &ordering);
+    struct reef_ordering ordering = {.was_awaited = was_awaited};
+    ordering.from = (uint32_t)reef_unpack(&lane->at, 4);
+    ordering.to = (uint32_t)reef_unpack(&lane->at, 4);
+    ordering.sent_ns = reef_unpack_time(&lane->at, &lane->last_ns);
+    ordering.received_ns = reef_unpack_time(&lane->at, &lane->last_ns);
+    lane->visitor->see_ordering(lane->visitor->context, &ordering);
 }
 
 static void write_meeting(void *context, const struct reef_attendance *nodes, uint32_t count)
 {
-    struct reef_ordering_log *log = context;
-    log->entries++;
-    put(log, count);
+    struct lane *lane = context;
+    lane->end = reef_pack(room(lane), count);
     for (uint32_t i = 0; i < count; i++) {
-        put(log, nodes[i].node);
-        put_time(log, nodes[i].entered_ns);
-        put_time(log, nodes[i].left_ns);
-        put(log, nodes[i].was_awaited);
+        uint8_t *out = reef_pack(reef_pack(room(lane), nodes[i].node), nodes[i].was_awaited);
+        out = reef_pack_time(out, &lane->last_ns, nodes[i].entered_ns);
+        lane->end = reef_pack_time(out, &lane->last_ns, nodes[i].left_ns);
     }
-    log->visitor->see_meeting(log->visitor->context, nodes, count);
+    lane->entries++;
+    lane->visitor->see_meeting(lane->visitor->context, nodes, count);
 }
 
-static void read_meeting(struct reef_ordering_log *log, struct reef_attendance *nodes, uint32_t count)
+static void read_meeting(struct lane *lane, struct reef_attendance *nodes, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        nodes[i].node = (uint32_t)get(log);
-        nodes[i].entered_ns = get_time(log);
-        nodes[i].left_ns = get_time(log);
-        nodes[i].was_awaited = get(log);
+        if (!fetch(lane))
+            return;
+        nodes[i].node = (uint32_t)reef_unpack(&lane->at, 4);
+        nodes[i].was_awaited = (uint32_t)reef_unpack(&lane->at, 4);
+        nodes[i].entered_ns = reef_unpack_time(&lane->at, &lane->last_ns);
+        nodes[i].left_ns = reef_unpack_time(&lane->at, &lane->last_ns);
     }
-    log->visitor->see_meeting(log->visitor->context, nodes, count);
+    lane->visitor->see_meeting(lane->visitor->context, nodes, count);
 }
 
-static void replay(struct reef_ordering_log *log)
+static void replay(void *context, unsigned index)
 {
+    const struct reef_ordering_log *log = context;
+    struct lane *lane = &log->lanes[index];
     g_autofree struct reef_attendance *nodes = g_new(struct reef_attendance, log->trace->nodes->len);
-    log->last_ns = 0;
-    log->position = log->file ? CHUNK_SIZE : 0;
-    if (log->file)
-        rewind(log->file);
-    for (uint64_t entry = 0; entry < log->entries && !log->has_failed; entry++) {
-        uint32_t count = (uint32_t)get(log);
-        if (count > 0)
-            read_meeting(log, nodes, count);
+    lane->last_ns = 0;
+    lane->at =
+        (struct reef_bytes){lane->chunk + (lane->file ? CHUNK_SIZE : 0), lane->chunk + CHUNK_SIZE, false};
+    if (lane->file)
+        rewind(lane->file);
+    for (uint64_t entry = 0; entry < lane->entries && fetch(lane); entry++) {
+        uint32_t count = (uint32_t)reef_unpack(&lane->at, 4);
+        if (count > 1)
+            read_meeting(lane, nodes, count);
         else
-            read_ordering(log);
+            read_ordering(lane, count);
     }
 }
 
-void reef_ordering_log_visit(struct reef_ordering_log *log, const struct reef_ordering_visitor *visitor)
+static void record(struct reef_ordering_log *log)
 {
-    log->visitor = visitor;
-    if (!log->is_written) {
-        reef_read_orderings(log->trace, log->threads,
-                            &(struct reef_ordering_visitor){log, write_ordering, write_meeting});
-        if (log->file)
-            write_chunk(log);
-        log->is_written = true;
-        return;
+    g_autofree struct reef_ordering_visitor *writers = g_new(struct reef_ordering_visitor, log->team->lanes);
+    for (unsigned i = 0; i < log->team->lanes; i++) {
+        log->lanes[i].end = log->lanes[i].chunk;
+        writers[i] = (struct reef_ordering_visitor){&log->lanes[i], write_ordering, write_meeting};
     }
-    if (!log->has_failed)
-        replay(log);
-    if (log->has_failed)
-        reef_read_orderings(log->trace, log->threads, visitor);
+    reef_read_orderings(log->trace, log->team, writers);
+    for (unsigned i = 0; i < log->team->lanes; i++)
+        if (log->lanes[i].file)
+            write_chunk(&log->lanes[i]);
+}
+
+bool reef_ordering_log_visit(struct reef_ordering_log *log, const struct reef_ordering_visitor *visitors)
+{
+    if (log->state == FAILED) {
+        reef_read_orderings(log->trace, log->team, visitors);
+        return true;
+    }
+    for (unsigned i = 0; i < log->team->lanes; i++)
+        log->lanes[i].visitor = &visitors[i];
+    bool is_first = log->state == UNWRITTEN;
+    if (is_first)
+        record(log);
+    else
+        reef_team_run(log->team, replay, log);
+    uint64_t failures = 0;
+    for (unsigned i = 0; i < log->team->lanes; i++)
+        failures += log->lanes[i].has_failed;
+    reef_crew_sum(&failures, 1);
+    log->state = failures ? FAILED : WRITTEN;
+    return is_first || !failures;
 }

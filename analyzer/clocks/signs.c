@@ -88,7 +88,6 @@ static bool sign_of_collective(const struct reef_sign_reader *signs, const struc
     return true;
 }
 
-// Of several messages that one call completes, nothing says which it waited for.
 static bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_event *event,
                             struct reef_sign *sign)
 {
@@ -96,22 +95,17 @@ static bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_ev
     const struct reef_open_region *call = mpi_call_around(signs->reader);
     uint64_t since_ns = call ? call->entered_ns : event->time;
     bool is_first = since_ns != signs->last_receiving_ns;
-    if (!is_first && signs->awaited)
-        signs->awaited->was_awaited = false;
     signs->last_receiving_ns = since_ns;
     sign->kind = REEF_SIGN_RECEIVE;
     sign->was_awaited = is_first && event->time - since_ns >= REEF_CLEAR_WAIT_NS;
-    bool counts =
-        address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER], field[REEF_MESSAGE_TAG]);
-    signs->awaited = counts ? sign : NULL;
-    return counts;
+    return address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER], field[REEF_MESSAGE_TAG]);
 }
 
 static bool sign_of_event(struct reef_sign_reader *signs, const struct reef_event *event,
                           struct reef_sign *sign)
 {
     const uint64_t *field = event->field;
-    sign->time_ns = event->time;
+    *sign = (struct reef_sign){.time_ns = event->time};
     switch (event->type) {
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
@@ -146,8 +140,9 @@ static bool sign_of_unrecorded(struct reef_sign_reader *signs, const struct reef
                                struct reef_sign *sign)
 {
     bool sends = signs->unrecorded_signs++ % 2 == 0;
-    sign->kind = sends ? REEF_SIGN_UNRECORDED_SENDS : REEF_SIGN_UNRECORDED_RECEIVES;
-    sign->count = sends ? passed->sent : passed->received;
+    *sign = (struct reef_sign){.kind = sends ? REEF_SIGN_UNRECORDED_SENDS : REEF_SIGN_UNRECORDED_RECEIVES,
+                               .time_ns = passed->before_ns,
+                               .count = sends ? passed->sent : passed->received};
     return sign->count > 0 && address(signs, sign, passed->comm, passed->peer, passed->tag);
 }
 
@@ -169,14 +164,20 @@ static bool follows_gap(const struct reef_sign_reader *signs, const struct reef_
     return signs->reader->gaps > 0 || (event->type == REEF_MEASUREMENT_ON_OFF && plain && plain->is_ours);
 }
 
-uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
-                         uint32_t most)
+static bool receives(const struct reef_event *event)
 {
+    return event->type == REEF_MPI_RECV || event->type == REEF_MPI_IRECV;
+}
+
+uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
+                         uint32_t batch)
+{
+    enum { MOST_EVENTS_PER_SIGN = 16 }; // so that the lanes keep in step
     if (!signs->timeline)
         signs->timeline = timeline_of_threads(signs, reading);
     uint32_t count = 0;
-    signs->awaited = NULL;
-    while (count < most) {
+    struct reef_sign *awaited = NULL; // until its call ends
+    for (uint64_t events = 0; awaited || (count < batch && events < MOST_EVENTS_PER_SIGN * batch); events++) {
         const struct reef_event *event =
             signs->held ? g_steal_pointer(&signs->held) : reef_timeline_next(signs->timeline, &signs->reader);
         if (!event || follows_gap(signs, event)) {
@@ -184,18 +185,23 @@ uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *re
             g_clear_pointer(&signs->timeline, reef_timeline_free);
             break;
         }
-        if (event->type == REEF_ENTER || event->type == REEF_LEAVE)
+        if (event->type == REEF_ENTER || event->type == REEF_LEAVE) {
+            awaited = NULL;
             continue;
+        }
         const struct reef_unrecorded_messages *passed = next_unrecorded(signs);
-        if (passed && passed->before_ns <= event->time) {
-            signs->held = event;
-            count += sign_of_unrecorded(signs, passed, &out[count]);
-        } else {
-            count += sign_of_event(signs, event, &out[count]);
+        signs->held = passed && passed->before_ns <= event->time ? event : NULL;
+        struct reef_sign *sign = &out[count];
+        bool counts =
+            signs->held ? sign_of_unrecorded(signs, passed, sign) : sign_of_event(signs, event, sign);
+        count += counts;
+        // Of several operations that one call completes, nothing says which it waited for.
+        if (awaited && (counts || receives(event))) {
+            awaited->was_awaited = sign->was_awaited = false;
+            awaited = NULL;
+        } else if (counts && sign->was_awaited) {
+            awaited = sign;
         }
     }
-    // The call's other receives are not known yet.
-    if (signs->awaited && signs->awaited == &out[most - 1])
-        signs->awaited->was_awaited = false;
     return count;
 }

@@ -12,6 +12,7 @@ enum reef_sign_kind {
     REEF_SIGN_COLLECTIVE,
     REEF_SIGN_COLLECTIVE_REQUEST,
     REEF_SIGN_COLLECTIVE_COMPLETE,
+    REEF_SIGN_RELEASE, // no event gives it: one of the process's signs has found its partner in another lane
 };
 
 // A rank's part in a collective.
@@ -28,9 +29,13 @@ struct reef_sign {
     uint8_t kind;
     uint8_t duty;
     bool was_awaited;
+    uint32_t process; // not set by reading
     uint32_t comm;
     uint32_t peer; // a process
-    uint32_t tag;
+    union {
+        uint32_t tag;
+        uint32_t ordinal; // of a collective, once it is numbered
+    };
     uint64_t time_ns;
     union {
         uint64_t since_ns; // when a collective began
@@ -47,15 +52,21 @@ struct reef_sign_reader {
     const struct reef_location_reader *reader;
     const struct reef_event *held;
     uint64_t last_receiving_ns; // when that call began
-    struct reef_sign *awaited;  // its sign, while that is among those being read
     guint unrecorded_signs;
     bool has_ended;
 };
 
-// Reads up to `most` signs, and returns how many. Ends at the first gap in the events, after which nothing
-// can be counted. Always use the same `reading`.
+enum { REEF_LARGEST_BATCH = 1024, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };
+
+// Reads a batch of signs and at most one more, and returns how many: fewer where they are rare. Ends at the
+// first gap in the events, after which nothing can be counted. Always use the same `reading`.
 uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
-                         uint32_t most);
+                         uint32_t batch);
+
+static inline bool reef_sign_sends(const struct reef_sign *sign)
+{
+    return sign->kind == REEF_SIGN_SEND || sign->kind == REEF_SIGN_UNRECORDED_SENDS;
+}
 
 static inline bool reef_counts_messages(const struct reef_process *process)
 {

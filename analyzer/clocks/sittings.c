@@ -1,6 +1,6 @@
 #include "analyzer/clocks/replay.h"
 
-#include "archive/keyed.h"
+#include "analyzer/clocks/recent.h"
 
 struct arrival {
     uint32_t process;
@@ -17,12 +17,13 @@ struct sitting {
 
 struct counter {
     struct reef_key key; // communicator, whether they block, process
-    uint64_t begun;
+    uint32_t begun;      // may wrap
 };
 
 struct request {
     struct reef_key key; // process, id
-    struct reef_key sitting;
+    uint32_t comm;
+    uint32_t ordinal;
     uint64_t entered_ns;
 };
 
@@ -33,6 +34,7 @@ struct reef_sittings {
     GHashTable *requests;
     GArray *nodes;      // struct reef_attendance, of the sitting in hand
     uint32_t *position; // among those, by node
+    struct reef_recent recent_counters;
 };
 
 static void free_sitting(void *sitting)
@@ -49,7 +51,8 @@ struct reef_sittings *reef_sittings_new(struct reef_replay *replay)
                                        reef_keyed_new(g_free),
                                        reef_keyed_new(g_free),
                                        g_array_new(FALSE, FALSE, sizeof(struct reef_attendance)),
-                                       g_new0(uint32_t, replay->trace->nodes->len)};
+                                       g_new0(uint32_t, replay->trace->nodes->len),
+                                       {{0}}};
     return sittings;
 }
 
@@ -71,8 +74,8 @@ static uint32_t node_of(const struct reef_sittings *sittings, const struct arriv
 static void attend(struct reef_sittings *sittings, const struct arrival *arrival)
 {
     GArray *nodes = sittings->nodes;
-    struct reef_attendance own = {node_of(sittings, arrival), arrival->entered_ns, arrival->left_ns,
-                                  arrival->was_awaited};
+    struct reef_attendance own = {node_of(sittings, arrival), arrival->was_awaited, arrival->entered_ns,
+                                  arrival->left_ns};
     uint32_t *position = &sittings->position[own.node];
     if (*position >= nodes->len || g_array_index(nodes, struct reef_attendance, *position).node != own.node) {
         *position = nodes->len;
@@ -128,48 +131,52 @@ static void conclude(struct reef_sittings *sittings, struct sitting *sitting)
     g_hash_table_remove(sittings->open, sitting);
 }
 
-static void arrive(struct reef_sittings *sittings, struct reef_key key, struct arrival arrival)
+void reef_sittings_see(struct reef_sittings *sittings, const struct reef_sign *sign)
 {
-    struct sitting *sitting = reef_keyed_ensure(sittings->open, key, sizeof *sitting);
+    bool blocks = sign->kind == REEF_SIGN_COLLECTIVE;
+    struct arrival arrival = {sign->process, sign->duty, sign->since_ns, sign->time_ns, blocks};
+    struct sitting *sitting =
+        reef_keyed_ensure(sittings->open, REEF_KEY(sign->comm, blocks, sign->ordinal), sizeof *sitting);
     if (!sitting->arrivals)
         sitting->arrivals = g_array_new(FALSE, FALSE, sizeof arrival);
     g_array_append_val(sitting->arrivals, arrival);
-    sittings->replay->players[arrival.process].waiting++;
-    if (sitting->arrivals->len == reef_comm_at(sittings->replay->trace, key.part[0])->group->size)
+    if (sitting->arrivals->len == reef_comm_at(sittings->replay->trace, sign->comm)->group->size)
         conclude(sittings, sitting);
 }
 
 // Those that block and those that do not are counted apart, as they never match each other.
-static struct reef_key begin(struct reef_sittings *sittings, uint32_t comm, bool blocks, uint32_t process)
+static uint32_t begin(struct reef_sittings *sittings, const struct reef_sign *sign)
 {
-    struct counter *counter =
-        reef_keyed_ensure(sittings->counters, REEF_KEY(comm, blocks, process), sizeof *counter);
-    uint64_t ordinal = counter->begun++;
-    return REEF_KEY(comm, blocks, REEF_WIDE(ordinal));
+    struct counter *counter = reef_recent_ensure(
+        &sittings->recent_counters, sittings->counters,
+        REEF_KEY(sign->comm, sign->kind == REEF_SIGN_COLLECTIVE, sign->process), sizeof *counter);
+    return counter->begun++;
 }
 
-void reef_sittings_see(struct reef_sittings *sittings, uint32_t process, const struct reef_sign *sign)
+bool reef_sittings_number(struct reef_sittings *sittings, struct reef_sign *sign)
 {
     if (sign->kind == REEF_SIGN_COLLECTIVE) {
-        arrive(sittings, begin(sittings, sign->comm, true, process),
-               (struct arrival){process, sign->duty, sign->since_ns, sign->time_ns, true});
-        return;
+        sign->ordinal = begin(sittings, sign);
+        return true;
     }
-    struct reef_key key = REEF_KEY(process, REEF_WIDE(sign->request));
-    struct request *request = reef_keyed_find(sittings->requests, key);
+    struct reef_key key = REEF_KEY(sign->process, REEF_WIDE(sign->request));
     if (sign->kind == REEF_SIGN_COLLECTIVE_REQUEST) {
-        request = reef_keyed_ensure(sittings->requests, key, sizeof *request);
-        *request = (struct request){key, begin(sittings, sign->comm, false, process), sign->time_ns};
-    } else if (request) {
-        arrive(sittings, request->sitting,
-               (struct arrival){process, sign->duty, request->entered_ns, sign->time_ns, false});
-        g_hash_table_remove(sittings->requests, request);
+        struct request *begun = reef_keyed_ensure(sittings->requests, key, sizeof *begun);
+        *begun = (struct request){key, sign->comm, begin(sittings, sign), sign->time_ns};
+        return false;
     }
+    struct request *request = reef_keyed_find(sittings->requests, key);
+    if (!request)
+        return false;
+    sign->comm = request->comm;
+    sign->ordinal = request->ordinal;
+    sign->since_ns = request->entered_ns;
+    return g_hash_table_remove(sittings->requests, request);
 }
 
 static bool goes_on(const struct reef_replay *replay, uint32_t process)
 {
-    return process != REEF_NONE && !replay->players[process].is_done &&
+    return process != REEF_NONE && !replay->is_done[process] &&
            reef_counts_collectives(reef_process_at(replay->trace, process));
 }
 

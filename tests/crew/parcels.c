@@ -1,7 +1,7 @@
 // Uses every function of archive/crew.h, with parcels whose bytes follow from who sent them.
 // Usage: parcels MODULE [MEMBER-THAT-FAILS]
+#include "archive/courier.h"
 #include "archive/crew.h"
-#include "archive/post.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
 {
     const struct reef_mpi_module *module =
         dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), REEF_MPI_MODULE_SYMBOL);
-    bool is_open = reef_post_open(module, (struct reef_post_failure){abandon, 2});
+    bool is_open = reef_courier_open(module, (struct reef_courier_failure){abandon, 2});
     uint32_t self = reef_crew_member();
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         pass_parcels(self, reef_crew_size(), sizes[i]);
@@ -92,13 +92,13 @@ int main(int argc, char **argv)
     for (guint i = 0; i < ASKERS; i++)
         askers[i] = g_thread_new("asker", ask, GUINT_TO_POINTER(i));
     if (argc > 2 && g_ascii_strtoull(argv[2], NULL, 10) == self)
-        reef_post_fail("failed amid the questions\n");
+        reef_courier_fail("failed amid the questions\n");
     for (guint i = 0; i < ASKERS; i++)
         g_thread_join(askers[i]);
     reef_crew_close_desk();
     if (reef_is_chief())
         printf("%u members\n", reef_crew_size());
     if (is_open)
-        reef_post_close();
+        reef_courier_close();
     return 0;
 }

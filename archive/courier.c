@@ -1,4 +1,4 @@
-#include "archive/post.h"
+#include "archive/courier.h"
 
 #include "archive/crew.h"
 
@@ -15,7 +15,7 @@ void __lsan_enable(void) __attribute__((weak));        // NOLINT(bugprone-reserv
 void __lsan_do_leak_check(void) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier)
 
 struct transfer {
-    GList link; // in `post.transfers`
+    GList link; // in `courier.transfers`
     reef_mpi_request request;
 };
 
@@ -32,19 +32,19 @@ static struct {
     enum { CLOSED, STARTING, OPEN, CLOSING } state;
     const struct reef_mpi_module *mpi;
     struct reef_mpi_world world;
-    struct reef_post_failure on_failure;
+    struct reef_courier_failure on_failure;
     GThread *keeper;
     GQueue transfers;   // those under way
     int64_t unreceived; // messages sent, less those received
     char *failure;
-} post;
+} courier;
 
-const struct reef_mpi_world *reef_post_world(void)
+const struct reef_mpi_world *reef_courier_world(void)
 {
-    return post.keeper ? &post.world : &alone;
+    return courier.keeper ? &courier.world : &alone;
 }
 
-void reef_post_pause(int64_t since_us)
+void reef_courier_pause(int64_t since_us)
 {
     int64_t waited_us = g_get_monotonic_time() - since_us;
     if (waited_us < EAGER_US)
@@ -55,34 +55,34 @@ void reef_post_pause(int64_t since_us)
 
 static void enter(void)
 {
-    g_mutex_lock(&post.mutex);
-    while (post.failure)
-        g_cond_wait(&post.change, &post.mutex);
+    g_mutex_lock(&courier.mutex);
+    while (courier.failure)
+        g_cond_wait(&courier.change, &courier.mutex);
 }
 
 static void leave(void)
 {
-    g_mutex_unlock(&post.mutex);
+    g_mutex_unlock(&courier.mutex);
 }
 
 static void begin_transfer(struct transfer *transfer, reef_mpi_request request)
 {
     *transfer = (struct transfer){{.data = transfer}, request};
-    g_queue_push_tail_link(&post.transfers, &transfer->link);
+    g_queue_push_tail_link(&courier.transfers, &transfer->link);
 }
 
 static void await_transfer(struct transfer *transfer)
 {
     int64_t since_us = g_get_monotonic_time();
-    for (enter(); !post.mpi->is_done(&transfer->request); enter()) {
+    for (enter(); !courier.mpi->is_done(&transfer->request); enter()) {
         leave();
-        reef_post_pause(since_us);
+        reef_courier_pause(since_us);
     }
-    g_queue_unlink(&post.transfers, &transfer->link);
+    g_queue_unlink(&courier.transfers, &transfer->link);
     leave();
 }
 
-struct reef_delivery *reef_post_send(uint32_t member, int tag, const GByteArray *parcel)
+struct reef_delivery *reef_courier_send(uint32_t member, int tag, const GByteArray *parcel)
 {
     size_t size = parcel ? parcel->len : 0;
     guint count = (guint)(size / PIECE_BYTES + 1);
@@ -91,14 +91,14 @@ struct reef_delivery *reef_post_send(uint32_t member, int tag, const GByteArray 
     enter();
     for (size_t i = 0, at = 0; i < count; i++, at += PIECE_BYTES) {
         struct reef_mpi_envelope envelope = {(int)member, tag, (int)MIN(size - at, PIECE_BYTES)};
-        begin_transfer(&delivery->pieces[i], post.mpi->send(envelope, size ? parcel->data + at : NULL));
+        begin_transfer(&delivery->pieces[i], courier.mpi->send(envelope, size ? parcel->data + at : NULL));
     }
-    post.unreceived += count;
+    courier.unreceived += count;
     leave();
     return delivery;
 }
 
-void reef_post_await(struct reef_delivery *delivery)
+void reef_courier_await(struct reef_delivery *delivery)
 {
     for (guint i = 0; i < delivery->count; i++)
         await_transfer(&delivery->pieces[i]);
@@ -109,18 +109,18 @@ static reef_mpi_request receive_into(GByteArray *parcel, struct reef_mpi_envelop
 {
     guint at = parcel->len;
     g_byte_array_set_size(parcel, at + (guint)envelope.size);
-    post.unreceived--;
-    return post.mpi->receive(envelope, envelope.size ? parcel->data + at : NULL);
+    courier.unreceived--;
+    return courier.mpi->receive(envelope, envelope.size ? parcel->data + at : NULL);
 }
 
-GByteArray *reef_post_receive(uint32_t member, int tag)
+GByteArray *reef_courier_receive(uint32_t member, int tag)
 {
     GByteArray *parcel = g_byte_array_new();
     for (struct reef_mpi_envelope envelope = {(int)member, tag, PIECE_BYTES}; envelope.size == PIECE_BYTES;) {
         int64_t since_us = g_get_monotonic_time();
-        for (enter(); !post.mpi->peek(&envelope); enter()) {
+        for (enter(); !courier.mpi->peek(&envelope); enter()) {
             leave();
-            reef_post_pause(since_us);
+            reef_courier_pause(since_us);
         }
         struct transfer transfer;
         begin_transfer(&transfer, receive_into(parcel, envelope));
@@ -130,38 +130,38 @@ GByteArray *reef_post_receive(uint32_t member, int tag)
     return parcel;
 }
 
-bool reef_post_peek(int tag, uint32_t *member)
+bool reef_courier_peek(int tag, uint32_t *member)
 {
     struct reef_mpi_envelope envelope = {REEF_ANY_MEMBER, tag, 0};
     enter();
-    bool has_come = post.mpi->peek(&envelope);
+    bool has_come = courier.mpi->peek(&envelope);
     leave();
     *member = (uint32_t)envelope.member;
     return has_come;
 }
 
-void reef_post_fail(const char *message)
+void reef_courier_fail(const char *message)
 {
-    g_mutex_lock(&post.mutex);
-    if (!post.failure)
-        post.failure = g_strdup(message);
-    g_cond_broadcast(&post.change);
-    g_mutex_unlock(&post.mutex);
+    g_mutex_lock(&courier.mutex);
+    if (!courier.failure)
+        courier.failure = g_strdup(message);
+    g_cond_broadcast(&courier.change);
+    g_mutex_unlock(&courier.mutex);
 }
 
 // The rest is the keeper's, a thread that starts and finishes MPI, and watches for failures in between.
 
 static void complete(reef_mpi_request request)
 {
-    for (int64_t since_us = g_get_monotonic_time(); !post.mpi->is_done(&request);)
-        reef_post_pause(since_us);
+    for (int64_t since_us = g_get_monotonic_time(); !courier.mpi->is_done(&request);)
+        reef_courier_pause(since_us);
 }
 
 // NULL if nothing has come.
 static char *take_text(int tag)
 {
     struct reef_mpi_envelope envelope = {REEF_ANY_MEMBER, tag, 0};
-    if (!post.mpi->peek(&envelope))
+    if (!courier.mpi->peek(&envelope))
         return NULL;
     GByteArray *parcel = g_byte_array_new();
     complete(receive_into(parcel, envelope));
@@ -170,9 +170,9 @@ static char *take_text(int tag)
 
 static void tell(int member, const char *text)
 {
-    post.unreceived++;
+    courier.unreceived++;
     struct reef_mpi_envelope envelope = {member, REEF_TAG_FAILURE, (int)strlen(text)};
-    begin_transfer(g_new(struct transfer, 1), post.mpi->send(envelope, text));
+    begin_transfer(g_new(struct transfer, 1), courier.mpi->send(envelope, text));
 }
 
 // MPI may hang or complain if it is finished with messages under way.
@@ -181,79 +181,79 @@ static void drain(void)
     for (int64_t unreceived = 1; unreceived != 0;) {
         for (char *text; (text = take_text(REEF_ANY_TAG));)
             g_free(text);
-        unreceived = post.unreceived;
-        complete(post.mpi->sum(&unreceived));
+        unreceived = courier.unreceived;
+        complete(courier.mpi->sum(&unreceived));
     }
-    for (const GList *each = post.transfers.head; each; each = each->next)
+    for (const GList *each = courier.transfers.head; each; each = each->next)
         complete(((struct transfer *)each->data)->request);
 }
 
 // The launcher kills the rest once one has ended, so the chief speaks and tidies up before it tells them.
 static void end_all(const char *message)
 {
-    bool is_chief = post.world.member == REEF_CHIEF;
-    post.on_failure.abandon(is_chief ? message : NULL);
-    for (int member = 0; is_chief && member < post.world.size; member++)
+    bool is_chief = courier.world.member == REEF_CHIEF;
+    courier.on_failure.abandon(is_chief ? message : NULL);
+    for (int member = 0; is_chief && member < courier.world.size; member++)
         if (member != REEF_CHIEF)
             tell(member, "");
     drain();
-    post.mpi->finish();
-    _exit(post.on_failure.status);
+    courier.mpi->finish();
+    _exit(courier.on_failure.status);
 }
 
 static void watch(void)
 {
-    for (bool has_told = false; post.state == OPEN;) {
-        if (post.failure && !has_told) {
-            tell(REEF_CHIEF, post.failure);
+    for (bool has_told = false; courier.state == OPEN;) {
+        if (courier.failure && !has_told) {
+            tell(REEF_CHIEF, courier.failure);
             has_told = true;
         }
         g_autofree char *message = take_text(REEF_TAG_FAILURE);
         if (message)
             end_all(message);
-        g_cond_wait_until(&post.change, &post.mutex, g_get_monotonic_time() + WATCH_US);
+        g_cond_wait_until(&courier.change, &courier.mutex, g_get_monotonic_time() + WATCH_US);
     }
 }
 
 static void *keep(void *unused)
 {
-    g_mutex_lock(&post.mutex);
+    g_mutex_lock(&courier.mutex);
     if (__lsan_disable)
         __lsan_disable();
-    post.state = post.mpi->start(&post.world) && post.world.size > 1 ? OPEN : CLOSING;
-    g_cond_broadcast(&post.change);
+    courier.state = courier.mpi->start(&courier.world) && courier.world.size > 1 ? OPEN : CLOSING;
+    g_cond_broadcast(&courier.change);
     watch();
     // Now, and not at the exit, when MPI has dropped its pointers.
     if (__lsan_do_leak_check)
         __lsan_do_leak_check();
-    post.mpi->finish();
+    courier.mpi->finish();
     if (__lsan_enable)
         __lsan_enable();
-    g_mutex_unlock(&post.mutex);
+    g_mutex_unlock(&courier.mutex);
     return unused;
 }
 
-bool reef_post_open(const struct reef_mpi_module *module, struct reef_post_failure failure)
+bool reef_courier_open(const struct reef_mpi_module *module, struct reef_courier_failure failure)
 {
-    post.mpi = module;
-    post.on_failure = failure;
-    post.state = STARTING;
-    g_mutex_lock(&post.mutex);
-    post.keeper = g_thread_new("post", keep, NULL);
-    while (post.state == STARTING)
-        g_cond_wait(&post.change, &post.mutex);
-    bool is_open = post.state == OPEN;
-    g_mutex_unlock(&post.mutex);
+    courier.mpi = module;
+    courier.on_failure = failure;
+    courier.state = STARTING;
+    g_mutex_lock(&courier.mutex);
+    courier.keeper = g_thread_new("courier", keep, NULL);
+    while (courier.state == STARTING)
+        g_cond_wait(&courier.change, &courier.mutex);
+    bool is_open = courier.state == OPEN;
+    g_mutex_unlock(&courier.mutex);
     if (!is_open)
-        reef_post_close();
+        reef_courier_close();
     return is_open;
 }
 
-void reef_post_close(void)
+void reef_courier_close(void)
 {
     enter();
-    post.state = CLOSING;
-    g_cond_broadcast(&post.change);
+    courier.state = CLOSING;
+    g_cond_broadcast(&courier.change);
     leave();
-    g_clear_pointer(&post.keeper, g_thread_join);
+    g_clear_pointer(&courier.keeper, g_thread_join);
 }

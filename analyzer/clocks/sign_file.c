@@ -1,0 +1,108 @@
+#include "analyzer/clocks/sign_file.h"
+
+#include "analyzer/clocks/differences.h"
+#include "archive/nameless_file.h"
+
+#include <unistd.h>
+
+enum { LARGEST_SIGN = 1 + 5 * REEF_PACKED_MAX, USUAL_SIGN = 14, DUTY_SHIFT = 4, AWAITED_SHIFT = 7 };
+
+struct cursor {
+    uint64_t offset;
+    uint64_t end;
+    uint64_t last_ns;
+};
+
+struct reef_sign_file {
+    FILE *file;
+    uint32_t first_process;
+    uint8_t buffer[REEF_MOST_SIGNS * LARGEST_SIGN];
+    struct cursor cursors[];
+};
+
+static uint8_t *encode(uint8_t *out, const struct reef_sign *sign, uint64_t *last_ns)
+{
+    *out++ = (uint8_t)(sign->kind | sign->duty << DUTY_SHIFT | sign->was_awaited << AWAITED_SHIFT);
+    out = reef_pack_time(reef_pack(out, sign->comm), last_ns, sign->time_ns);
+    if (sign->kind < REEF_SIGN_COLLECTIVE)
+        out = reef_pack(reef_pack(out, sign->peer), sign->tag);
+    if (sign->kind == REEF_SIGN_COLLECTIVE)
+        return reef_pack(out, sign->time_ns - sign->since_ns);
+    return sign->kind > REEF_SIGN_RECEIVE ? reef_pack(out, sign->count) : out;
+}
+
+static struct reef_sign decode(struct reef_bytes *bytes, uint64_t *last_ns)
+{
+    uint8_t head = *bytes->at++;
+    struct reef_sign sign = {.kind = head & ((1 << DUTY_SHIFT) - 1),
+                             .duty = head >> DUTY_SHIFT & REEF_DUTY_MEETS,
+                             .was_awaited = head >> AWAITED_SHIFT};
+    sign.comm = (uint32_t)reef_unpack(bytes, 4);
+    sign.time_ns = reef_unpack_time(bytes, last_ns);
+    if (sign.kind < REEF_SIGN_COLLECTIVE) {
+        sign.peer = (uint32_t)reef_unpack(bytes, 4);
+        sign.tag = (uint32_t)reef_unpack(bytes, 4);
+    }
+    if (sign.kind > REEF_SIGN_RECEIVE)
+        sign.count = reef_unpack(bytes, 8);
+    if (sign.kind == REEF_SIGN_COLLECTIVE)
+        sign.since_ns = sign.time_ns - sign.count;
+    return sign;
+}
+
+// Returns the bytes that they take.
+static uint64_t write_signs(struct reef_sign_file *file, struct reef_reading *reading, uint32_t process)
+{
+    struct reef_sign_reader reader = {.trace = reading->trace,
+                                      .process = reef_process_at(reading->trace, process)};
+    struct reef_sign signs[REEF_MOST_SIGNS];
+    uint64_t size = 0;
+    for (uint64_t last_ns = 0; !reader.has_ended;) {
+        uint32_t count = reef_read_signs(&reader, reading, signs, REEF_LARGEST_BATCH);
+        uint8_t *end = file->buffer;
+        for (uint32_t i = 0; i < count; i++)
+            end = encode(end, &signs[i], &last_ns);
+        size += fwrite(file->buffer, 1, (size_t)(end - file->buffer), file->file);
+    }
+    return size;
+}
+
+struct reef_sign_file *reef_sign_file_new(struct reef_reading *reading, struct reef_share processes)
+{
+    struct reef_sign_file *file =
+        g_malloc(sizeof *file + (processes.end - processes.first) * sizeof(struct cursor));
+    file->file = reef_open_nameless_file();
+    file->first_process = processes.first;
+    uint64_t offset = 0;
+    for (uint32_t i = processes.first; i < processes.end && file->file && !ferror(file->file); i++) {
+        uint64_t size = write_signs(file, reading, i);
+        file->cursors[i - processes.first] = (struct cursor){offset, offset + size, 0};
+        offset += size;
+    }
+    if (!file->file || fflush(file->file) != 0 || ferror(file->file))
+        g_clear_pointer(&file, reef_sign_file_free);
+    return file;
+}
+
+void reef_sign_file_free(struct reef_sign_file *file)
+{
+    g_clear_pointer(&file->file, fclose);
+    g_free(file);
+}
+
+uint32_t reef_sign_file_read(struct reef_sign_file *file, uint32_t process, struct reef_sign *out,
+                             uint32_t wanted, bool *has_ended)
+{
+    struct cursor *cursor = &file->cursors[process - file->first_process];
+    size_t size = MIN(cursor->end - cursor->offset, wanted * USUAL_SIGN + LARGEST_SIGN);
+    if (pread(fileno(file->file), file->buffer, size, (off_t)cursor->offset) != (ssize_t)size)
+        g_error("a temporary file cannot be read back");
+    size_t spare = cursor->offset + size == cursor->end ? 0 : LARGEST_SIGN;
+    struct reef_bytes bytes = {file->buffer, file->buffer + size, false};
+    uint32_t count = 0;
+    while (count < wanted && reef_bytes_left(&bytes) > spare)
+        out[count++] = decode(&bytes, &cursor->last_ns);
+    cursor->offset += (uint64_t)(bytes.at - file->buffer);
+    *has_ended = cursor->offset == cursor->end;
+    return count;
+}
