@@ -1,6 +1,7 @@
 #include "analyzer/print_explanation.h"
 
 #include "analyzer/print.h"
+#include "analyzer/screen.h"
 #include "analyzer/shorten.h"
 #include "analyzer/words.h"
 
@@ -25,15 +26,8 @@ static void print_title(FILE *out, const char *title, size_t shown, const struct
 static void print_paragraph(FILE *out, const char *indent, const char *text)
 {
     g_autofree char *printable = reef_printable(text);
-    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
-    size_t width = 0;
-    for (char **word = words; *word; word++) {
-        size_t length = reef_text_width(*word);
-        bool breaks = width > 0 && strlen(indent) + width + length > LINE_WIDTH;
-        fprintf(out, "%s%s%s", breaks ? "\n" : "", breaks || width == 0 ? indent : " ", *word);
-        width = (breaks ? 0 : width) + length + 1;
-    }
-    fputc('\n', out);
+    g_autofree char *line = g_strconcat(indent, printable, NULL);
+    reef_print_wrapped(out, line, strlen(indent), MIN(reef_screen_width(out), LINE_WIDTH));
 }
 
 static char *brief(const char *text)
@@ -87,60 +81,70 @@ static size_t count_notable(const struct reef_table *table, const char *key, uin
     return count;
 }
 
-static void print_path(FILE *out, const struct reef_table *names, uint64_t duration_ns, bool with_ranks)
-{
-    static const struct reef_column columns[] = {
-        {"path_ns", REEF_COLUMN_TIME, "time"},  {"share", REEF_COLUMN_SHARE, "share"},
-        {"on", REEF_COLUMN_WORD, "on"},         {"most_rank", REEF_COLUMN_WORD, "rank"},
-        {"name", REEF_COLUMN_SENTENCE, "name"},
-    };
-    size_t count = count_notable(names, "path_ns", duration_ns, MOST_PATH_NAMES);
-    if (count == 0)
-        return;
-    struct reef_report *scratch = reef_report_new();
-    struct reef_table *table = reef_report_add(scratch, names->name, columns, G_N_ELEMENTS(columns));
-    for (size_t row = 0; row < count; row++) {
-        g_autofree char *rank = words_for_rank(names, row);
-        g_autofree char *name =
-            describe(reef_table_get(names, row, "name").text, reef_table_get(names, row, "function").text,
-                     reef_table_get(names, row, "where").text);
-        REEF_ADD_ROW(table, reef_table_get(names, row, "path_ns"), reef_table_get(names, row, "share"),
-                     reef_table_get(names, row, "on"), REEF_T(rank), REEF_T(name));
-    }
-    print_title(out, "Critical path", count, names);
-    reef_print_table(out, table, NULL, with_ranks);
-    reef_report_free(scratch);
-}
+// The largest rows of a table: three of its columns as they are, the rank, and a description.
+enum { COPIED_COLUMNS = 3 };
+static const struct ranking {
+    const char *table;
+    const char *title;
+    size_t most;
+    struct reef_column columns[COPIED_COLUMNS + 2]; // the first orders the rows
+    const char *function_key;
+    const char *where_key;
+} rankings[] = {
+    {"path_names",
+     "Critical path",
+     MOST_PATH_NAMES,
+     {{"path_ns", REEF_COLUMN_TIME, "time"},
+      {"share", REEF_COLUMN_SHARE, "share"},
+      {"on", REEF_COLUMN_WORD, "on"},
+      {"most_rank", REEF_COLUMN_WORD, "rank"},
+      {"name", REEF_COLUMN_SENTENCE, "name"}},
+     "function",
+     "where"},
+    {"wait_causes",
+     "Waits",
+     MOST_CAUSES,
+     {{"wait_ns", REEF_COLUMN_TIME, "total"},
+      {"kind", REEF_COLUMN_WORD, "kind"},
+      {"region", REEF_COLUMN_WORD, "call"},
+      {"most_rank", REEF_COLUMN_WORD, "for rank"},
+      {"cause", REEF_COLUMN_SENTENCE, "root cause"}},
+     "cause_function",
+     "cause_where"},
+};
 
-static void print_causes(FILE *out, const struct reef_table *causes, uint64_t duration_ns, bool with_ranks)
+static void print_ranking(FILE *out, const struct reef_report *report, const struct ranking *ranking,
+                          uint64_t duration_ns, bool with_ranks)
 {
-    static const struct reef_column columns[] = {
-        {"wait_ns", REEF_COLUMN_TIME, "total"},        {"kind", REEF_COLUMN_WORD, "kind"},
-        {"region", REEF_COLUMN_WORD, "call"},          {"most_rank", REEF_COLUMN_WORD, "for rank"},
-        {"cause", REEF_COLUMN_SENTENCE, "root cause"},
-    };
-    size_t count = count_notable(causes, "wait_ns", duration_ns, MOST_CAUSES);
+    const struct reef_table *all = reef_report_find(report, ranking->table);
+    const struct reef_column *columns = ranking->columns;
+    size_t count = count_notable(all, columns[0].key, duration_ns, ranking->most);
     if (count == 0)
         return;
     struct reef_report *scratch = reef_report_new();
-    struct reef_table *table = reef_report_add(scratch, causes->name, columns, G_N_ELEMENTS(columns));
+    struct reef_table *table = reef_report_add(scratch, all->name, columns, G_N_ELEMENTS(ranking->columns));
     for (size_t row = 0; row < count; row++) {
-        g_autofree char *rank = words_for_rank(causes, row);
-        g_autofree char *cause = describe(reef_table_get(causes, row, "cause").text,
-                                          reef_table_get(causes, row, "cause_function").text,
-                                          reef_table_get(causes, row, "cause_where").text);
-        REEF_ADD_ROW(table, reef_table_get(causes, row, "wait_ns"), reef_table_get(causes, row, "kind"),
-                     reef_table_get(causes, row, "region"), REEF_T(rank), REEF_T(cause));
+        g_autofree char *rank = words_for_rank(all, row);
+        g_autofree char *name = describe(reef_table_get(all, row, columns[COPIED_COLUMNS + 1].key).text,
+                                         reef_table_get(all, row, ranking->function_key).text,
+                                         reef_table_get(all, row, ranking->where_key).text);
+        REEF_ADD_ROW(table, reef_table_get(all, row, columns[0].key),
+                     reef_table_get(all, row, columns[1].key), reef_table_get(all, row, columns[2].key),
+                     REEF_T(rank), REEF_T(name));
     }
-    print_title(out, "Waits", count, causes);
+    print_title(out, ranking->title, count, all);
     reef_print_table(out, table, NULL, with_ranks);
     reef_report_free(scratch);
 }
 
 static void print_percentages(FILE *out, const struct reef_table *table, const char *key, int width)
 {
+    enum { MARGIN = 27 }; // the heading, and the figures for the whole run
+    size_t in_a_line = (MAX(reef_screen_width(out), 2 * MARGIN) - MARGIN) / (size_t)width;
     for (size_t row = 0; row < reef_table_rows(table); row++) {
         union reef_cell cell = reef_table_get(table, row, key);
+        if (row > 0 && row % in_a_line == 0)
+            fprintf(out, "\n%*s", MARGIN, "");
         if (cell.number == REEF_NULL)
             fprintf(out, "%*s", width, "-");
         else
@@ -208,8 +212,8 @@ void reef_print_explanation(FILE *out, const struct reef_report *report)
         fputs("\nWhat if\n", out);
         reef_print_table(out, estimates, NULL, true);
     }
-    print_path(out, reef_report_find(report, "path_names"), duration_ns, with_ranks);
-    print_causes(out, reef_report_find(report, "wait_causes"), duration_ns, with_ranks);
+    for (size_t i = 0; i < G_N_ELEMENTS(rankings); i++)
+        print_ranking(out, report, &rankings[i], duration_ns, with_ranks);
     print_efficiency(out, report, with_ranks);
     print_steps(out, reef_report_find(report, "steps"));
 }

@@ -3,6 +3,7 @@
 #include "analyzer/print.h"
 #include "analyzer/print_explanation.h"
 #include "analyzer/print_hotspots.h"
+#include "analyzer/screen.h"
 #include "analyzer/shorten.h"
 #include "analyzer/spread.h"
 #include "analyzer/words.h"
@@ -144,8 +145,9 @@ static void print_section(FILE *out, const struct reef_table *table, const struc
     reef_print_columns(out, table, rows, with_spread, section->keys);
 }
 
-void reef_print_text(FILE *out, const struct reef_report *report, const char *const *names)
+void reef_print_text(FILE *stream, const struct reef_report *report, const char *const *names)
 {
+    FILE *out = reef_screen_open(stream);
     bool with_spread = reef_table_get(reef_report_find(report, "run"), 0, "ranks").number > 1;
     if (!names || g_strv_contains(names, "stuck"))
         reef_print_hang(out, report);
@@ -170,4 +172,5 @@ void reef_print_text(FILE *out, const struct reef_report *report, const char *co
         else if (reef_table_rows(table) > 0)
             reef_print_table(out, table, NULL, with_spread);
     }
+    reef_screen_close(out);
 }

@@ -13,6 +13,7 @@ static struct {
     FILE *terminal;
     size_t width;
     GString *line;
+    bool is_cut;
 } screen;
 
 size_t reef_screen_width(FILE *stream)
@@ -83,13 +84,21 @@ FILE *reef_screen_open(FILE *out)
     screen.terminal = out;
     screen.width = MAX(width, NARROWEST);
     screen.line = g_string_new(NULL);
+    screen.is_cut = false;
     return stream;
+}
+
+void reef_screen_note_cut(void)
+{
+    screen.is_cut = true;
 }
 
 void reef_screen_close(FILE *stream)
 {
     if (stream != screen.stream)
         return;
+    if (screen.is_cut)
+        fputs("\nSome columns are left out to fit this terminal. A pipe or a file gets them all.\n", stream);
     fclose(stream);
     fputs(screen.line->str, screen.terminal);
     g_string_free(screen.line, TRUE);

@@ -8,7 +8,10 @@
 FILE *reef_screen_open(FILE *out);
 
 // Leaves the stream behind it open.
-void reef_screen_close(FILE *screen);
+void reef_screen_close(FILE *stream);
+
+// Has the screen end with a note that columns were left out.
+void reef_screen_note_cut(void);
 
 // The columns of a terminal, or of the screen on one: $COLUMNS, else its own. SIZE_MAX for anything else.
 size_t reef_screen_width(FILE *stream);

@@ -1,5 +1,6 @@
 // Finds a trace's folder, checks its anchor, and lists its processes.
 #include "archive/load.h"
+#include "archive/plain/store.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -64,6 +65,15 @@ static bool check_anchor(const char *folder, GError **error)
                          "%s: format %" G_GUINT64_FORMAT " needs a newer reeftrace; this one reads up to %d",
                          path, version, REEF_FORMAT_VERSION);
     return true;
+}
+
+// If the link leads to a file whose name is no anchor's, the trace lies around the link itself.
+char *reef_follow_anchor_link(const char *path)
+{
+    bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *target = is_link ? realpath(path, NULL) : NULL;
+    bool is_anchor = target && (g_str_has_suffix(target, "/" REEF_ANCHOR_FILE) || reef_is_otf2(target));
+    return g_strdup(is_anchor ? target : path);
 }
 
 static char *find_folder(const char *path, GError **error)

@@ -118,9 +118,10 @@ static void add_lost_region(struct reef_trace *trace)
 
 struct reef_trace *reef_trace_open(const char *path, GError **error)
 {
+    g_autofree char *anchor = reef_follow_anchor_link(path);
     struct reef_trace *trace = trace_new();
     struct reef_loader *loader = reef_loader_new(trace);
-    bool loaded = reef_is_otf2(path) ? reef_plain_load(loader, path, error) : load(loader, path, error);
+    bool loaded = reef_is_otf2(anchor) ? reef_plain_load(loader, anchor, error) : load(loader, anchor, error);
     reef_loader_free(loader);
     add_lost_region(trace);
     if (!loaded)

@@ -251,6 +251,9 @@ struct reef_trace {
     GStringChunk *texts;
 };
 
+// For a link to an anchor file, that file; else a copy of the path. Free it with g_free.
+char *reef_follow_anchor_link(const char *path);
+
 struct reef_trace *reef_trace_open(const char *path, GError **error);
 void reef_trace_free(struct reef_trace *trace);
 

@@ -1,6 +1,7 @@
 // The commands `analyze` and `check`.
 #include "analyzer/clocks/correct.h"
 #include "analyzer/print.h"
+#include "analyzer/screen.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/request.h"
@@ -127,7 +128,9 @@ int reef_command_check(char **arguments)
              : NULL;
     if (!report)
         return REEF_EXIT_REFUSED;
-    reef_print_verdict(stdout, report);
+    FILE *screen = reef_screen_open(stdout);
+    reef_print_verdict(screen, report);
+    reef_screen_close(screen);
     bool complete = reef_table_get(reef_report_find(report, "run"), 0, "complete").number;
     reef_report_free(report);
     return reef_close_output(stdout, "standard output", complete ? 0 : REEF_EXIT_LOSSES);

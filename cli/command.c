@@ -5,18 +5,33 @@
 #include "archive/crew.h"
 #include "cli/help.h"
 #include "cli/launch.h"
+#include "common/quantity.h"
 
 #include <errno.h>
 
 enum { MOST_DEFAULT_THREADS = 8, MOST_THREADS = 1024 };
 
+static G_GNUC_PRINTF(1, 0) char *printable_format(const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    return reef_printable(message);
+}
+
+void reef_tell(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *printable = printable_format(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s\n", printable);
+}
+
 int reef_refuse(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *printable = printable_format(format, arguments);
     va_end(arguments);
-    g_autofree char *printable = reef_printable(message);
     g_autofree char *line = g_strdup_printf("reeftrace: %s\n", printable);
     if (reef_crew_size() > 1)
         reef_courier_fail(line);
@@ -25,18 +40,54 @@ int reef_refuse(const char *format, ...)
     return REEF_EXIT_REFUSED;
 }
 
-// GLib takes -j4 for two options.
+static const GOptionEntry *option_named(const char *word, const GOptionEntry *option)
+{
+    for (size_t length = strcspn(word, "="); word[0] == '-' && option->long_name; option++)
+        if (word[1] == '-'
+                ? strncmp(word + 2, option->long_name, length - 2) == 0 && !option->long_name[length - 2]
+                : word[1] && word[1] == option->short_name)
+            return option;
+    return NULL;
+}
+
+// Whether `word` is the unit of the option's value, as in --delay 20 ms, and could be nothing else.
+static bool is_unit_of(const GOptionEntry *option, const char *value, const char *word)
+{
+    bool is_time = g_strcmp0(option->arg_description, "TIME") == 0;
+    if (!word || !g_ascii_isalpha(word[0]) || !value[0] || value[strspn(value, "0123456789.")] != 0 ||
+        (!is_time && g_strcmp0(option->arg_description, "SIZE") != 0))
+        return false;
+    g_autofree char *whole = g_strconcat(value, word, NULL);
+    g_autofree char *program = g_find_program_in_path(word);
+    uint64_t amount;
+    return !(is_time ? reef_parse_time : reef_parse_size)(whole, &amount) && !program &&
+           !g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+// Gives each value a word of its own. GLib takes -j4 for two options, and a unit for an operand.
 static char **with_values_apart(char **arguments, const struct reef_usage *usage)
 {
     GPtrArray *words = g_ptr_array_new();
-    bool are_ours = true;
-    for (char **word = arguments; *word; word++) {
-        are_ours &= !usage->ends_at_operand && strcmp(*word, "--") != 0;
-        bool holds_count = are_ours && g_str_has_prefix(*word, "-j") && g_ascii_isdigit((*word)[2]);
-        if (holds_count)
-            g_ptr_array_add(words, g_strdup("-j"));
-        g_ptr_array_add(words, g_strdup(*word + (holds_count ? 2 : 0)));
+    char **word = arguments;
+    g_ptr_array_add(words, g_strdup(*word++));
+    while (*word && strcmp(*word, "--") != 0 && (**word == '-' || !usage->ends_at_operand)) {
+        const char *name = *word++;
+        const GOptionEntry *option = option_named(name, usage->options);
+        bool takes_value = option && option->arg != G_OPTION_ARG_NONE;
+        size_t length = takes_value ? strcspn(name, name[1] == '-' ? "=" : "=0123456789") : strlen(name);
+        g_ptr_array_add(words, g_strndup(name, length));
+        if (!takes_value || (!name[length] && !*word))
+            continue;
+        const char *value = name[length] ? name + length + (name[length] == '=') : *word++;
+        const char *unit = is_unit_of(option, value, *word) ? *word++ : NULL;
+        // Shells leave the tilde alone in --output=~/trace.
+        if (name[length] == '=' && g_str_has_prefix(value, "~/"))
+            g_ptr_array_add(words, g_build_filename(g_get_home_dir(), value + 1, NULL));
+        else
+            g_ptr_array_add(words, g_strjoin(" ", value, unit, NULL));
     }
+    for (; *word; word++)
+        g_ptr_array_add(words, g_strdup(*word));
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, FALSE);
 }
@@ -92,7 +143,7 @@ char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage)
 {
     g_auto(GStrv) operands = reef_parse_options(arguments, usage);
     if (operands && g_strv_length(operands) == 1)
-        return g_strdup(operands[0]);
+        return reef_follow_anchor_link(operands[0]);
     if (operands)
         reef_refuse("%s takes one trace, as in '%s'", arguments[0], usage->example);
     return NULL;

@@ -20,6 +20,9 @@ int reef_command_doctor(char **arguments);
 // Prints one line on standard error, and returns REEF_EXIT_REFUSED. In a crew, it also ends all members.
 int reef_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+// Prints one line on standard error, with whatever a terminal would act on escaped.
+void reef_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 struct reef_usage {
     const char *operands;
     const char *summary;

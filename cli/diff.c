@@ -8,7 +8,7 @@
 #include "common/quantity.h"
 #include "viz-export/html/page.h"
 
-enum { EXIT_SLOWER = 1 };
+enum { EXIT_GATE_FAILED = 1 };
 
 #define EXAMPLE "reeftrace diff old new --fail-above 10%"
 
@@ -45,19 +45,25 @@ static void print_diff(FILE *out, const struct reef_report *diff, const struct r
     }
 }
 
-static int judge(const struct reef_report *diff, double allowed_percent)
+static int judge(const struct reef_report *diff, const struct reef_side sides[REEF_SIDES],
+                 double allowed_percent)
 {
+    for (int side = 0; side < REEF_SIDES; side++) {
+        if (reef_table_get(reef_report_find(sides[side].report, "run"), 0, "complete").number)
+            continue;
+        reef_tell(
+            "reeftrace: %s: fails --fail-above: the trace is incomplete, so its run may have been cut short",
+            sides[side].path);
+        return EXIT_GATE_FAILED;
+    }
     const struct reef_table *run = reef_report_find(diff, "run");
     double before = (double)reef_table_get(run, 0, "before_ns").number;
     double growth = (double)reef_table_get(run, 0, "change_ns").change;
-    if (!reef_table_get(run, 0, "complete").number)
-        fputs("reeftrace: --fail-above compares an incomplete trace, whose run may have been cut short\n",
-              stderr);
     if (100 * growth <= allowed_percent * before)
         return 0;
-    fprintf(stderr, "reeftrace: the run's duration grew by %.2f%%, and --fail-above allows %g%%\n",
-            100 * growth / MAX(before, 1), allowed_percent);
-    return EXIT_SLOWER;
+    reef_tell("reeftrace: the run's duration grew by %.2f%%, and --fail-above allows %g%%",
+              100 * growth / MAX(before, 1), allowed_percent);
+    return EXIT_GATE_FAILED;
 }
 
 int reef_command_diff(char **arguments)
@@ -70,7 +76,7 @@ int reef_command_diff(char **arguments)
         "Compares two runs: what changed in the set-up, and where the time moved.\nTables: ", names, NULL);
     const GOptionEntry options[] = {
         {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &limit,
-         "Exit with 1 if the duration grew by more than this", "PERCENT"},
+         "Exit with 1 if the duration grew by more than this, or a trace is incomplete", "PERCENT"},
         REEF_REQUEST_OPTIONS(&request),
         REEF_THREADS_OPTION(&threads),
         {0},
@@ -100,7 +106,7 @@ int reef_command_diff(char **arguments)
         print_diff(out->stream, diff, sides, &request);
     int status = reef_output_finish(out, 0);
     if (status == 0 && limit)
-        status = judge(diff, allowed_percent);
+        status = judge(diff, sides, allowed_percent);
     reef_report_free(diff);
     for (int side = 0; side < REEF_SIDES; side++)
         reef_report_free(sides[side].report);

@@ -61,7 +61,6 @@ void reef_warn_of_misspelt_variables(void)
     for (char **entry = environ; *entry; entry++) {
         const char *meant = reef_misspelt_variable(*entry);
         if (meant && (rank == 0 || rank == UINT32_MAX))
-            fprintf(stderr, "reeftrace: " REEF_MISSPELT_VARIABLE "\n", (int)strcspn(*entry, "="), *entry,
-                    meant);
+            reef_tell("reeftrace: " REEF_MISSPELT_VARIABLE, (int)strcspn(*entry, "="), *entry, meant);
     }
 }

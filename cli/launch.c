@@ -8,12 +8,13 @@
 #include "cli/progress_bar.h"
 #include "cli/unfinished.h"
 #include "common/launcher.h"
+#include "common/settings.h"
 
 #include <dlfcn.h>
 #include <sched.h>
 #include <unistd.h>
 
-#define CHOICE "REEFTRACE_MPI"
+#define CHOICE REEF_MPI_VARIABLE
 
 // The first whose variables are set counts. Slurm's come last: under mpirun they describe the daemons.
 static const struct launcher {

@@ -46,6 +46,10 @@ bool reef_preload(const char *name, const char *build_folder)
     if (old && strstr(old, name))
         return true;
     // LD_PRELOAD splits at spaces, and has no quoting. The search path does not.
+    const char *separator = strpbrk(library, strchr(library, ' ') ? ":;" : ":");
+    if (separator)
+        return !reef_refuse("%s: the loader splits paths at '%c'; move the installation to one without it",
+                            library, *separator);
     g_autofree char *folder = g_path_get_dirname(library);
     if (strchr(library, ' '))
         prepend("LD_LIBRARY_PATH", folder);

@@ -21,6 +21,18 @@ static void refuse_setting(struct reef_setting_problem problem, bool is_option)
         reef_refuse("%s%c%s: %s", name, is_option ? ' ' : '=', value, problem.reason);
 }
 
+// The collector makes a folder that is missing, but not one that a link leads to. It reports any failure.
+static void make_target_of_link(const char *folder)
+{
+    g_autofree char *target = g_file_read_link(folder, NULL);
+    if (!target)
+        return;
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autofree char *path =
+        g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(parent, target, NULL);
+    g_mkdir_with_parents(path, 0777);
+}
+
 static bool check_settings(char *const *values)
 {
     struct reef_settings settings;
@@ -33,6 +45,7 @@ static bool check_settings(char *const *values)
     char folder[PATH_MAX];
     if (!reef_pattern_make_absolute(settings.folder, folder))
         return !reef_refuse("%s: %s", settings.folder, g_strerror(errno));
+    make_target_of_link(folder);
     return g_setenv(reef_setting_descriptions[REEF_SETTING_DIR].variable, folder, TRUE);
 }
 

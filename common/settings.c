@@ -20,7 +20,7 @@ static const char *set_max_size(struct reef_settings *settings, const char *text
     uint64_t bytes = 0;
     const char *reason = reef_parse_size(text, &bytes);
     if (!reason && bytes > 0 && bytes < SMALLEST_MAX_SIZE)
-        return "a process needs at least 256K";
+        return "a process needs at least 256K, and a plain number counts bytes";
     settings->max_size = bytes;
     return reason;
 }
@@ -55,9 +55,10 @@ static const char *set_ranks(struct reef_settings *settings, const char *text)
 
 static const char *set_sample_rate(struct reef_settings *settings, const char *text)
 {
-    uint64_t rate = strtoull(text, NULL, 10);
-    if (text[strspn(text, "0123456789")] != 0 || rate > HIGHEST_SAMPLE_RATE)
-        return "expected a whole number from 0 to 100000";
+    uint64_t rate = 0;
+    const char *reason = reef_parse_rate(text, &rate);
+    if (reason || rate > HIGHEST_SAMPLE_RATE)
+        return reason ? reason : "the most is 100000";
     settings->sample_rate = rate;
     return NULL;
 }

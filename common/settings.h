@@ -13,6 +13,9 @@
 // For the readers: further folders like /usr/lib/debug, separated by colons.
 #define REEF_DEBUG_FOLDERS_VARIABLE "REEFTRACE_DEBUG_DIRS"
 
+// For the readers: whether and with which MPI several processes share a command.
+#define REEF_MPI_VARIABLE "REEFTRACE_MPI"
+
 // Name of the variable after REEFTRACE_, option, short option, what its value is (none: a switch), help.
 #define REEF_SETTINGS(X)                                                                                 \
     X(DIR, "output", 'o', "DIR",                                                                         \

@@ -71,13 +71,14 @@ const char *reef_closest_word(const char *word, size_t length, const char *const
 // A site may keep variables of its own under our prefix, such as REEFTRACE_ROOT, so only near misses count.
 const char *reef_misspelt_variable(const char *entry)
 {
-    enum { DEBUG_FOLDERS = REEF_SETTING_COUNT, VARIABLES };
+    enum { DEBUG_FOLDERS = REEF_SETTING_COUNT, MPI, VARIABLES };
     size_t length = strcspn(entry, "=");
     size_t prefix_length = strcspn(entry, "_=") + 1;
     if (folded(entry[0]) != 'r' || prefix_length > length ||
         count_slips(entry, prefix_length, PREFIX, PREFIX_LENGTH) > 2)
         return NULL;
-    const char *names[VARIABLES + 1] = {[DEBUG_FOLDERS] = &REEF_DEBUG_FOLDERS_VARIABLE[PREFIX_LENGTH]};
+    const char *names[VARIABLES + 1] = {[DEBUG_FOLDERS] = &REEF_DEBUG_FOLDERS_VARIABLE[PREFIX_LENGTH],
+                                        [MPI] = &REEF_MPI_VARIABLE[PREFIX_LENGTH]};
     for (int i = 0; i < REEF_SETTING_COUNT; i++)
         names[i] = reef_setting_descriptions[i].variable + PREFIX_LENGTH;
     const char *name = reef_closest_word(entry + prefix_length, length - prefix_length, names);

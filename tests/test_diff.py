@@ -120,7 +120,8 @@ def test_losses_come_first(fast, folder):
     damaged = shutil.copytree(fast.path, folder)
     for path in damaged.glob("processes/*/p3.*"):
         path.unlink()
-    done = reeftrace("diff", fast.path, damaged, "--fail-above", "10")
+    done = reeftrace("diff", fast.path, damaged, "--fail-above", "10", status=1)
+    assert f"{damaged}: fails" in reeftrace("diff", damaged, fast.path, "--fail-above", "1000", status=1).stderr
     assert done.stdout.splitlines()[2] == "The trace is INCOMPLETE:" and "incomplete" in done.stderr
     result = json.loads(reeftrace("diff", fast.path, damaged, "--format", "json", "--table", "kernels").stdout)
     assert not result["run"]["complete"] and {row["trace"] for row in result["losses"]} == {"after"}

@@ -253,7 +253,7 @@ def test_profiles_of_views_add_up_to_the_whole(sampled, tmp_path):
 @pytest.mark.parametrize("options, reason", [
     (["--ranks", ""], "expected ranks such as"), (["--ranks", "3-1"], "lower rank"), (["--ranks", "1,"], "such as"),
     (["--ranks", "0-4"], "no rank 4"), (["--from", "5"], "with its unit"), (["--from", "1,5s"], "comma"),
-    (["--from", "2m"], "with its unit"), (["--until", ""], "with its unit"), (["--from", "-1s"], "with its unit"),
+    (["--from", "2m"], "min or ms"), (["--until", ""], "with its unit"), (["--from", "-1s"], "with its unit"),
     (["--from", "1h"], "lasts only"), (["--from", "0.2s", "--until", "200 ms"], "window is empty"),
     (["--until", "0"], "window is empty"), (["--from", "1ms", "--from", "2ms"], "twice"),
     (["--max-size", "lots"], "such as 500M"), (["--max-size", "0"], "nothing fits"),

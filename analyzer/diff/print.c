@@ -1,5 +1,6 @@
 // A comparison as text: the two runs, what changed in the set-up, and the largest changes in time.
 #include "analyzer/print.h"
+#include "analyzer/screen.h"
 
 #include "analyzer/diff/diff.h"
 #include "analyzer/words.h"
@@ -97,9 +98,10 @@ static void print_section(FILE *out, const struct reef_table *table, const struc
     reef_print_table(out, table, rows, false);
 }
 
-void reef_print_diff(FILE *out, const struct reef_report *diff, const struct reef_side sides[REEF_SIDES],
+void reef_print_diff(FILE *stream, const struct reef_report *diff, const struct reef_side sides[REEF_SIDES],
                      const char *const *names)
 {
+    FILE *out = reef_screen_open(stream);
     const struct reef_table *run = reef_report_find(diff, "run");
     reef_print_sides(out, sides);
     if (!names || g_strv_contains(names, "setup"))
@@ -118,4 +120,5 @@ void reef_print_diff(FILE *out, const struct reef_report *diff, const struct ree
         if (reef_table_rows(table) > 0)
             reef_print_table(out, table, NULL, false);
     }
+    reef_screen_close(out);
 }
