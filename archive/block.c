@@ -27,11 +27,6 @@ void reef_block_start(struct reef_block *block, uint32_t location, enum reef_sou
     atomic_fetch_add_explicit(&block->generation, 1, memory_order_release);
 }
 
-static bool fits(uint64_t fill)
-{
-    return reef_fill_bytes(fill) + sizeof(uint32_t) * reef_fill_stamps(fill) <= REEF_BLOCK_DATA;
-}
-
 bool reef_block_snapshot(const struct reef_block *block, struct reef_block *copy)
 {
     // A busy writer may start a new block under the copy; it cannot keep that up for long.
@@ -49,7 +44,7 @@ bool reef_block_snapshot(const struct reef_block *block, struct reef_block *copy
         uint64_t fill = at_rest ? tentative : committed;
         atomic_store(&copy->committed, fill);
         atomic_store(&copy->tentative, fill);
-        return generation % 2 == 1 && fits(fill) && reef_fill_events(fill) > 0;
+        return generation % 2 == 1 && reef_fill_fits(fill) && reef_fill_events(fill) > 0;
     }
     return false;
 }

@@ -54,6 +54,11 @@ REEF_INLINE unsigned reef_fill_events(uint64_t fill)
     return (uint16_t)(fill >> 32);
 }
 
+REEF_INLINE bool reef_fill_fits(uint64_t fill)
+{
+    return reef_fill_bytes(fill) + sizeof(uint32_t) * reef_fill_stamps(fill) <= REEF_BLOCK_DATA;
+}
+
 // Starts a stream's next block. `open` lists the regions that are open, outermost first.
 void reef_block_start(struct reef_block *block, uint32_t location, enum reef_source source, uint32_t sequence,
                       uint64_t ticks, const uint32_t *open, uint32_t depth);

@@ -20,7 +20,8 @@ struct reef_definition {
 // The room that reef_definition_frame needs.
 size_t reef_definition_bound(const struct reef_definition *definition);
 
-// Writes a frame that holds one definition, and returns its size. Texts are cut at REEF_MAX_NAME.
+// Write one definition, alone or as a frame, and return the size. Texts are cut at REEF_MAX_NAME.
+size_t reef_definition_encode(const struct reef_definition *definition, uint8_t *payload);
 size_t reef_definition_frame(const struct reef_definition *definition, uint8_t *frame);
 
 // Groups are stored as strided ranges: first member, stride in two's complement, count.

@@ -34,34 +34,36 @@ static bool visit_one(struct reef_bytes *bytes, reef_definition_visitor *visit, 
     return true;
 }
 
-static bool visit_frame(struct reef_frame_file *file, ZSTD_DCtx *zstd, reef_definition_visitor *visit,
-                        void *context)
+static bool visit_all(const uint8_t *payload, size_t size, reef_definition_visitor *visit, void *context)
 {
-    const struct reef_frame_header *header = &file->header;
-    g_autofree uint8_t *payload = g_malloc(header->stored_size + 1ULL);
-    g_autofree uint8_t *expanded = g_malloc(header->expanded_size + 1ULL);
-    if (!reef_frame_file_read(file, file->offset + header->header_size, payload, header->stored_size) ||
-        !reef_frame_expand(zstd, header, payload, expanded))
-        return false;
-    for (struct reef_bytes bytes = {expanded, expanded + header->expanded_size, false};
-         reef_bytes_left(&bytes);)
+    for (struct reef_bytes bytes = {payload, payload + size, false}; reef_bytes_left(&bytes);)
         if (!visit_one(&bytes, visit, context))
             return false;
     return true;
 }
 
-bool reef_read_definitions(const char *stem, ZSTD_DCtx *zstd, reef_definition_visitor *visit, void *context,
+bool reef_read_definitions(const char *stem, const struct reef_pending *pending, ZSTD_DCtx *zstd,
+                           reef_definition_visitor *visit, void *context,
                            struct reef_definition_file *summary, GError **error)
 {
     struct reef_frame_file file;
     if (!reef_frame_file_open(&file, stem, REEF_DEFINITIONS_SUFFIX, error))
         return false;
     *summary = (struct reef_definition_file){.size = file.size};
-    while (reef_frame_file_next(&file))
-        if (file.header.kind == REEF_FRAME_DEFINITIONS && !visit_frame(&file, zstd, visit, context))
-            summary->damaged_spans++;
+    uint64_t frames_end = 0;
+    while (reef_frame_file_next(&file)) {
+        frames_end = file.next;
+        if (file.header.kind != REEF_FRAME_DEFINITIONS)
+            continue;
+        g_autofree uint8_t *payload = reef_frame_file_expand(&file, zstd);
+        summary->damaged_spans += !payload || !visit_all(payload, file.header.expanded_size, visit, context);
+    }
     summary->damaged_spans += file.damaged_spans;
     summary->ends_cut = file.ends_cut;
     reef_frame_file_close(&file);
+    if (pending && frames_end <= reef_pending_offset(pending)) {
+        summary->damaged_spans += !visit_all(pending->bytes, reef_pending_size(pending), visit, context);
+        summary->ends_cut |= frames_end < reef_pending_offset(pending);
+    }
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "archive/definition.h"
 #include "archive/error.h"
+#include "archive/live.h"
 
 struct reef_definition_file {
     uint64_t size;
@@ -14,7 +15,9 @@ struct reef_definition_file {
 typedef void reef_definition_visitor(void *context, const struct reef_definition *definition);
 
 // Calls `visit` for each definition, in order. `summary->size` is set before the first call.
-bool reef_read_definitions(const char *stem, ZSTD_DCtx *zstd, reef_definition_visitor *visit, void *context,
+// `pending` may be NULL, and counts unless the file has got its frame meanwhile.
+bool reef_read_definitions(const char *stem, const struct reef_pending *pending, ZSTD_DCtx *zstd,
+                           reef_definition_visitor *visit, void *context,
                            struct reef_definition_file *summary, GError **error);
 
 // A definition from an older writer may be shorter: what it lacks is 0 or empty.

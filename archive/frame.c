@@ -1,9 +1,11 @@
 #include "archive/frame.h"
 
+#include "archive/pages.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { CHECKED_FROM = offsetof(struct reef_frame_header, kind) };
+enum { CHECKED_FROM = offsetof(struct reef_frame_header, kind), WORTH_COMPRESSING = 512 };
 
 uint64_t reef_hash(const void *data, size_t size)
 {
@@ -19,12 +21,33 @@ void reef_frame_finish(struct reef_frame_header *header, uint8_t *frame)
     memcpy(frame, header, header->header_size);
 }
 
+size_t reef_frame_seal(enum reef_frame_kind kind, uint8_t *frame, size_t size, bool compresses)
+{
+    uint8_t *payload = frame + REEF_SHORT_HEADER_SIZE;
+    struct reef_frame_header header = {
+        .kind = kind,
+        .header_size = REEF_SHORT_HEADER_SIZE,
+        .stored_size = (uint32_t)size,
+        .expanded_size = (uint32_t)size,
+    };
+    if (compresses && size >= WORTH_COMPRESSING) {
+        size_t stored = reef_zstd_compress_in_pages(payload + size, size, payload, size);
+        if (!ZSTD_isError(stored) && size <= stored * REEF_MAX_DEFINITION_EXPANSION) {
+            memcpy(payload, payload + size, stored);
+            header.flags = REEF_FRAME_COMPRESSED;
+            header.stored_size = (uint32_t)stored;
+        }
+    }
+    reef_frame_finish(&header, frame);
+    return REEF_SHORT_HEADER_SIZE + header.stored_size;
+}
+
 static bool keeps_limits(const struct reef_frame_header *header)
 {
     if (!(header->flags & REEF_FRAME_COMPRESSED) && header->stored_size != header->expanded_size)
         return false;
     if (header->kind != REEF_FRAME_EVENTS && header->kind != REEF_FRAME_SAMPLES)
-        return header->expanded_size <= REEF_MAX_DEFINITION_FRAME &&
+        return (header->expanded_size <= REEF_MAX_DEFINITION_FRAME || header->kind == REEF_FRAME_COPY) &&
                header->expanded_size <= (uint64_t)header->stored_size * REEF_MAX_DEFINITION_EXPANSION;
     return header->header_size >= sizeof *header && header->expanded_size <= REEF_MAX_EVENT_FRAME &&
            header->stored_size <= REEF_MAX_STORED_EVENTS && header->planes <= sizeof(uint64_t) &&

@@ -12,11 +12,12 @@ enum reef_frame_kind {
     REEF_FRAME_DEFINITIONS = 1,
     REEF_FRAME_EVENTS = 2,
     REEF_FRAME_SAMPLES = 3,
+    REEF_FRAME_COPY = 4,
 };
 
 enum { REEF_FRAME_COMPRESSED = 1 };
 
-// A frame of definitions stores the fields up to `base_ticks` only.
+// A frame of definitions, or a copy of the live buffers, stores the fields up to `base_ticks` only.
 struct reef_frame_header {
     uint32_t magic;
     uint32_t header_checksum; // of the rest of the header
@@ -56,6 +57,10 @@ static inline uint32_t reef_checksum(const void *data, size_t size)
 
 // Fills in the header's magic, sizes and checksums for a payload that follows it at once.
 void reef_frame_finish(struct reef_frame_header *header, uint8_t *frame);
+
+// Makes a frame of the `size` bytes that follow the room for a short header, and returns its size.
+// To compress, it needs room for as many bytes again after them.
+size_t reef_frame_seal(enum reef_frame_kind kind, uint8_t *frame, size_t size, bool compresses);
 
 // True if `bytes` begin with a sound header that keeps the format's limits.
 bool reef_frame_parse_header(const uint8_t *bytes, size_t size, struct reef_frame_header *header);

@@ -37,6 +37,17 @@ bool reef_frame_file_read(struct reef_frame_file *file, uint64_t offset, void *o
     return pread(file->descriptor, out, size, (off_t)offset) == (ssize_t)size;
 }
 
+uint8_t *reef_frame_file_expand(struct reef_frame_file *file, ZSTD_DCtx *zstd)
+{
+    const struct reef_frame_header *header = &file->header;
+    g_autofree uint8_t *payload = g_malloc(header->stored_size + 1ULL);
+    g_autofree uint8_t *expanded = g_malloc(header->expanded_size + 1ULL);
+    if (!reef_frame_file_read(file, file->offset + header->header_size, payload, header->stored_size) ||
+        !reef_frame_expand(zstd, header, payload, expanded))
+        return NULL;
+    return g_steal_pointer(&expanded);
+}
+
 static bool header_at(struct reef_frame_file *file, uint64_t offset)
 {
     uint64_t window_end = file->window_offset + file->window_size;

@@ -24,4 +24,7 @@ void reef_frame_file_close(struct reef_frame_file *file);
 bool reef_frame_file_next(struct reef_frame_file *file);
 bool reef_frame_file_read(struct reef_frame_file *file, uint64_t offset, void *out, size_t size);
 
+// The current frame's payload, verified and expanded, or NULL. Free it with g_free.
+uint8_t *reef_frame_file_expand(struct reef_frame_file *file, ZSTD_DCtx *zstd);
+
 #endif

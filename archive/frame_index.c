@@ -1,12 +1,10 @@
 // Finds each location's frames, in the events file and among the live blocks.
 #include "archive/compress.h"
 #include "archive/frame_file.h"
-#include "archive/live.h"
+#include "archive/live_file.h"
 #include "archive/load.h"
 #include "archive/sample_block.h"
 #include "archive/sampling.h"
-
-#include <sys/mman.h>
 
 static void add_frame(struct reef_found_process *found, const struct reef_frame_header *header,
                       uint64_t offset, bool live)
@@ -30,44 +28,40 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
     found->first_ticks = MIN(found->first_ticks, header->base_ticks);
 }
 
+struct indexing {
+    struct reef_compressor *compressor;
+    struct reef_found_process *found;
+};
+
 // Live blocks change under us while the job runs, so they are kept as frames in memory.
-static void keep_live_block(struct reef_loader *loader, struct reef_found_process *found,
-                            const struct reef_block *block, struct reef_block *copy)
+static void keep_live_block(void *context, const struct reef_block *block)
 {
-    if (!reef_block_snapshot(block, copy))
-        return;
-    size_t size = copy->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(copy, loader->compressor->frame)
-                                                      : reef_compress_block(loader->compressor, copy);
+    struct reef_compressor *compressor = ((struct indexing *)context)->compressor;
+    struct reef_found_process *found = ((struct indexing *)context)->found;
+    size_t size = block->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(block, compressor->frame)
+                                                       : reef_compress_block(compressor, block);
     struct reef_frame_header header;
-    if (!reef_frame_parse_header(loader->compressor->frame, size, &header)) {
+    if (!reef_frame_parse_header(compressor->frame, size, &header)) {
         found->damaged_spans++;
         return;
     }
     add_frame(found, &header, found->process.live_frames->len, true);
-    g_ptr_array_add(found->process.live_frames, g_bytes_new(loader->compressor->frame, size));
+    g_ptr_array_add(found->process.live_frames, g_bytes_new(compressor->frame, size));
 }
 
 static bool index_live_file(struct reef_loader *loader, struct reef_found_process *found, GError **error)
 {
-    struct reef_frame_file file;
-    if (!reef_frame_file_open(&file, found->process.path, REEF_LIVE_SUFFIX, error))
+    struct reef_live_file live;
+    if (!reef_read_live_file(found->process.path, loader->zstd, keep_live_block,
+                             &(struct indexing){loader->compressor, found}, &live, error))
         return false;
-    bool mapped = true;
-    if (file.size >= sizeof(struct reef_live_page)) {
-        uint8_t *live = mmap(NULL, file.size, PROT_READ, MAP_SHARED, file.descriptor, 0);
-        mapped = live != MAP_FAILED || reef_fail_errno(error, found->process.path, "map its live file");
-        if (mapped) {
-            struct reef_live_page page;
-            memcpy(&page, live, sizeof page);
-            reef_live_load_status(&page, &found->process.status);
-            g_autofree struct reef_block *copy = g_new(struct reef_block, 1);
-            for (uint64_t slot = 0; reef_live_block_offset(slot + 1) <= file.size; slot++)
-                keep_live_block(loader, found, (const void *)(live + reef_live_block_offset(slot)), copy);
-            munmap(live, file.size);
-        }
+    found->process.status = live.status;
+    found->damaged_spans += live.is_damaged;
+    if (reef_pending_size(&live.definitions) > 0) {
+        size_t size = offsetof(struct reef_pending, bytes) + reef_pending_size(&live.definitions);
+        found->pending = memcpy(g_new(struct reef_pending, 1), &live.definitions, size);
     }
-    reef_frame_file_close(&file);
-    return mapped;
+    return true;
 }
 
 static int by_stream(const void *left, const void *right)

@@ -104,7 +104,7 @@ bool reef_load_kept_names(struct reef_loader *loader, GError **error)
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     struct reading reading = {.loader = loader, .texts = texts};
     struct reef_definition_file file;
-    if (!reef_read_definitions(stem, loader->zstd, visit, &reading, &file, error))
+    if (!reef_read_definitions(stem, NULL, loader->zstd, visit, &reading, &file, error))
         return false;
     reef_loader_add_loss(
         loader, (struct reef_loss){

@@ -20,7 +20,8 @@ struct reef_loader {
 // A process before it has its place in the trace.
 struct reef_found_process {
     struct reef_process process;
-    GHashTable *locations; // by local id
+    GHashTable *locations;        // by local id
+    struct reef_pending *pending; // definitions that only the live file held, or NULL
     char *boot_id;
     uint64_t kernel_start;  // with the pid, tells the images of one process from another process
     uint64_t pid_namespace; // 0 if unknown

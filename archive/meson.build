@@ -13,6 +13,7 @@ archive_writer_dep = declare_dependency(link_with: archive_writer, include_direc
 archive_reader = static_library('reef-reader',
   'clock.c', 'definition_file.c', 'demangle.c', 'error.c', 'event.c', 'folder.c', 'frame_file.c', 'frame_index.c',
   'frame_merge.c', 'group.c', 'keyed.c', 'loader.c', 'location_reader.c', 'losses.c', 'parallel.c', 'ranks.c',
+  'live_file.c',
   'sample_reader.c', 'sampling.c', 'survey.c', 'timeline.c', 'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c',
   'setup.c', 'unify_mpi.c', 'view.c', 'progress.c', 'retime.c', 'shifts.c',
   'copy.c', 'crew.c', 'courier.c', 'families.c', 'nameless_file.c', 'kept_names.c',

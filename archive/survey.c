@@ -34,6 +34,7 @@ void reef_found_process_free(struct reef_found_process *found)
     reef_process_clear(&found->process);
     g_hash_table_unref(found->locations);
     g_free(found->boot_id);
+    g_free(found->pending);
     g_free(found);
 }
 
@@ -125,7 +126,7 @@ bool reef_survey_process(struct reef_loader *loader, const char *path, GPtrArray
         g_array_append_val(readings, found->process.status);
     struct survey survey = {.loader = loader, .found = found, .readings = readings};
     struct reef_definition_file file;
-    if (!reef_read_definitions(path, loader->zstd, visit, &survey, &file, error))
+    if (!reef_read_definitions(path, found->pending, loader->zstd, visit, &survey, &file, error))
         return false;
     if (readings->len > 0) {
         join_node(&survey);

@@ -5,10 +5,13 @@
 #include "archive/sampling.h"
 #include "archive/setup.h"
 
+enum { SMALLEST_DEFINITION = 8 }; // bytes, for one with an id
+
 void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, uint64_t local, uint32_t id)
 {
     // Ids are dense, so a huge one in a small file is an error, not a reason to allocate.
-    if (id == REEF_NONE || local > MIN(unifier->file.size + 4096, INT32_MAX)) {
+    uint64_t most = unifier->file.size * REEF_MAX_DEFINITION_EXPANSION / SMALLEST_DEFINITION + 4096;
+    if (id == REEF_NONE || local > MIN(most, INT32_MAX)) {
         unifier->unusable++;
         return;
     }
@@ -229,7 +232,8 @@ bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *f
     struct reef_process *process = &found->process;
     guint first_counter = loader->trace->counters->len;
     reef_report_process_losses(loader, found);
-    if (!reef_read_definitions(process->path, loader->zstd, visit, &unifier, &unifier.file, error))
+    if (!reef_read_definitions(process->path, found->pending, loader->zstd, visit, &unifier, &unifier.file,
+                               error))
         return false;
     if (loader->trace->locations->len + g_hash_table_size(found->locations) > REEF_MAX_LOCATIONS)
         return reef_fail(error, "%s: past the limit of %d locations", loader->trace->path,

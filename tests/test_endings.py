@@ -16,7 +16,8 @@ def assert_all_rounds_kept(trace):
     assert trace.messages() == {(0, 1): (ROUNDS, 4 * ROUNDS), (1, 0): (ROUNDS, 4 * ROUNDS)}
     assert trace["run"]["unmatched_messages"] == 0
     assert not trace["run"]["complete"]
-    assert trace["stuck"] == []
+    # Until a copy of its buffers is due, a rank may sleep for long enough to be noted.
+    assert [row for row in trace["stuck"] if "outside MPI" not in row["text"]] == []
     assert trace.export()["sends"] == 2 * ROUNDS
 
 

@@ -69,7 +69,7 @@ def test_flight_recorder_makes_room_for_definitions(folder):
 
 @pytest.mark.parametrize("keep", ["first", "last"])
 def test_definitions_past_the_limit_are_a_stated_loss(folder, keep):
-    trace = harness.trace(folder, program("long_runs"), "many_communicators", 20000, env=alone(),
+    trace = harness.trace(folder, program("long_runs"), "many_communicators", 40000, env=alone(),
                           options=["--max-size", LIMIT, "--keep", keep])
     assert sizes_by_process(folder)[0] <= LIMIT
     assert endings(trace) == {0: ("exit", 0)}

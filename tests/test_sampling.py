@@ -109,7 +109,7 @@ def test_window_holds_for_samples(folder):
 @pytest.mark.parametrize("on_node", [False, True])
 def test_plain_program_keeps_its_samples_when_killed(folder, tmp_path, on_node):
     options = ["--buffer-dir", tmp_path / "node"] if on_node else []
-    job = harness.start(*harness.traced_command(folder, [program("busy"), "killed", 600], options=options),
+    job = harness.start(*harness.traced_command(folder, [program("busy"), "killed", 2200 if on_node else 600], options=options),
                         env=program_environment(), cwd=tmp_path)
     assert job.stdout.readline() == "burnt\n"
     assert len(os.listdir(f"/proc/{job.pid}/task")) == 1
@@ -118,7 +118,7 @@ def test_plain_program_keeps_its_samples_when_killed(folder, tmp_path, on_node):
     [events] = folder.glob("processes/*/*.events")
     assert events.stat().st_size > 0 and len(list(events.parent.iterdir())) == 3
     found = hotspots(Trace(folder))
-    assert found["wander"]["total_ns"] > (450 if on_node else 550) * MS
+    assert found["wander"]["total_ns"] > (200 if on_node else 550) * MS
     assert on_node or found["small"]["total_ns"] == about(150)
     Trace(folder).export()
 

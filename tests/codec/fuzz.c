@@ -20,7 +20,7 @@
 
 #include <otf2/OTF2_Definitions.h>
 
-enum { PROCESSES = 3, MOST_EXPORTED_RANKS = 64 };
+enum { PROCESSES = 3, MOST_EXPORTED_RANKS = 64, LARGEST_PAYLOAD = sizeof(struct reef_copy_head) + UINT8_MAX };
 enum piece {
     EVENTS,
     DEFINITIONS,
@@ -31,6 +31,7 @@ enum piece {
     TEXT,
     SAMPLES,
     NAMES,
+    LIVE_COPY,
     PIECES
 };
 
@@ -72,7 +73,7 @@ static void introduce(struct process_writer *files, uint32_t rank)
 
 static void write_frame(FILE *file, struct reef_frame_header header, const uint8_t *payload, size_t size)
 {
-    uint8_t frame[sizeof header + UINT8_MAX];
+    uint8_t frame[sizeof header + LARGEST_PAYLOAD];
     header.header_size = header.kind == REEF_FRAME_DEFINITIONS ? REEF_SHORT_HEADER_SIZE : sizeof header;
     header.stored_size = (uint32_t)size;
     header.expanded_size = header.flags ? header.expanded_size : (uint32_t)size;
@@ -123,8 +124,19 @@ static void write_piece(struct process *process, enum piece piece, uint8_t flavo
     } else if (piece == LIVE_BLOCK && ftell(process->live) == 0) {
         memset(&block, 0, sizeof block);
         memcpy(&block, data, size);
-        fseek(process->live, REEF_LIVE_PAGE_SIZE, SEEK_SET);
+        struct reef_live_page page = {0};
+        reef_live_store_status(&page.status,
+                               &(struct reef_status){.ticks = 2, .monotonic_ns = 2, .realtime_ns = 2});
+        if (flavour & 1)
+            memcpy(&page.definitions, data, size);
+        fwrite(&page, sizeof page, 1, process->live);
         fwrite(&block, sizeof block, 1, process->live);
+    } else if (piece == LIVE_COPY) {
+        uint8_t payload[LARGEST_PAYLOAD];
+        struct reef_copy_head head = {.number = flavour >> 1, .is_whole = flavour & 1};
+        memcpy(mempcpy(payload, &head, sizeof head), data, size);
+        write_frame(process->live, (struct reef_frame_header){.kind = REEF_FRAME_COPY}, payload,
+                    sizeof head + size);
     } else if (piece == NAMES) {
         FILE *names = fopen("trace/" REEF_NAMES_FILE, "ae");
         write_frame(names, (struct reef_frame_header){.kind = REEF_FRAME_DEFINITIONS}, data, size);

@@ -57,7 +57,7 @@ static void relocate(const struct reef_trace *trace, const struct reef_process *
                                   .leap_ns = strtoll(words[2], NULL, 10),
                                   .start_ns = trace->origin_ns};
     bool is_done = rewriting.files.definitions &&
-                   reef_read_definitions(process->path, zstd, rewrite, &rewriting,
+                   reef_read_definitions(process->path, NULL, zstd, rewrite, &rewriting,
                                          &(struct reef_definition_file){0}, NULL) &&
                    fclose(rewriting.files.definitions) == 0 && rename(new_path, path) == 0;
     g_assert_true(is_done);

@@ -3,7 +3,7 @@
 #include "archive/identity.h"
 #include "tracer/core/claim.h"
 #include "tracer/core/loss.h"
-#include "tracer/core/output.h"
+#include "tracer/core/mirror.h"
 #include "tracer/core/process.h"
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define ZFS_MAGIC 0x2fc12fc1
+#define MIRROR_INTERVAL_NS 2000000000ULL
 
 static struct buffers {
     struct reef_output in_trace;
@@ -27,7 +28,9 @@ static struct buffers {
     struct reef_live_page *page;
     struct reef_live_page unmapped_page;
     struct reef_buffer *_Atomic all;
-    uint64_t slots;
+    uint32_t slots;
+    struct reef_mirror mirror;
+    uint64_t mirror_due_ns;
     atomic_bool is_mirroring;
     atomic_bool is_open;
 } buffers;
@@ -77,6 +80,11 @@ static struct reef_output *create_on_node(void)
     return NULL;
 }
 
+static bool is_mirrored(void)
+{
+    return buffers.mapped != &buffers.in_trace;
+}
+
 void reef_buffers_open(const char *stem)
 {
     buffers = (struct buffers){0};
@@ -86,30 +94,32 @@ void reef_buffers_open(const char *stem)
     else if (created && is_local(&buffers.in_trace))
         buffers.mapped = &buffers.in_trace;
 
-    reef_store_reserve(REEF_LIVE_PAGE_SIZE);
     buffers.page = map_part(buffers.mapped, 0, REEF_LIVE_PAGE_SIZE);
     if (!buffers.page) {
         buffers.page = &buffers.unmapped_page;
         buffers.mapped = NULL;
     }
     buffers.is_open = true;
-    if (buffers.mapped != &buffers.in_trace)
+    reef_store_reserve(is_mirrored() ? REEF_MIRROR_ROOM_FOR_PAGE : REEF_LIVE_PAGE_SIZE);
+    if (is_mirrored())
         reef_status_reach(REEF_STAGE_MIRRORED);
+}
+
+struct reef_pending *reef_buffers_pending_definitions(void)
+{
+    return buffers.is_open && buffers.in_trace.path[0] ? &buffers.page->definitions : NULL;
 }
 
 bool reef_buffers_add(struct reef_buffer *buffer)
 {
-    *buffer = (struct reef_buffer){.next = buffers.all};
-    if (buffers.is_open && reef_store_reserve(REEF_BLOCK_SIZE)) {
-        buffer->offset = reef_live_block_offset(buffers.slots);
-        buffer->block = map_part(buffers.mapped, buffer->offset, REEF_BLOCK_SIZE);
-        if (!buffer->block && buffers.mapped == &buffers.in_trace)
-            buffer->offset = 0;
+    *buffer = (struct reef_buffer){.next = buffers.all, .slot = buffers.slots};
+    if (buffers.is_open && reef_store_reserve(is_mirrored() ? REEF_MIRROR_ROOM_FOR_BLOCK : REEF_BLOCK_SIZE)) {
+        buffer->block = map_part(buffers.mapped, reef_live_block_offset(buffer->slot), REEF_BLOCK_SIZE);
+        buffer->shadow = is_mirrored() ? reef_shadow_new() : NULL;
+        buffer->is_in_live_file = is_mirrored() ? buffer->shadow != NULL : buffer->block != NULL;
+        buffers.slots += buffer->is_in_live_file;
     }
-    if (buffer->offset)
-        buffers.slots++;
-    else
-        reef_count_loss(REEF_LOSS_BUFFER_IN_MEMORY, 1);
+    reef_count_loss(REEF_LOSS_BUFFER_IN_MEMORY, !buffer->is_in_live_file);
     if (!buffer->block) {
         void *memory =
             mmap(NULL, REEF_BLOCK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -124,18 +134,7 @@ bool reef_buffers_add(struct reef_buffer *buffer)
 void reef_buffers_store_status(const struct reef_status *status)
 {
     if (buffers.is_open)
-        reef_live_store_status(buffers.page, status);
-}
-
-static void mirror_block(struct reef_buffer *buffer)
-{
-    static struct reef_block copy;
-    if (!buffer->offset || !reef_block_snapshot(buffer->block, &copy))
-        return;
-    uint64_t state = reef_hash(&copy, offsetof(struct reef_block, data));
-    if (state != buffer->mirrored_state &&
-        reef_output_write(&buffers.in_trace, buffer->offset, &copy, sizeof copy))
-        buffer->mirrored_state = state;
+        reef_live_store_status(&buffers.page->status, status);
 }
 
 // A signal handler may have interrupted the holder, so the wait has an end.
@@ -149,23 +148,39 @@ static bool take_turn(void)
     return false;
 }
 
-void reef_buffers_mirror(void)
+static void mirror(bool compresses)
 {
-    if (!(reef_totals.stages & REEF_STAGE_MIRRORED) || !take_turn())
+    if (!is_mirrored() || !take_turn())
         return;
     int saved_errno = errno;
-    if (buffers.is_open) {
-        for (struct reef_buffer *buffer = buffers.all; buffer; buffer = buffer->next)
-            mirror_block(buffer);
-        reef_output_write(&buffers.in_trace, 0, buffers.page, sizeof *buffers.page);
-    }
+    if (buffers.is_open &&
+        !reef_mirror_write(&buffers.mirror, &buffers.in_trace, buffers.page, buffers.all, compresses))
+        reef_count_loss_later(REEF_LOSS_COPY_FAILED, 1);
     errno = saved_errno;
     buffers.is_mirroring = false;
 }
 
+uint64_t reef_buffers_follow_clock(uint64_t now_ns)
+{
+    if (!is_mirrored())
+        return UINT64_MAX;
+    if (now_ns < buffers.mirror_due_ns)
+        return buffers.mirror_due_ns;
+    reef_lock();
+    bool is_first = buffers.mirror_due_ns == 0;
+    buffers.mirror_due_ns = now_ns + MIRROR_INTERVAL_NS;
+    // Else every copy would carry them. At the start, more are sure to follow.
+    if (!is_first)
+        reef_store_flush_definitions();
+    reef_unlock();
+    reef_status_publish();
+    mirror(!is_first && !reef_lock_is_borrowed());
+    return buffers.mirror_due_ns;
+}
+
 void reef_buffers_leave_node(void)
 {
-    reef_buffers_mirror();
+    mirror(false);
     if (buffers.on_node.path[0])
         unlink(buffers.on_node.path);
 }

@@ -8,18 +8,24 @@
 struct reef_buffer {
     struct reef_block *block;
     struct reef_buffer *next;
-    uint64_t offset; // in the live file; 0 if it has no place there
-    uint64_t mirrored_state;
+    struct reef_shadow *shadow; // NULL unless it is mirrored
+    uint32_t slot;
+    bool is_in_live_file;
 };
 
 void reef_buffers_open(const char *stem);
 
+// Where definitions can wait without being lost to a kill. NULL if there is no such place.
+struct reef_pending *reef_buffers_pending_definitions(void);
+
 // Gives `buffer` a block, for good. Call under the lock. False if there is no memory.
 bool reef_buffers_add(struct reef_buffer *buffer);
 
-// These two are safe in a signal handler. Mirroring does nothing where the live file is mapped.
+// Safe in a signal handler.
 void reef_buffers_store_status(const struct reef_status *status);
-void reef_buffers_mirror(void);
+
+// Mirrors if that is due, and returns when it is due next. A signal handler must have borrowed the lock.
+uint64_t reef_buffers_follow_clock(uint64_t now_ns);
 
 // Mirrors for the last time, and deletes the file on the node. Safe in a signal handler too.
 void reef_buffers_leave_node(void);

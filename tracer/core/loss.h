@@ -11,6 +11,8 @@
       "definitions of communicators, threads or the like found no room on the disk or within --max-size")    \
     X(BUFFER_IN_MEMORY, "buffer_in_memory", 0,                                                               \
       "threads had no room in the live file, so a kill would lose their last events")                        \
+    X(COPY_FAILED, "copy_failed", 0,                                                                         \
+      "copies of the buffers could not be written, so a kill would lose more")                               \
     X(THREAD_UNTRACED, "thread_untraced", REEF_LOSS_SPOILS, "threads are not traced, for lack of memory")    \
     X(THREAD_UNSAMPLED, "thread_unsampled", 0, "threads are not sampled, for lack of memory or of a timer")  \
     X(SAMPLING_BLOCKED, "sampling_blocked", 0,                                                               \

@@ -22,6 +22,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define HEARTBEAT_NS 500000000ULL
@@ -114,9 +115,9 @@ static bool open_files(void)
     started_ns = reef_nanoseconds(CLOCK_MONOTONIC);
     reef_forget_losses();
     reef_status_start();
+    reef_buffers_open(stem);
     reef_identity_define();
     reef_status_record();
-    reef_buffers_open(stem);
     reef_setup_record();
     reef_threads_start();
     reef_files_start();
@@ -126,7 +127,7 @@ static bool open_files(void)
     reef_thread_attach_as(reef_new_location());
     // A second reading of the clocks gives their rate, should the process be killed at once.
     reef_status_publish();
-    reef_buffers_mirror();
+    reef_buffers_follow_clock(started_ns);
     return true;
 }
 
@@ -182,11 +183,10 @@ static uint64_t keep_trace_current(uint64_t now_ns)
     }
     reef_watch_for_standstills(now_ns);
     reef_status_publish();
-    reef_buffers_mirror();
     uint64_t window_ns = reef_window_follow_clock();
     uint64_t usage_ns = reef_usage_follow_clock(now_ns);
-    uint64_t due_ns = window_ns < usage_ns ? window_ns : usage_ns;
-    return due_ns < now_ns + HEARTBEAT_NS ? due_ns : now_ns + HEARTBEAT_NS;
+    uint64_t mirror_ns = reef_buffers_follow_clock(now_ns);
+    return MIN(MIN(window_ns, usage_ns), MIN(mirror_ns, now_ns + HEARTBEAT_NS));
 }
 
 bool reef_process_engage(enum reef_stage stage)

@@ -90,7 +90,8 @@ bool reef_status_record(void)
     reef_lock();
     struct reef_status status = current_status();
     memcpy(numbers, &status, sizeof numbers);
-    bool recorded = reef_define(REEF_DEFINE_STATUS, numbers, REEF_STATUS_NUMBERS, REEF_NO_TEXTS);
+    bool recorded = reef_define(REEF_DEFINE_STATUS, numbers, REEF_STATUS_NUMBERS, REEF_NO_TEXTS) &&
+                    reef_store_flush_definitions();
     reef_unlock();
     return recorded;
 }

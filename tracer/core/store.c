@@ -1,5 +1,6 @@
 #include "tracer/core/store.h"
 
+#include "tracer/core/buffers.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/output.h"
 #include "tracer/core/process.h"
@@ -13,7 +14,8 @@
 static struct store {
     struct reef_output definitions;
     struct reef_output events;
-    uint64_t definitions_size;
+    uint64_t definitions_end;
+    uint64_t definitions_size; // with the most that the pending ones will add
     uint64_t events_size;
     uint64_t events_position; // behind the size once a flight recorder has wrapped round
     uint64_t reserved;
@@ -109,6 +111,48 @@ static bool make_room_for_definition(enum reef_definition_type type, size_t size
     return fits_beside_events(wanted);
 }
 
+static bool append_definitions(const uint8_t *frame, size_t size)
+{
+    if (!write_at(&store.definitions, store.definitions_end, store.definitions_end, frame, size))
+        return false;
+    store.definitions_size = store.definitions_end += size;
+    struct reef_pending *pending = reef_buffers_pending_definitions();
+    if (pending)
+        reef_pending_start(pending, store.definitions_end);
+    return true;
+}
+
+bool reef_store_flush_definitions(void)
+{
+    static uint8_t frame[REEF_SHORT_HEADER_SIZE + 2 * REEF_PENDING_ROOM];
+    const struct reef_pending *pending = store.is_open ? reef_buffers_pending_definitions() : NULL;
+    size_t size = pending ? reef_pending_size(pending) : 0;
+    if (size == 0)
+        return true;
+    memcpy(frame + REEF_SHORT_HEADER_SIZE, pending->bytes, size);
+    return append_definitions(frame,
+                              reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_lock_is_borrowed()));
+}
+
+static bool add_definition(const struct reef_definition *definition, uint8_t *frame)
+{
+    uint8_t *payload = frame + REEF_SHORT_HEADER_SIZE;
+    size_t size = reef_definition_encode(definition, payload);
+    struct reef_pending *pending = reef_buffers_pending_definitions();
+    if (pending && reef_pending_size(pending) + size > REEF_PENDING_ROOM && !reef_store_flush_definitions())
+        return false;
+    if (!pending || size > REEF_PENDING_ROOM) {
+        size = reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_lock_is_borrowed());
+        return make_room_for_definition(definition->type, size) && append_definitions(frame, size);
+    }
+    if (!make_room_for_definition(definition->type, REEF_SHORT_HEADER_SIZE + size))
+        return false;
+    memcpy(pending->bytes + reef_pending_size(pending), payload, size);
+    pending->fill += size;
+    store.definitions_size = store.definitions_end + REEF_SHORT_HEADER_SIZE + reef_pending_size(pending);
+    return true;
+}
+
 bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t number_count,
                  const char *const *texts, size_t text_count)
 {
@@ -120,10 +164,7 @@ bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t
     size_t bound = reef_definition_bound(&definition);
     uint8_t *frame = !store.is_open ? NULL : bound <= sizeof small ? small : malloc(bound);
     if (frame) {
-        size_t size = reef_definition_frame(&definition, frame);
-        written = make_room_for_definition(type, size) &&
-                  write_at(&store.definitions, store.definitions_size, store.definitions_size, frame, size);
-        store.definitions_size += written ? size : 0;
+        written = add_definition(&definition, frame);
         if (frame != small)
             free(frame);
         reef_count_loss(REEF_LOSS_DEFINITION_DROPPED,
@@ -208,6 +249,8 @@ static bool make_room(size_t size)
 
 bool reef_store_frame(const uint8_t *frame, size_t size)
 {
+    // Should this fail, the live file goes on holding them.
+    reef_store_flush_definitions();
     if (!store.is_open || !make_room(size) ||
         !write_at(&store.events, store.events_position, store.events_size, frame, size))
         return false;

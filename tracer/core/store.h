@@ -14,9 +14,13 @@ void reef_store_close(void);
 // Counts that many bytes of live file against the size limit. False if they do not fit.
 bool reef_store_reserve(uint64_t bytes);
 
-// Takes REEF_NUMBERS(...), then REEF_TEXTS(...) or REEF_NO_TEXTS.
+// Takes REEF_NUMBERS(...), then REEF_TEXTS(...) or REEF_NO_TEXTS. Definitions wait in the live file, until
+// they fill its page or a frame of events is stored.
 bool reef_define(enum reef_definition_type type, const uint64_t *numbers, size_t number_count,
                  const char *const *texts, size_t text_count);
+
+// Moves the waiting definitions to their own file. Call under the lock.
+bool reef_store_flush_definitions(void);
 
 // Each of these defines something new and returns its id.
 uint32_t reef_define_region(const char *name, const char *file, OTF2_RegionRole role, OTF2_Paradigm paradigm);

@@ -73,7 +73,7 @@ static bool has_room(const struct reef_sample_log *log, unsigned samples)
 bool reef_sample_log_add(struct reef_sample_log *log, uint64_t weight_us, const struct reef_stack *stack)
 {
     // Trying early leaves room to go on while the lock is busy.
-    bool is_overdue = !log->buffer.offset && log->unstored_us >= MOST_UNSAFE_US;
+    bool is_overdue = !log->buffer.is_in_live_file && log->unstored_us >= MOST_UNSAFE_US;
     if ((is_overdue || !has_room(log, 2)) && reef_lock_if_free()) {
         reef_sample_log_flush(log);
         bool is_ample = reef_settings.max_size == 0 || reef_settings.max_size >= AMPLE_SIZE_LIMIT;

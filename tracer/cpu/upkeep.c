@@ -5,6 +5,8 @@
 #include "tracer/core/window.h"
 #include "tracer/cpu/usage.h"
 
+#include <sys/param.h>
+
 #define INTERVAL_NS 250000000ULL
 
 void reef_upkeep_without_thread(void)
@@ -16,9 +18,8 @@ void reef_upkeep_without_thread(void)
     if (now_ns < due_ns || !reef_lock_if_free())
         return;
     uint64_t window_ns = reef_window_follow_clock();
-    due_ns = window_ns < now_ns + INTERVAL_NS ? window_ns : now_ns + INTERVAL_NS;
     reef_usage_follow_clock(now_ns);
     reef_status_publish();
-    reef_buffers_mirror();
+    due_ns = MIN(MIN(window_ns, reef_buffers_follow_clock(now_ns)), now_ns + INTERVAL_NS);
     reef_unlock();
 }
