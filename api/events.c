@@ -142,13 +142,8 @@ int64_t reeftrace_event_value(const reeftrace_events *events)
 
 static const struct reef_attribute *find_attribute(const reeftrace_events *events, const char *name)
 {
-    static const char *const names[REEF_ATTRIBUTE_COUNT] = {
-#define X(id, type, name, description) name,
-        REEF_ATTRIBUTES(X)
-#undef X
-    };
     for (unsigned i = 0; events->event && i < events->event->attribute_count; i++)
-        if (g_strcmp0(names[events->event->attributes[i].id], name) == 0)
+        if (g_strcmp0(reef_attribute_names[events->event->attributes[i].id], name) == 0)
             return &events->event->attributes[i];
     return NULL;
 }

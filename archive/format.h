@@ -227,5 +227,6 @@ enum reef_attribute_id {
 #undef X
         REEF_ATTRIBUTE_COUNT
 };
+extern const char *const reef_attribute_names[REEF_ATTRIBUTE_COUNT];
 
 #endif

@@ -40,6 +40,19 @@ static void *run_worker(void *data)
     return NULL;
 }
 
+void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (unsigned i = 1; i < threads; i++) {
+        GThread *thread = g_thread_try_new("reader", run, data, NULL);
+        if (thread)
+            g_ptr_array_add(others, thread);
+    }
+    run(data);
+    for (guint i = 0; i < others->len; i++)
+        g_thread_join(others->pdata[i]);
+}
+
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job)
 {
@@ -52,15 +65,7 @@ void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32
     struct team team = {.trace = trace, .job = job, .count = count};
     g_mutex_init(&team.mutex);
     g_cond_init(&team.turn);
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (unsigned i = 1; i < MIN(threads, count); i++) {
-        GThread *thread = g_thread_try_new("reader", run_worker, &team, NULL);
-        if (thread)
-            g_ptr_array_add(others, thread);
-    }
-    run_worker(&team);
-    for (guint i = 0; i < others->len; i++)
-        g_thread_join(others->pdata[i]);
+    reef_run_on_threads(MIN(threads, count), run_worker, &team);
     g_cond_clear(&team.turn);
     g_mutex_clear(&team.mutex);
 }

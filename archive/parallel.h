@@ -15,6 +15,9 @@ struct reef_parallel_job {
     void (*gather)(void *context, void *worker, uint32_t process);
 };
 
+// Runs it on this thread and on as many more as can be had, up to `threads` in all, and waits for them.
+void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data);
+
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job);
 

@@ -6,6 +6,12 @@ const char *const reef_record_layouts[256] = {
 #undef X
 };
 
+const char *const reef_attribute_names[REEF_ATTRIBUTE_COUNT] = {
+#define X(id, type, name, description) name,
+    REEF_ATTRIBUTES(X)
+#undef X
+};
+
 struct reef_pen reef_write_fields(struct reef_pen pen, enum reef_record type, const uint64_t *fields,
                                   size_t count)
 {

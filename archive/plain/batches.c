@@ -1,5 +1,6 @@
 #include "archive/plain/batches.h"
 
+#include "archive/parallel.h"
 #include "archive/progress.h"
 
 #include <stdatomic.h>
@@ -59,16 +60,8 @@ bool reef_for_each_batch(const char *doing, const struct reef_store *store, unsi
 {
     REEF_STAGE(doing, REEF_PROGRESS_BYTES_READ, bytes_to_read(store));
     g_autoptr(GArray) batches = divide(store);
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
     struct team team = {.store = store, .work = work, .context = context, .batches = batches};
-    for (unsigned i = 1; i < MIN(threads, batches->len); i++) {
-        GThread *thread = g_thread_try_new("files", run_worker, &team, NULL);
-        if (thread)
-            g_ptr_array_add(others, thread);
-    }
-    run_worker(&team);
-    for (guint i = 0; i < others->len; i++)
-        g_thread_join(others->pdata[i]);
+    reef_run_on_threads(MIN(threads, batches->len), run_worker, &team);
     GError *failure = team.error;
     if (failure)
         g_propagate_error(error, failure);

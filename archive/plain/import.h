@@ -31,10 +31,6 @@ void reef_import_metrics(struct reef_import *import);
 void reef_import_contexts(struct reef_import *import);
 void reef_import_times(struct reef_import *import); // from each location's own files
 
-// The list of locations that a paradigm's groups refer to, or NULL.
-const struct reef_otf2_group *reef_locations_of_paradigm(const struct reef_import *import,
-                                                         OTF2_Paradigm paradigm);
-
 // The system tree, for reef_import_processes.
 void reef_import_devices(struct reef_import *import);
 uint32_t reef_import_node(struct reef_import *import, uint32_t tree_node);

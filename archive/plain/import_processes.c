@@ -26,8 +26,9 @@ static void free_draft(void *draft)
     g_free(draft);
 }
 
-const struct reef_otf2_group *reef_locations_of_paradigm(const struct reef_import *import,
-                                                         OTF2_Paradigm paradigm)
+// The list of locations that a paradigm's groups refer to, or NULL.
+static const struct reef_otf2_group *locations_of_paradigm(const struct reef_import *import,
+                                                           OTF2_Paradigm paradigm)
 {
     const struct reef_otf2_group *longest = NULL;
     REEF_EACH_DEFINED (group, import->definitions, group)
@@ -171,7 +172,7 @@ bool reef_import_processes(struct reef_import *import, GError **error)
         import->duplicates +=
             !g_hash_table_insert(unplaced, GSIZE_TO_POINTER(location->id), (void *)location);
 
-    const struct reef_otf2_group *world = reef_locations_of_paradigm(import, OTF2_PARADIGM_MPI);
+    const struct reef_otf2_group *world = locations_of_paradigm(import, OTF2_PARADIGM_MPI);
     if (world)
         draft_mpi_ranks(&drafts, world);
     place_locations(&drafts);

@@ -6,12 +6,7 @@
 static void detail_attribute(struct reef_packets *packets, const struct reef_trace *trace,
                              const struct reef_attribute *attribute)
 {
-    static const char *const names[REEF_ATTRIBUTE_COUNT] = {
-#define X(id, type, name, description) name,
-        REEF_ATTRIBUTES(X)
-#undef X
-    };
-    const char *name = names[attribute->id];
+    const char *name = reef_attribute_names[attribute->id];
     switch (attribute->type) {
     case OTF2_TYPE_STRING:
         reef_detail_text(packets, name, reef_string_at(trace, attribute->value));
