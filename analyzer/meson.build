@@ -1,6 +1,7 @@
 subdir('clocks')
 subdir('explain')
 analyzer = static_library('reef-analyzer', clock_sources, explain_sources, 'print_explanation.c',
+  'print_notes.c',
   'allocation_map.c', 'allocation_tables.c', 'allocations.c', 'analyze.c', 'balance.c', 'call_sites.c', 'call_tree.c',
   'collectives.c', 'counters.c', 'files.c', 'flow_tally.c', 'flows.c', 'geometry.c', 'gpu_use.c', 'histogram.c',
   'hotspots.c', 'kernels.c', 'last_calls.c', 'links.c', 'match_collectives.c', 'match_messages.c', 'messages.c',

@@ -158,7 +158,7 @@ static void print_efficiency(FILE *out, const struct reef_report *report, bool w
     const struct reef_table *whole = reef_report_find(report, "efficiency");
     if (reef_table_rows(whole) == 0)
         return;
-    size_t first = with_ranks ? 0 : 2;
+    size_t first = with_ranks && reef_table_get(whole, 0, "communication").number != REEF_NULL ? 0 : 2;
     size_t end = reef_table_get(whole, 0, "gpu_busy").number == REEF_NULL ? 2 : 4;
     if (first < end)
         fputs("\nEfficiency in %  run work   over time\n", out);
@@ -169,6 +169,11 @@ static void print_efficiency(FILE *out, const struct reef_report *report, bool w
         print_percentages(out, reef_report_find(report, "efficiency_over_time"), keys[i], 4);
         fputc('\n', out);
     }
+    enum { WORK = 1 };
+    union reef_cell host = reef_table_get(whole, WORK, "gpu_offload");
+    union reef_cell gpu = reef_table_get(whole, WORK, "gpu_busy");
+    if (host.number != REEF_NULL && gpu.number != REEF_NULL && host.real < 0.5 && gpu.real >= 0.5)
+        fputs("  The host is mostly in CUDA's calls, which costs nothing while the GPU is busy.\n", out);
 }
 
 static int by_duration(const void *left, const void *right, void *steps)

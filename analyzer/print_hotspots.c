@@ -38,15 +38,41 @@ static char *words_for_line(const struct reef_table *table, size_t row)
     return line == REEF_NULL ? NULL : g_strdup_printf("%s:%" G_GUINT64_FORMAT, short_file, line);
 }
 
-static void add_function(struct reef_table *section, const struct reef_table *hotspots, size_t row)
+// MPI spins while it waits, in functions whose names do not tell.
+static bool is_mostly_in_mpi(const struct reef_table *tree, const struct reef_table *hotspots, size_t hotspot)
+{
+    const char *function = reef_table_get(hotspots, hotspot, "function").text;
+    size_t name_column = reef_table_column(tree, "function");
+    size_t depth_column = reef_table_column(tree, "depth");
+    uint64_t mpi_depth = UINT64_MAX;
+    uint64_t in_mpi_ns = 0;
+    for (size_t row = 0; row < reef_table_rows(tree); row++) {
+        const char *name = reef_table_row(tree, row)[name_column].text;
+        uint64_t depth = reef_table_row(tree, row)[depth_column].number;
+        if (depth <= mpi_depth)
+            mpi_depth = g_str_has_prefix(name + (name[0] == 'P'), "MPI_") ? depth : UINT64_MAX;
+        else if (strcmp(name, function) == 0)
+            in_mpi_ns += reef_table_get(tree, row, "self_ns").number;
+    }
+    return in_mpi_ns > reef_table_get(hotspots, hotspot, "self_ns").number / 2;
+}
+
+static void add_function(struct reef_table *section, const struct reef_table *hotspots, size_t row,
+                         bool in_mpi)
 {
     const char *function = reef_table_get(hotspots, row, "function").text;
     const char *module = reef_table_get(hotspots, row, "module").text;
     g_autofree char *line = words_for_line(hotspots, row);
-    g_autofree char *short_module = brief(module, LONGEST_FILE);
+    // Without a library's version.
+    const char *version = strlen(module) > LONGEST_FILE ? strstr(module, ".so.") : NULL;
+    g_autofree char *plain_module =
+        version ? g_strndup(module, (size_t)(version - module) + strlen(".so")) : g_strdup(module);
+    g_autofree char *short_module = brief(plain_module, LONGEST_FILE);
     bool has_where =
         line || !(module[0] == 0 || (g_str_has_prefix(function, module) && function[strlen(module)] == '+'));
-    g_autofree char *where = has_where ? g_strdup_printf("  (%s)", line ? line : short_module) : g_strdup("");
+    g_autofree char *where = in_mpi      ? g_strdup("  (in MPI)")
+                             : has_where ? g_strdup_printf("  (%s)", line ? line : short_module)
+                                         : g_strdup("");
     g_autofree char *name = brief(function, LONGEST_NAME - (size_t)g_utf8_strlen(where, -1));
     g_autofree char *what = g_strconcat(name, where, NULL);
     copy_row(section, hotspots, row, what);
@@ -86,8 +112,9 @@ void reef_print_hotspots(FILE *out, const struct reef_report *report, bool with_
     struct reef_report *scratch = reef_report_new();
     struct reef_table *section = reef_report_add(scratch, "hotspots", columns, COLUMNS);
     for (size_t row = 0; row < MIN(count, MOST_FUNCTIONS); row++) {
-        add_function(section, hotspots, row);
-        if (row == 0) {
+        bool in_mpi = is_mostly_in_mpi(reef_report_find(report, "call_tree"), hotspots, row);
+        add_function(section, hotspots, row, in_mpi);
+        if (row == 0 && !in_mpi) {
             add_hottest(section, hotspots, row, reef_report_find(report, "hot_loops"), "loop at");
             add_hottest(section, hotspots, row, reef_report_find(report, "hot_lines"), "line");
         }

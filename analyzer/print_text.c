@@ -3,6 +3,7 @@
 #include "analyzer/print.h"
 #include "analyzer/print_explanation.h"
 #include "analyzer/print_hotspots.h"
+#include "analyzer/print_notes.h"
 #include "analyzer/screen.h"
 #include "analyzer/shorten.h"
 #include "analyzer/spread.h"
@@ -42,7 +43,7 @@ void reef_print_heading(FILE *out, const struct reef_table *run)
     // The program without its folder.
     const char *slash = g_strrstr_len(line, (gssize)strcspn(line, " "), "/");
     g_autofree char *command = reef_printable(slash ? slash + 1 : line);
-    g_autofree char *brief = reef_shorten_name(command, LONGEST_COMMAND);
+    g_autofree char *brief = reef_shorten_text(command, LONGEST_COMMAND);
     g_autofree char *ranks = reef_words_for_things(reef_table_get(run, 0, "ranks").number, "rank");
     g_autofree char *hosts = reef_words_for_things(reef_table_get(run, 0, "hosts").number, "host");
     g_autofree char *gpus = reef_words_for_things(reef_table_get(run, 0, "gpus").number, "GPU");
@@ -119,6 +120,8 @@ static bool belongs_in_summary(const struct reef_table *table, size_t row)
 {
     if (strcmp(table->name, "regions") == 0)
         return strcmp(reef_table_get(table, row, "on").text, "cpu") == 0;
+    if (strcmp(table->name, "flows") == 0)
+        return reef_table_get(table, row, "count").number > 0;
     if (strcmp(table->name, "stalls") == 0)
         return reef_table_get(table, row, "share").real >= 0.1;
     if (strcmp(table->name, "collectives") != 0)
@@ -126,6 +129,17 @@ static bool belongs_in_summary(const struct reef_table *table, size_t row)
     const char *name = reef_table_get(table, row, "name").text;
     return g_str_has_prefix(name, "MPI_") && !g_str_has_prefix(name, "MPI_Init") &&
            strcmp(name, "MPI_Finalize") != 0;
+}
+
+static bool has_only_synced_file(const struct reef_table *table, const GArray *rows)
+{
+    for (guint i = 0; strcmp(table->name, "files") == 0 && i < rows->len; i++) {
+        guint row = g_array_index(rows, guint, i);
+        if (reef_table_get(table, row, "writes").number == 0 &&
+            reef_table_get(table, row, "sync_ns").number > 0)
+            return true;
+    }
+    return false;
 }
 
 static void print_section(FILE *out, const struct reef_table *table, const struct section *section,
@@ -143,6 +157,9 @@ static void print_section(FILE *out, const struct reef_table *table, const struc
         fprintf(out, " (the largest %u of %zu; all with --table %s)", rows->len, count, table->name);
     fputc('\n', out);
     reef_print_columns(out, table, rows, with_spread, section->keys);
+    if (has_only_synced_file(table, rows))
+        fputs("  Of a file that is written through C's stdio or a mapping, only the time in fsync is seen.\n",
+              out);
 }
 
 void reef_print_text(FILE *stream, const struct reef_report *report, const char *const *names)
@@ -155,6 +172,7 @@ void reef_print_text(FILE *stream, const struct reef_report *report, const char 
     reef_print_verdict(out, report);
     if (!names) {
         reef_print_clocks(out, report);
+        reef_print_notes(out, report);
         reef_print_explanation(out, report);
         print_ranks(out, reef_report_find(report, "ranks"), with_spread);
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)

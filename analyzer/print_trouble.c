@@ -224,6 +224,8 @@ void reef_print_verdict(FILE *out, const struct reef_report *report)
         reef_table_rows(losses) > 0 || messages > 0 || (collectives > 0 && collectives != REEF_NULL);
     if (!reef_table_get(run, 0, "complete").number)
         fputs("The trace is INCOMPLETE:\n", out);
+    else if (count_of_loss(losses, "view") > 0)
+        fputs("The trace is a PART of a complete one:\n", out);
     else
         fputs(has_remarks ? "The trace is complete, but note:\n" : "The trace is complete.\n", out);
     print_losses(out, losses);

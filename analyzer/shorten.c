@@ -84,12 +84,14 @@ static GString *collapse_below(const GString *name, int deepest)
     return collapsed;
 }
 
-static char *cut_middle(const GString *name, size_t limit)
+char *reef_shorten_text(const char *text, size_t limit)
 {
+    if ((size_t)g_utf8_strlen(text, -1) <= limit)
+        return g_strdup(text);
     size_t tail = (limit - strlen(ELLIPSIS)) / 3;
-    const char *head_end = g_utf8_offset_to_pointer(name->str, (long)(limit - strlen(ELLIPSIS) - tail));
-    return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - name->str), name->str,
-                           g_utf8_offset_to_pointer(name->str + name->len, -(long)tail));
+    const char *head_end = g_utf8_offset_to_pointer(text, (long)(limit - strlen(ELLIPSIS) - tail));
+    return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - text), text,
+                           g_utf8_offset_to_pointer(text + strlen(text), -(long)tail));
 }
 
 char *reef_shorten_name(const char *name, size_t limit)
@@ -108,5 +110,5 @@ char *reef_shorten_name(const char *name, size_t limit)
         drop_namespaces(shorter, 0);
     if (!fits(shorter, limit))
         drop_ellipses(shorter);
-    return fits(shorter, limit) ? g_strdup(shorter->str) : cut_middle(shorter, limit);
+    return reef_shorten_text(shorter->str, limit);
 }

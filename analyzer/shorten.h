@@ -8,4 +8,7 @@
 // outwards, then the name's own namespaces. Free the result with g_free.
 char *reef_shorten_name(const char *name, size_t limit);
 
+// The same for what is no C++ name: it only loses its middle.
+char *reef_shorten_text(const char *text, size_t limit);
+
 #endif

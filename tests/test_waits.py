@@ -28,6 +28,7 @@ def play(folder, scenario, *arguments, ranks=2, options=()):
     ("iallreduce", "collective", "MPI_Wait"),
     ("hidden", "collective", "MPI_Allreduce"),
     ("threaded", "collective", "MPI_Allreduce"),
+    ("pooled", "late_sender", "MPI_Recv"),
 ])
 def test_a_late_function_is_named(folder, scenario, kind, region):
     result, planted = play(folder, scenario)

@@ -1,4 +1,5 @@
 // What OTF2 has no field for goes into properties, so that an export gives the answers of its trace.
+#include "analyzer/words.h"
 #include "archive/plain/properties.h"
 #include "archive/setup.h"
 #include "symbols/call_sites.h"
@@ -27,10 +28,34 @@ static const char *shortened(GString *text)
     return g_string_truncate(text, OTF2_CHUNK_SIZE_MIN / 4)->str;
 }
 
+// Among the losses, so that no report on a view passes for one on the run.
+static void describe_view(struct reef_otf2_writer *writer, uint32_t machine)
+{
+    const struct reef_excerpt *excerpt = writer->layout->excerpt;
+    const struct reef_view *view = excerpt->view;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%u 1 0 view this is only a view of its run", REEF_NONE);
+    if (view->ranks) {
+        g_autofree char *ranks = reef_words_for_ranks(view->ranks);
+        g_string_append_printf(text, ": %s of %u%s", ranks, excerpt->whole->ranks,
+                               excerpt->renumbers_ranks ? ", numbered from 0 here" : "");
+    }
+    if (reef_view_has_window(view)) {
+        g_autofree char *from = reef_words_for_time(view->from_ns);
+        g_autofree char *until = reef_words_for_time(reef_view_end(view, excerpt->whole));
+        g_autofree char *all = reef_words_for_time(excerpt->whole->duration_ns);
+        g_string_append_printf(text, "%s from %s to %s of %s", view->ranks ? "," : ":", from, until, all);
+        g_string_append(text, "; the ranks' CPU time and peak memory are those of all of it");
+    }
+    PROPERTY(SystemTreeNode, machine, REEF_PROPERTY_LOSS, REEF_STRING_VALUE(writer, shortened(text)));
+}
+
 void reef_otf2_describe_losses(struct reef_otf2_writer *writer, uint32_t machine)
 {
     const struct reef_excerpt *excerpt = writer->layout->excerpt;
     const GArray *losses = writer->layout->losses;
+    if (!reef_view_is_whole(excerpt->view))
+        describe_view(writer, machine);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < losses->len; i++) {
         const struct reef_loss *loss = &g_array_index(losses, struct reef_loss, i);

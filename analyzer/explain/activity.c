@@ -83,6 +83,8 @@ static char *name_of(const struct reef_trace *trace, const struct reef_activity_
 static char *place_of(const struct reef_trace *trace, struct reef_names *names,
                       const struct reef_activity_key *key)
 {
+    if (key->function && key->function->name[0] == '(' && !key->function->module[0])
+        return g_strdup("");
     if (key->function)
         return reef_words_for_line(
             &(struct reef_source_line){key->function, key->function->file, key->function->line, 0});

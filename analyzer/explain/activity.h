@@ -30,6 +30,8 @@ enum reef_trait {
 
 // The function of samples in CUDA's libraries, outside any recorded call.
 #define REEF_CUDA_DRIVER "(CUDA driver)"
+// The function of samples in Python's interpreter, whose own functions say nothing of the script.
+#define REEF_PYTHON "(Python)"
 
 // Has no padding, so that it compares as bytes.
 struct reef_activity_key {

@@ -108,17 +108,22 @@ static char *place_of_loop(const struct reef_evidence *evidence, const struct re
     return g_strdup(reef_place_of(code));
 }
 
+static bool is_python(const struct reef_activity *code)
+{
+    return code->key.function && strcmp(code->key.function->name, REEF_PYTHON) == 0;
+}
+
 // Not the regions of a runtime, such as OpenACC's.
 static bool is_programs(const struct reef_trace *trace, const struct reef_activity *code)
 {
     if (code->key.kind != REEF_ACTIVITY_CODE || code->key.function)
-        return code->key.function && code->key.function->name[0] != '(';
+        return code->key.function && (code->key.function->name[0] != '(' || is_python(code));
     return code->key.region != REEF_NONE &&
            reef_region_at(trace, code->key.region)->family != REEF_FAMILY_UNKNOWN;
 }
 
 // Code before the first GPU work or after the last counts only if it is most of the run, and samples show
-// that it is not CUDA starting.
+// that it is not CUDA or Python starting.
 static struct reef_finding find_cpu_code(const struct reef_evidence *evidence, bool counts_outside)
 {
     enum { SHORTEST_LOOP_NS = 20000 };
@@ -126,8 +131,8 @@ static struct reef_finding find_cpu_code(const struct reef_evidence *evidence, b
     for (uint32_t i = 0; i < evidence->count; i++) {
         const struct reef_activity *code = evidence->activities[i];
         const struct reef_path_time *time = &evidence->path[code->id];
-        uint64_t saving_ns =
-            time->idle_ns + (counts_outside && code->key.function ? time->all_ns - time->steady_ns : 0);
+        bool counts_all = counts_outside && code->key.function && !is_python(code);
+        uint64_t saving_ns = time->idle_ns + (counts_all ? time->all_ns - time->steady_ns : 0);
         if (is_programs(evidence->story->trace, code) && saving_ns > time->visits * SHORTEST_LOOP_NS)
             reef_finding_add(&finding, code, saving_ns);
     }
@@ -146,12 +151,13 @@ static void advise_on_cpu_code(const struct reef_evidence *evidence)
         return;
     g_autofree char *name =
         reef_brief_name(code.worst->key.function ? code.worst->key.function->name : code.worst->name);
-    g_autofree char *where = place_of_loop(evidence, code.worst);
-    reef_advise(
-        evidence, "hot_cpu_loop", code.saving_ns, where,
-        "The CPU computes while the GPU idles, %.0f%% of that time in %s. Move this work into a kernel, or "
-        "do it while one runs.",
-        100 * (double)code.worst_ns / (double)code.saving_ns, name);
+    g_autofree char *where = is_python(code.worst) ? g_strdup("") : place_of_loop(evidence, code.worst);
+    const char *remedy = is_python(code.worst) ? "Importing and compiling cost that once. In a loop, give "
+                                                 "each call more work, or replay it as a CUDA graph."
+                                               : "Move this work into a kernel, or do it while one runs.";
+    reef_advise(evidence, "hot_cpu_loop", code.saving_ns, where,
+                "The CPU computes while the GPU idles, %.0f%% of that time in %s. %s",
+                100 * (double)code.worst_ns / (double)code.saving_ns, name, remedy);
 }
 
 void reef_advise_on_host(const struct reef_evidence *evidence)

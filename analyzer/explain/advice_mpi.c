@@ -88,12 +88,19 @@ static void advise_on_imbalance(const struct reef_evidence *evidence)
     g_autofree char *path = reef_words_for_time(worst.saving_ns);
     g_autofree char *mean = reef_words_for_time(worst.totals.time_ns / ranks);
     bool is_one = reef_table_get(causes, row, "most_share").real >= 0.5;
+    bool rests = worst.worst->key.kind == REEF_ACTIVITY_OFF_CPU && worst.worst->key.region == REEF_NONE;
+    g_autofree char *rest = reef_words_for_time(all.saving_ns - all.worst_ns);
+    g_autofree char *more = all.worst_ns < all.saving_ns / 10 * 9
+                                ? g_strdup_printf(" Other uneven work makes up %s of the saving.", rest)
+                                : g_strdup("");
     reef_advise(evidence, "imbalance", all.saving_ns, reef_place_of(worst.worst),
                 "%s takes %s of the critical path, but %s on the mean rank: the others wait in %s for %srank "
-                "%" G_GUINT64_FORMAT ". "
-                "Share this work out evenly, or let them go on without it.",
+                "%" G_GUINT64_FORMAT ". %s%s",
                 name, path, mean, reef_table_get(causes, row, "region").text,
-                is_one ? "" : "several, most often ", reef_table_get(causes, row, "most_rank").number);
+                is_one ? "" : "several, most often ", reef_table_get(causes, row, "most_rank").number,
+                rests ? "It does not compute then: look for a sleep, a lock, unseen I/O, or too few cores."
+                      : "Share this work out evenly, or let them go on without it.",
+                more);
 }
 
 static void advise_on_small_messages(const struct reef_evidence *evidence)

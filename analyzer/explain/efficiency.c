@@ -53,12 +53,14 @@ static struct usage measure(const struct pass *pass, struct reef_log_cache *cach
     const struct reef_process_story *own = &pass->story->processes[process];
     struct usage usage = {begin_ns, end_ns, end_ns - begin_ns, 1, .gpu_ranks = own->gpu.end_ns > 0};
     struct reef_log_cursor trail = reef_log_seek(cache, &pass->story->trails[own->lead], begin_ns);
+    // The lead thread may be younger than its process.
+    const struct reef_process *life = reef_process_at(pass->story->trace, process);
+    usage.outside_ns = CLAMP(life->end_ns, begin_ns, end_ns) - CLAMP(life->begin_ns, begin_ns, end_ns);
     uint64_t now_ns = begin_ns;
     for (const uint64_t *record; now_ns < end_ns && (record = reef_log_next(&trail));) {
         uint64_t length_ns = MIN(record[REEF_TRAIL_END], end_ns) - now_ns;
         uint8_t family = pass->families[record[REEF_TRAIL_ACTIVITY]];
-        bool is_alive = record[REEF_TRAIL_ACTIVITY] != REEF_ACTIVITY_NOT_BEGUN;
-        usage.outside_ns += is_alive && family != REEF_FAMILY_MPI ? length_ns : 0;
+        usage.outside_ns -= family == REEF_FAMILY_MPI ? MIN(length_ns, usage.outside_ns) : 0;
         usage.cuda_ns += family == REEF_FAMILY_CUDA_CALL ? length_ns : 0;
         now_ns += length_ns;
     }
@@ -139,12 +141,14 @@ static void gather(void *context, void *data, uint32_t process)
     }
 }
 
-static void add_row(struct reef_table *table, union reef_cell label, const struct usage *all)
+static void add_row(struct reef_table *table, union reef_cell label, const struct usage *all, bool uses_mpi)
 {
+    // Without MPI, the first three would only compare the ranks' lifetimes.
+    uint64_t known = uses_mpi || all->ranks == 1;
     REEF_ADD_ROW(table, label, REEF_N(all->begin_ns), REEF_N(all->length_ns),
-                 reef_ratio_cell(all->outside_ns, all->ranks * all->length_ns),
-                 reef_ratio_cell(all->outside_ns, all->ranks * all->most_outside_ns),
-                 reef_ratio_cell(all->most_outside_ns, all->length_ns),
+                 reef_ratio_cell(all->outside_ns, known * all->ranks * all->length_ns),
+                 reef_ratio_cell(all->outside_ns, known * all->ranks * all->most_outside_ns),
+                 reef_ratio_cell(all->most_outside_ns, known * all->length_ns),
                  reef_ratio_cell(all->outside_ns - all->cuda_ns, all->gpu_ranks ? all->outside_ns : 0),
                  reef_ratio_cell(all->kernel_ns, all->gpu_ranks * all->length_ns), REEF_N(all->busiest_rank));
 }
@@ -153,7 +157,7 @@ static void add_row(struct reef_table *table, union reef_cell label, const struc
     {"begin_ns", REEF_COLUMN_TIME, "from"}, {"duration_ns", REEF_COLUMN_TIME, "for"},                     \
         {"parallel", REEF_COLUMN_SHARE, "parallel"}, {"load_balance", REEF_COLUMN_SHARE, "load balance"}, \
         {"communication", REEF_COLUMN_SHARE, "communication"},                                            \
-        {"gpu_offload", REEF_COLUMN_SHARE, "GPU offload"}, {"gpu_busy", REEF_COLUMN_SHARE, "GPU busy"},   \
+        {"gpu_offload", REEF_COLUMN_SHARE, "host free"}, {"gpu_busy", REEF_COLUMN_SHARE, "GPU busy"},     \
     {                                                                                                     \
         "busiest_rank", REEF_COLUMN_NUMBER, "busiest rank"                                                \
     }
@@ -187,10 +191,13 @@ void reef_report_efficiency(const struct reef_story *story, unsigned threads, st
     g_autoptr(GArray) windows = story ? measure_all(story, threads) : NULL;
     for (guint i = 0; windows && i < windows->len; i++) {
         if (i < FIRST_SLICE)
-            add_row(whole, (union reef_cell)REEF_T(i == RUN ? "run" : "work"), window_at(windows, i));
+            add_row(whole, (union reef_cell)REEF_T(i == RUN ? "run" : "work"), window_at(windows, i),
+                    story->trace->uses_mpi);
         else if (i < FIRST_STEP)
-            add_row(slices, (union reef_cell)REEF_N(i - FIRST_SLICE), window_at(windows, i));
+            add_row(slices, (union reef_cell)REEF_N(i - FIRST_SLICE), window_at(windows, i),
+                    story->trace->uses_mpi);
         else
-            add_row(steps, (union reef_cell)REEF_N(i - FIRST_STEP), window_at(windows, i));
+            add_row(steps, (union reef_cell)REEF_N(i - FIRST_STEP), window_at(windows, i),
+                    story->trace->uses_mpi);
     }
 }

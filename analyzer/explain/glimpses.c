@@ -27,9 +27,14 @@ struct reduction {
 // A static CUDA runtime lies in the user's program, but is not the user's.
 static bool is_cudas(const struct reef_function *function)
 {
+    static const char *const modules[] = {"libcuda",  "libcupti",    "libcublas",   "libcudnn",
+                                          "libcufft", "libcurand",   "libcusolver", "libcusparse",
+                                          "libnvrtc", "libnvJitLink"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
+        if (g_str_has_prefix(function->module, modules[i]))
+            return true;
     const char *name = function->name;
-    return g_str_has_prefix(function->module, "libcuda") || g_str_has_prefix(function->module, "libcupti") ||
-           g_str_has_prefix(name, "libcudart_static") ||
+    return g_str_has_prefix(name, "libcudart_static") ||
            (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[4]) && !function->line);
 }
 
@@ -56,13 +61,24 @@ static struct level descend(const struct reef_story *story, struct level level,
     return level;
 }
 
+static bool is_pythons(const struct reef_function *function)
+{
+    return g_str_has_prefix(function->module, "python") || g_str_has_prefix(function->module, "libpython");
+}
+
 // Without symbols, the program's own functions say less than the library's function that they called.
 static const struct reef_function *function_of(const struct reef_story *story, const struct level *level)
 {
     if (level->in_cuda)
         return reef_line_of(reef_name_stand_in(story->names, REEF_CUDA_DRIVER))->function;
-    bool says_more = level->users && (level->users->symbol[0] || !level->innermost->symbol[0]);
-    return says_more ? level->users : level->innermost;
+    const struct reef_function *inner = level->innermost;
+    bool is_basic = !inner->module[0] || g_str_has_prefix(inner->module, "libc.");
+    if (level->users && is_pythons(level->users))
+        return is_basic || is_pythons(inner)
+                   ? reef_line_of(reef_name_stand_in(story->names, REEF_PYTHON))->function
+                   : inner;
+    bool says_more = level->users && (level->users->symbol[0] || (is_basic && !inner->symbol[0]));
+    return says_more ? level->users : inner;
 }
 
 static void reduce(void *context, const struct reef_sample *sample)

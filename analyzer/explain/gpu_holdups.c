@@ -31,7 +31,15 @@ struct lane {
     struct scope *scopes[SCOPES];
 };
 
+// Kernels that one thread launches in a row.
+struct turn {
+    struct reef_release last;
+    uint64_t launches;
+};
+
 struct host {
+    struct turn turn;
+    struct turn turn_before;
     struct reef_launches launches;
     struct reef_launch latest;
     struct scope *all;
@@ -260,12 +268,34 @@ static void wait_for_gpu(struct reef_holdups *holdups, const struct reef_locatio
     reef_let_go(holdups, call);
 }
 
+// Threads that take turns to launch, as PyTorch's forward and backward passes do, wake each other unseen.
+static void take_turn(struct reef_holdups *holdups, struct host *host, uint32_t location, uint64_t now_ns)
+{
+    enum { SHORTEST_TURN = 8 };
+    struct turn own = host->turn_before;
+    struct turn other = host->turn_before = host->turn;
+    host->turn = (struct turn){.last.location = location};
+    if (host->devices > 1 || own.last.location != location ||
+        MIN(own.launches, other.launches) < SHORTEST_TURN ||
+        !reef_ends_most_of(&other.last, own.last.time_ns, now_ns) || holdups->threads[location].current)
+        return;
+    struct reef_blocking_call *pause = reef_hold_call(holdups, location);
+    pause->holdup = (struct reef_holdup){own.last.time_ns, now_ns, .region = REEF_NONE, .site = REEF_NONE};
+    reef_offer_release(pause, REEF_RELEASE_NEEDED, &other.last);
+    reef_let_go(holdups, pause);
+    // The launch itself may wait as well.
+    reef_let_go(holdups, g_steal_pointer(&holdups->threads[location].current));
+}
+
 static void see_launch(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                        const struct reef_event *event, enum reef_launching launching)
 {
     struct host *host = &holdups->gpus->hosts[reader->location->process];
     struct reef_blocking_thread *thread = &holdups->threads[reader->id];
+    bool is_kernel = launching != REEF_LAUNCHES_TRANSFER;
     if (event->type == REEF_ENTER) {
+        if (is_kernel && host->turn.last.location != reader->id)
+            take_turn(holdups, host, reader->id, event->time);
         thread->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
         host->latest =
             (struct reef_launch){thread->correlation, reader->id,  (uint32_t)event->field[REEF_REGION_FIELD],
@@ -275,6 +305,8 @@ static void see_launch(struct reef_holdups *holdups, const struct reef_location_
         return;
     }
     uint64_t signal = reef_send_signal(holdups, reader->id, event->time, REEF_NO_SIGNAL);
+    if (is_kernel && host->turn.last.location == reader->id)
+        host->turn = (struct turn){{event->time, signal, reader->id, REEF_NO_WAIT}, host->turn.launches + 1};
     struct reef_launch *copies[] = {reef_launches_find(&host->launches, thread->correlation),
                                     host->latest.location == reader->id ? &host->latest : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(copies); i++) {
@@ -299,7 +331,7 @@ void reef_see_cuda_call(struct reef_holdups *holdups, const struct reef_location
     if (reader->depth >= holdups->threads[reader->id].call_depth || reader->finishing)
         return;
     const struct scope *stream = stream_of(holdups->gpus, process, event, habits);
-    if (habits & REEF_AWAITS_GPU || launching != REEF_LAUNCHES_NOTHING)
+    if (habits & (REEF_AWAITS_GPU | REEF_ONLY_ENQUEUES) || launching != REEF_LAUNCHES_NOTHING)
         wait_for_gpu(holdups, reader, event, stream);
     bool is_answered = !(habits & REEF_POLLS) || holdups->threads[reader->id].current;
     if (holdups->story->awaits && !(habits & REEF_ONLY_ENQUEUES) && is_answered) {

@@ -131,6 +131,17 @@ static void begin_thread(struct reef_holdups *holdups, const struct reef_locatio
                  reef_send_signal(holdups, first, begin_ns, REEF_NO_SIGNAL));
 }
 
+// A pool's thread sleeps until it is told to end, just before it is joined. It waits for its joiner.
+static bool was_dismissed(const struct reef_trace *trace, const struct reef_release *end, uint64_t join_ns)
+{
+    if (end->time_ns == 0)
+        return false;
+    const struct reef_location *thread = reef_location_at(trace, end->location);
+    uint64_t life_ns = end->time_ns - MIN(thread->begin_ns, end->time_ns);
+    uint64_t apart_ns = MAX(end->time_ns, join_ns) - MIN(end->time_ns, join_ns);
+    return apart_ns < life_ns / 10 && thread->cpu_ns < life_ns / 4 * 3;
+}
+
 static void see_join(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                      const struct reef_event *event)
 {
@@ -148,7 +159,8 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
     // A library that joins its own threads is just busy.
     const struct reef_blocking_thread *thread = &holdups->threads[reader->id];
     if (thread->call_depth > 0 &&
-        reef_region_at(reader->trace, thread->since.region)->family == REEF_FAMILY_PTHREAD) {
+        reef_region_at(reader->trace, thread->since.region)->family == REEF_FAMILY_PTHREAD &&
+        !was_dismissed(reader->trace, &ended->end, thread->since.begin_ns)) {
         struct reef_blocking_call *call = reef_hold_call(holdups, reader->id);
         reef_offer_release(call, REEF_RELEASE_NEEDED, &ended->end);
         reef_let_go(holdups, call);

@@ -51,7 +51,8 @@ static const char *parse_anchor(const GByteArray *file, struct reef_anchor *anch
     reef_read_fixed(&bytes, 8); // locations
     reef_read_fixed(&bytes, 8); // definitions
     read_text(&bytes);          // machine
-    anchor->is_ours = g_str_has_prefix(read_text(&bytes), "reeftrace ");
+    g_strlcpy(anchor->creator, read_text(&bytes), sizeof anchor->creator);
+    anchor->is_ours = g_str_has_prefix(anchor->creator, "reeftrace ");
     read_text(&bytes); // description
     uint64_t properties = version >= FIRST_WITH_PROPERTIES ? reef_read_fixed(&bytes, 4) : 0;
     for (uint64_t i = 0; i < 2 * properties && !bytes.failed; i++)

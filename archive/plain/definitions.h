@@ -8,6 +8,7 @@
 struct reef_anchor {
     uint64_t event_chunk_size;
     uint64_t definition_chunk_size;
+    char creator[64];
     bool is_ours; // reeftrace exported it
 };
 

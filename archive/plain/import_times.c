@@ -206,8 +206,11 @@ static void set_times(struct reef_import *import, struct reef_process *process, 
     process->end_ns = process->status.ticks = reef_location_at(trace, process->first_location)->end_ns;
     trace->duration_ns = MAX(trace->duration_ns, process->end_ns);
     if (process->command->len == 0) {
-        uint32_t unknown = reef_loader_string(import->loader, "unknown");
-        g_array_append_val(process->command, unknown);
+        const char *creator = import->definitions->anchor.creator;
+        g_autofree char *words =
+            g_strdup_printf("(a program traced by %s)", creator[0] ? creator : "another tool");
+        uint32_t stand_in = reef_loader_string(import->loader, words);
+        g_array_append_val(process->command, stand_in);
     }
 }
 

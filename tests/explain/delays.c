@@ -190,6 +190,28 @@ static void threaded(void)
     MPI_Allreduce(MPI_IN_PLACE, buffer, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
 
+static void *await_dismissal(void *lock)
+{
+    pthread_mutex_lock(lock);
+    pthread_mutex_unlock(lock);
+    nap(2);
+    return NULL;
+}
+
+// As OpenBLAS's threads do, one sleeps through all the work and is joined after it.
+static void pooled(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t sleeper;
+    pthread_mutex_lock(&lock);
+    if (pthread_create(&sleeper, NULL, await_dismissal, &lock) != 0)
+        abort();
+    for (int i = 0; i < 3; i++)
+        late_sender();
+    pthread_mutex_unlock(&lock);
+    pthread_join(sleeper, NULL);
+}
+
 static void dying(void)
 {
     static int rounds;
@@ -218,7 +240,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {X(late_sender) X(late_receiver) X(no_progress) X(waitall)
                                                     X(polling) X(dozing) X(overlapping) X(iallreduce)
                                                         X(probing) X(broadcast) X(hidden) X(chain) X(sleeping)
-                                                            X(threaded) X(dying) X(uneven){0}};
+                                                            X(threaded) X(pooled) X(dying) X(uneven){0}};
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

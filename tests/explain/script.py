@@ -15,10 +15,11 @@ OPERATIONS = {"MPI_Barrier": 0, "MPI_Bcast": 1, "MPI_Allreduce": 11, "MPI_Iallre
 MEMORIES = ["host", "pinned", "device"]
 WORLD, COPIES = 0, 1
 START = 10**9
+THREAD = 99
 
 
 class Job:
-    """A location is (rank, 0) for a thread and (rank, n) for the stream n. Each has a GPU of its own."""
+    """A location is (rank, 0) or (rank, THREAD) for a thread, and (rank, n) for the stream n. Each rank has a GPU."""
 
     def __init__(self, ranks, tick_ns=1):
         self.ranks, self.tick_ns = ranks, tick_ns
@@ -33,7 +34,8 @@ class Job:
 
     def region(self, location, name, begin, end, inside=(), entering=None, leaving=None):
         """`inside` lists (time, kind, fields, attributes)."""
-        file, paradigm = (("CUDA_KERNEL", 5) if location[1] else ("MPI", 4) if name.startswith("MPI_") else
+        file, paradigm = (("CUDA_KERNEL", 5) if location[1] not in (0, THREAD) else
+                          ("MPI", 4) if name.startswith("MPI_") else
                           ("CUDART", 5) if name.startswith("cuda") else ("USER", 1))
         number = self.regions.setdefault((name, file, paradigm), len(self.regions))
         self.event(location, begin, ENTER, number, attributes=entering)
@@ -47,10 +49,10 @@ class Job:
             (begin, COLLECTIVE_BEGIN, (), {COMM: WORLD, OPERATION: operation, PEER: root}),
             (end, COLLECTIVE_END, (operation, WORLD, root, 8, 8), None)])
 
-    def call_cuda(self, rank, name, begin, end, **leaving):
+    def call_cuda(self, rank, name, begin, end, thread=0, **leaving):
         """Returns the call's correlation id."""
         self.correlation += 1
-        self.region((rank, 0), name, begin, end, entering={CORRELATION: self.correlation},
+        self.region((rank, thread), name, begin, end, entering={CORRELATION: self.correlation},
                     leaving={{"stream": STREAM, "event": EVENT}[key]: value for key, value in leaving.items()})
         return self.correlation
 
@@ -67,15 +69,18 @@ class Job:
                     f"define 2 {START} {START} {START}", f"define 3 {rank} {self.ranks}", f"define 13 {WORLD} 0")
         for (name, file, paradigm), number in self.regions.items():
             yield f"define 6 {number} 1 {paradigm}|{name}|{file}"
-        streams = sorted(n for owner, n in self.events if owner == rank and n)
+        streams = sorted(n for owner, n in self.events if owner == rank and n not in (0, THREAD))
         if streams:
             yield from (f"define 10 0 132 64 32|GPU|GPU-{self.devices[rank]}", "define 11 1 0 99",
                         f"define 13 {COPIES} 4 {NONE} 0 {NONE} {NONE}", f"define 15 0 {COPIES} 0",
                         f"define 32 {self.node_gpus} {self.node_gpus}")
             yield from (f"define 5 {number}|{name}" for number, name in enumerate(MEMORIES))
             yield from (f"define 9 {n} 0 1 {n} 0 1" for n in streams)
-        for n in [0, *streams]:
-            yield f"stream {n} {int(n > 0)} {START}"
+        threads = [(THREAD, len(streams) + 1)] if (rank, THREAD) in self.events else []
+        yield from (f"define 7 {location} 1000" for _, location in threads)
+        for n, location in [(0, 0), *zip(streams, streams), *threads]:
+            first = START + (self.events[rank, n][0][0] * self.tick_ns if n == THREAD else 0)
+            yield f"stream {location} {int(n in streams)} {first}"
             for time, *words in self.events[rank, n]:
                 yield " ".join(map(str, ["event", START + time * self.tick_ns, *words]))
         last = START + end * self.tick_ns

@@ -10,7 +10,7 @@ import { brief, capitalized, count, percent, spoken, time, whole } from "./words
 const EFFICIENCIES = [
     { key: "load_balance", name: "load balance", colour: "ink", needsRanks: true },
     { key: "communication", name: "communication", suffix: " efficiency", colour: "mpi", needsRanks: true },
-    { key: "gpu_offload", name: "GPU offload", suffix: " efficiency", colour: "transfer", dash: [8, 4] },
+    { key: "gpu_offload", name: "host free", suffix: " of CUDA calls", colour: "transfer", dash: [8, 4] },
     { key: "gpu_busy", name: "GPU busy", colour: "kernel", dash: [2, 3] },
 ];
 
