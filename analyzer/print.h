@@ -8,7 +8,7 @@
 
 #define REEF_REAL_DIGITS 12
 
-void reef_print_text(FILE *out, const struct reef_report *report, const char *const *names);
+void reef_print_text(FILE *stream, const struct reef_report *report, const char *const *names);
 void reef_print_json(FILE *out, const struct reef_report *report, const char *const *names);
 void reef_print_csv(FILE *out, const struct reef_table *table);
 
