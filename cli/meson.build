@@ -7,6 +7,7 @@ reeftrace = executable('reeftrace', 'analyze.c', 'command.c', 'export.c', 'main.
   'open/open.c', 'open/reader.c', 'open/server.c', 'preload.c', 'launch.c',
   c_args: [version_define, '-DREEF_LIBRARY_FROM_BINDIR="@0@"'.format(library_from_bindir)],
   dependencies: [analyzer_dep, common_dep, dl_dep, html_dep, viz_export_dep],
+  install_rpath: rpaths['command'],
   install: true)
 
 # It goes into other people's readers, which have no sanitizer's runtime.
@@ -25,6 +26,7 @@ foreach name, library : {'openmpi': openmpi_dep, 'mpich': mpich_dep}
       include_directories: root,
       dependencies: library,
       gnu_symbol_visibility: 'hidden',
+      install_rpath: rpaths[name],
       install: true)
   endif
 endforeach

@@ -21,9 +21,11 @@ install_packages() {
         "${missing[@]}" >/dev/null
 }
 
+libraries=(libc6-dev libopen-trace-format2-dev libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libiberty-dev
+    libdw-dev libzydis-dev zlib1g-dev)
+
 install_build_packages() {
-    install_packages gcc g++ libc6-dev meson ninja-build pkgconf libopenmpi-dev openmpi-bin libopen-trace-format2-dev \
-        libzstd-dev libxxhash-dev libglib2.0-dev libjansson-dev libiberty-dev libdw-dev libzydis-dev zlib1g-dev "$@"
+    install_packages gcc g++ meson ninja-build pkgconf libopenmpi-dev openmpi-bin "${libraries[@]}" "$@"
 }
 
 # What package.json pins: only the tests and the linters need it.

@@ -52,6 +52,7 @@ tracer = shared_library('reeftrace', tracer_sources,
     '-Wl,--wrap=read,--wrap=pread64,--wrap=write,--wrap=pwrite64'],
   dependencies: [common_dep, cupti_headers, dwarf_headers, private_zstd, dl_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',
+  install_rpath: rpaths['collector'],
   install: true)
 
 # A library of its own: preloaded, its entry points would take the place of those of the user's Kokkos tool.

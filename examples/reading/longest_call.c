@@ -1,7 +1,7 @@
 // Reads a trace through reeftrace's C API: each thread's longest MPI call from the events, and the heaviest
 // routes of messages from the analysis.
 //
-//     cc longest_call.c $(pkg-config --cflags --libs reeftrace-read) -o longest-call
+//     cc longest_call.c $(pkg-config --cflags --libs reeftrace) -o longest-call
 #include <reeftrace/read.h>
 
 #include <inttypes.h>

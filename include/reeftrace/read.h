@@ -1,5 +1,5 @@
 /* Reads a trace's events, and the tables of `reeftrace analyze`. Link with
- * `pkg-config --cflags --libs reeftrace-read`.
+ * `pkg-config --cflags --libs reeftrace`.
  *
  * A trace is anything that `reeftrace analyze` takes: one of its own, or an OTF2 archive, plain or packed.
  * Times are nanoseconds from the trace's start, and ranks are those of MPI_COMM_WORLD.
