@@ -4,6 +4,7 @@
 #include "archive/kept_names.h"
 #include "archive/load.h"
 #include "archive/progress.h"
+#include "archive/relay.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -55,7 +56,21 @@ static bool copy_process(const char *stem, const char *folder, GError **error)
     return true;
 }
 
-bool reef_copy_trace(const char *path, const char *folder, GError **error)
+struct copying {
+    const GPtrArray *processes;
+    const char *folder;
+};
+
+static bool put_copy(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                     GError **error)
+{
+    (void)reading;
+    (void)parcel;
+    const struct copying *copying = context;
+    return copy_process(copying->processes->pdata[index], copying->folder, error);
+}
+
+bool reef_copy_trace(const char *path, const char *folder, unsigned threads, GError **error)
 {
     static const char *const others[] = {REEF_NAMES_FILE, REEF_LAUNCH_FILE, REEF_ANCHOR_FILE};
     g_autofree char *root = NULL;
@@ -63,13 +78,13 @@ bool reef_copy_trace(const char *path, const char *folder, GError **error)
     if (!processes)
         return false;
     REEF_STAGE("Copying", REEF_PROGRESS_ITEMS, processes->len);
-    for (guint i = 0; i < processes->len; i++) {
-        if (!copy_process(processes->pdata[i], folder, error))
-            return false;
-        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+    if (!reef_relay(&(struct reef_relay){NULL, threads, processes->len, false,
+                                         &(struct copying){processes, folder}, put_copy, NULL},
+                    error))
+        return false;
+    for (size_t i = 0; reef_is_chief() && i < G_N_ELEMENTS(others); i++)
         if (!copy_file(root, folder, others[i], error))
             return false;
+    reef_crew_meet();
     return true;
 }

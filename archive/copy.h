@@ -5,6 +5,6 @@
 #include "archive/error.h"
 
 // `folder` exists and is empty.
-bool reef_copy_trace(const char *path, const char *folder, GError **error);
+bool reef_copy_trace(const char *path, const char *folder, unsigned threads, GError **error);
 
 #endif

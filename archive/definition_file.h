@@ -20,6 +20,12 @@ bool reef_read_definitions(const char *stem, const struct reef_pending *pending,
                            reef_definition_visitor *visit, void *context,
                            struct reef_definition_file *summary, GError **error);
 
+// The same in two steps, for a member of the crew to take each. The first adds to the parcel.
+bool reef_fetch_definitions(const char *stem, const struct reef_pending *pending, GByteArray *parcel,
+                            GError **error);
+void reef_visit_definitions(struct reef_bytes fetched, ZSTD_DCtx *zstd, reef_definition_visitor *visit,
+                            void *context, struct reef_definition_file *summary);
+
 // A definition from an older writer may be shorter: what it lacks is 0 or empty.
 static inline uint64_t reef_number(const struct reef_definition *definition, size_t index)
 {

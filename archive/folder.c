@@ -1,5 +1,6 @@
 // Finds a trace's folder, checks its anchor, and lists its processes.
 #include "archive/load.h"
+#include "archive/parcel.h"
 #include "archive/plain/store.h"
 
 #include <dirent.h>
@@ -103,13 +104,10 @@ static void add_process_of_file(GPtrArray *processes, const char *file)
         g_ptr_array_add(processes, g_steal_pointer(&stem));
 }
 
-GPtrArray *reef_list_processes(const char *path, char **folder, GError **error)
+static GPtrArray *list_processes(const char *folder, GError **error)
 {
-    *folder = find_folder(path, error);
-    if (!*folder || !check_anchor(*folder, error))
-        return NULL;
     g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *root = g_build_filename(*folder, REEF_PROCESS_FOLDER, NULL);
+    g_autofree char *root = g_build_filename(folder, REEF_PROCESS_FOLDER, NULL);
     if (!g_file_test(root, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&processes);
 
@@ -126,4 +124,23 @@ GPtrArray *reef_list_processes(const char *path, char **folder, GError **error)
             add_process_of_file(processes, files->pdata[j]);
     }
     return g_steal_pointer(&processes);
+}
+
+GPtrArray *reef_list_processes(const char *path, char **folder, GError **error)
+{
+    *folder = find_folder(path, error);
+    if (!*folder || !check_anchor(*folder, error))
+        return NULL;
+    // The trace may be growing, so the chief's list holds for all.
+    GPtrArray *processes =
+        reef_is_chief() ? list_processes(*folder, error) : g_ptr_array_new_with_free_func(g_free);
+    if (!processes || reef_crew_size() == 1)
+        return processes;
+    GByteArray *paths = g_byte_array_new();
+    for (guint i = 0; i < processes->len; i++)
+        reef_put_text(paths, processes->pdata[i]);
+    g_autoptr(GByteArray) listed = reef_crew_broadcast(REEF_CHIEF, paths);
+    for (struct reef_bytes bytes = reef_bytes_of(listed); !reef_is_chief() && reef_bytes_left(&bytes) > 0;)
+        g_ptr_array_add(processes, g_strdup(reef_take_text(&bytes)));
+    return processes;
 }

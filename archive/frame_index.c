@@ -3,6 +3,7 @@
 #include "archive/frame_file.h"
 #include "archive/live_file.h"
 #include "archive/load.h"
+#include "archive/relay.h"
 #include "archive/sample_block.h"
 #include "archive/sampling.h"
 
@@ -29,15 +30,18 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
 }
 
 struct indexing {
-    struct reef_compressor *compressor;
+    struct reef_compressor *compressor; // made when needed
     struct reef_found_process *found;
 };
 
 // Live blocks change under us while the job runs, so they are kept as frames in memory.
 static void keep_live_block(void *context, const struct reef_block *block)
 {
-    struct reef_compressor *compressor = ((struct indexing *)context)->compressor;
-    struct reef_found_process *found = ((struct indexing *)context)->found;
+    struct indexing *indexing = context;
+    if (!indexing->compressor)
+        indexing->compressor = g_new0(struct reef_compressor, 1);
+    struct reef_compressor *compressor = indexing->compressor;
+    struct reef_found_process *found = indexing->found;
     size_t size = block->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(block, compressor->frame)
                                                        : reef_compress_block(compressor, block);
     struct reef_frame_header header;
@@ -49,13 +53,16 @@ static void keep_live_block(void *context, const struct reef_block *block)
     g_ptr_array_add(found->process.live_frames, g_bytes_new(compressor->frame, size));
 }
 
-static bool index_live_file(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+static bool index_live_file(ZSTD_DCtx *zstd, struct reef_found_process *found, GError **error)
 {
     struct reef_live_file live;
-    if (!reef_read_live_file(found->process.path, loader->zstd, keep_live_block,
-                             &(struct indexing){loader->compressor, found}, &live, error))
+    struct indexing indexing = {NULL, found};
+    bool is_read = reef_read_live_file(found->process.path, zstd, keep_live_block, &indexing, &live, error);
+    if (indexing.compressor)
+        reef_compressor_release(indexing.compressor);
+    g_free(indexing.compressor);
+    if (!is_read)
         return false;
-    found->process.status = live.status;
     found->damaged_spans += live.is_damaged;
     if (reef_pending_size(&live.definitions) > 0) {
         size_t size = offsetof(struct reef_pending, bytes) + reef_pending_size(&live.definitions);
@@ -118,12 +125,11 @@ static void set_samples_aside(struct reef_found_process *found, struct reef_loca
     g_array_set_size(location->frames, kept);
 }
 
-bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+static bool index_process(ZSTD_DCtx *zstd, struct reef_found_process *found, GError **error)
 {
-    found->process.sampling = reef_sampling_new();
     // Live blocks first: one that leaves the live file meanwhile is then found in the events file.
     struct reef_frame_file file;
-    if (!index_live_file(loader, found, error) ||
+    if (!index_live_file(zstd, found, error) ||
         !reef_frame_file_open(&file, found->process.path, REEF_EVENTS_SUFFIX, error))
         return false;
     while (reef_frame_file_next(&file)) {
@@ -135,11 +141,81 @@ bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *fo
     found->process.stored_bytes += file.size;
     reef_frame_file_close(&file);
 
+    return true;
+}
+
+// What all members need to know of a process's frames, and of a location's.
+struct process_sums {
+    uint64_t frames;
+    uint64_t damaged_spans;
+    uint64_t missing_frames;
+    uint64_t first_ticks;
+    uint64_t stored_bytes;
+};
+
+struct location_sums {
+    uint32_t local_id;
+    uint32_t has_frames;
+    uint64_t first_ticks;
+    uint64_t last_ticks;
+    uint64_t last_event_ticks;
+};
+
+static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                     GError **error)
+{
+    struct reef_found_process *found = ((GPtrArray *)all)->pdata[index];
+    if (!index_process(reading->zstd, found, error))
+        return false;
+    found->process.is_readable = true;
+    reef_put_number(parcel, g_hash_table_size(found->locations));
     GHashTableIter each;
     g_hash_table_iter_init(&each, found->locations);
-    for (void *location; g_hash_table_iter_next(&each, NULL, &location);) {
-        order_frames(found, ((struct reef_location *)location)->frames);
+    for (struct reef_location *location; g_hash_table_iter_next(&each, NULL, (void **)&location);) {
+        struct location_sums sums = {location->local_id, location->frames->len > 0, UINT64_MAX,
+                                     location->last_ticks, 0};
+        order_frames(found, location->frames);
         set_samples_aside(found, location);
+        if (location->frames->len > 0)
+            sums.first_ticks = g_array_index(location->frames, struct reef_frame_place, 0).base_ticks;
+        if (sums.has_frames)
+            sums.last_event_ticks =
+                reef_sampling_add_thread(found->process.sampling, sums.local_id)->last_event_ticks;
+        REEF_PUT(parcel, sums);
     }
+    struct process_sums sums = {found->frames, found->damaged_spans, found->missing_frames,
+                                found->first_ticks, found->process.stored_bytes};
+    REEF_PUT(parcel, sums);
     return true;
+}
+
+static bool take_sums(void *all, uint32_t index, struct reef_bytes *bytes, GError **error)
+{
+    (void)error;
+    struct reef_found_process *found = ((GPtrArray *)all)->pdata[index];
+    for (uint64_t count = reef_take_number(bytes); count > 0; count--) {
+        struct location_sums sums;
+        REEF_TAKE(bytes, sums);
+        struct reef_location *location = reef_found_location(found, sums.local_id);
+        location->first_ticks = sums.first_ticks;
+        location->last_ticks = sums.last_ticks;
+        if (sums.has_frames)
+            reef_sampling_add_thread(found->process.sampling, sums.local_id)->last_event_ticks =
+                sums.last_event_ticks;
+    }
+    struct process_sums sums;
+    REEF_TAKE(bytes, sums);
+    found->frames = sums.frames;
+    found->damaged_spans = sums.damaged_spans;
+    found->missing_frames = sums.missing_frames;
+    found->first_ticks = sums.first_ticks;
+    found->process.stored_bytes = sums.stored_bytes;
+    return true;
+}
+
+bool reef_index_frames(struct reef_loader *loader, GPtrArray *all, GError **error)
+{
+    return reef_relay(
+        &(struct reef_relay){loader->trace, loader->threads, all->len, false, all, put_sums, take_sums},
+        error);
 }

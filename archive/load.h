@@ -1,4 +1,6 @@
-// The steps of reef_trace_open: list the processes, survey each, give them ranks, unify their definitions.
+// The steps of reef_trace_open: list the processes, survey each, give them ranks, index their frames, unify
+// their definitions. In each step a member of the crew reads the files of its share, and relays what it
+// finds.
 #ifndef REEF_LOAD_H
 #define REEF_LOAD_H
 
@@ -8,13 +10,16 @@
 
 struct reef_loader {
     struct reef_trace *trace;
+    unsigned threads;
     ZSTD_DCtx *zstd;
     GHashTable *ids[REEF_REF_KINDS]; // from a definition's identity to its id plus one
+    GHashTable *texts;
     GHashTable *node_ids;
+    GHashTable *module_ids;
     GHashTable *device_ids;
     GHashTable *device_numbers; // those taken, by node
+    GHashTable *arrays;         // those that processes share
     uint32_t nccl_comms;
-    struct reef_compressor *compressor; // for live blocks
 };
 
 // A process before it has its place in the trace.
@@ -22,23 +27,26 @@ struct reef_found_process {
     struct reef_process process;
     GHashTable *locations;        // by local id
     struct reef_pending *pending; // definitions that only the live file held, or NULL
-    char *boot_id;
-    uint64_t kernel_start;  // with the pid, tells the images of one process from another process
-    uint64_t pid_namespace; // 0 if unknown
+    char *boot_id;                // only while it is surveyed
+    uint64_t kernel_start;        // with the pid, tells the images of one process from another process
+    uint64_t pid_namespace;       // 0 if unknown
     uint32_t launcher_rank;
     uint32_t launcher_size;
     uint32_t mpi_rank;
     uint32_t mpi_size;
+    uint64_t clock_source;
     uint64_t first_ticks;
     uint64_t started_ns;
     uint64_t frames;
     uint64_t damaged_spans;
     uint64_t missing_frames;
+    bool may_have_events;
+    bool is_running;
     bool uses_gpu;
     bool replaced; // by exec
 };
 
-struct reef_loader *reef_loader_new(struct reef_trace *trace);
+struct reef_loader *reef_loader_new(struct reef_trace *trace, unsigned threads);
 void reef_loader_free(struct reef_loader *loader);
 
 // Looks `key` up in one of the loader's tables. A new key gets the id `next`, and sets `*added`.
@@ -47,6 +55,10 @@ uint32_t reef_loader_string(struct reef_loader *loader, const char *text);
 const char *reef_loader_text(struct reef_loader *loader, const char *text);
 // For `count` numbers of strided ranges. NULL if a member is no rank.
 const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count);
+// Replaces the array by an earlier one with the same bytes, if there is one. It must not change any more.
+void reef_loader_share(struct reef_loader *loader, GArray **array);
+// A copy that the trace owns.
+struct reef_id_map reef_shared_id_map(const struct reef_trace *trace, const void *ids, size_t count);
 void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss);
 
 // Sets its family and what it launches.
@@ -58,20 +70,24 @@ bool reef_is_label(const struct reef_region *region);
 // Finds the trace that `path` means, and returns its processes' paths in order.
 GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);
 
-// Reads a process's identity, clock readings and frame headers, and adds it to `all`.
-bool reef_survey_process(struct reef_loader *loader, const char *path, GPtrArray *all, GError **error);
+// Reads each process's identity and clock readings, and adds it to `all`.
+bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths, GPtrArray *all,
+                           GError **error);
 struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id);
 void reef_found_process_free(struct reef_found_process *found);
 void reef_process_clear(struct reef_process *process);
 
-// Indexes the live blocks and the events file.
-bool reef_index_frames(struct reef_loader *loader, struct reef_found_process *found, GError **error);
+// Indexes the live blocks and the events files. Of other members' processes, only the sums are kept.
+bool reef_index_frames(struct reef_loader *loader, GPtrArray *all, GError **error);
+
+// Ask right after reading its status.
+bool reef_is_running(const struct reef_found_process *found);
 
 // Sets ranks and endings, and sorts by rank.
 void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all);
 
-// Moves a process, its locations and its definitions into the trace.
-bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error);
+// Moves the processes, their locations and their definitions into the trace.
+bool reef_unify_processes(struct reef_loader *loader, GPtrArray *all, GError **error);
 
 void reef_report_process_losses(struct reef_loader *loader, struct reef_found_process *found);
 void reef_report_missing_ranks(struct reef_loader *loader);

@@ -1,23 +1,57 @@
-#include "archive/compress.h"
+#include "archive/frame.h"
 #include "archive/load.h"
+
+// A key's bytes follow it, unless it is only being looked up.
+struct key {
+    const void *bytes;
+    size_t size;
+};
+
+static guint hash_key(const void *key)
+{
+    return reef_checksum(((const struct key *)key)->bytes, ((const struct key *)key)->size);
+}
+
+static gboolean keys_are_equal(const void *left, const void *right)
+{
+    const struct key *a = left;
+    const struct key *b = right;
+    return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+static struct key *key_new(const void *bytes, size_t size)
+{
+    struct key *key = g_malloc(sizeof *key + size);
+    *key = (struct key){memcpy(key + 1, bytes, size), size};
+    return key;
+}
 
 static GHashTable *bytes_table(void)
 {
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL);
 }
 
-struct reef_loader *reef_loader_new(struct reef_trace *trace)
+static guint hash_text(const void *text)
+{
+    return reef_checksum(text, strlen(text));
+}
+
+struct reef_loader *reef_loader_new(struct reef_trace *trace, unsigned threads)
 {
     struct reef_loader *loader = g_new0(struct reef_loader, 1);
     loader->trace = trace;
+    trace->id_maps = bytes_table();
+    loader->threads = threads;
     loader->zstd = ZSTD_createDCtx();
-    loader->compressor = g_new0(struct reef_compressor, 1);
     loader->node_ids = bytes_table();
+    loader->module_ids = bytes_table();
+    loader->texts = g_hash_table_new(hash_text, g_str_equal);
+    loader->arrays = g_hash_table_new_full(hash_key, keys_are_equal, g_free, (GDestroyNotify)g_array_unref);
     loader->device_ids = bytes_table();
     loader->device_numbers = bytes_table();
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
         if (kind == REEF_REF_STRING)
-            loader->ids[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+            loader->ids[kind] = g_hash_table_new(hash_text, g_str_equal);
         else if (kind == REEF_REF_GROUP)
             loader->ids[kind] = g_hash_table_new(reef_group_hash, reef_group_equal);
         else
@@ -33,22 +67,22 @@ void reef_loader_free(struct reef_loader *loader)
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         g_hash_table_unref(loader->ids[kind]);
     g_hash_table_unref(loader->node_ids);
+    g_hash_table_unref(loader->module_ids);
+    g_hash_table_unref(loader->texts);
+    g_hash_table_unref(loader->arrays);
     g_hash_table_unref(loader->device_ids);
     g_hash_table_unref(loader->device_numbers);
-    reef_compressor_release(loader->compressor);
-    g_free(loader->compressor);
     ZSTD_freeDCtx(loader->zstd);
     g_free(loader);
 }
 
 uint32_t reef_loader_intern(GHashTable *ids, const void *key, size_t size, uint32_t next, bool *added)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new(key, size);
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(ids, bytes));
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(ids, &(struct key){key, size}));
     *added = known == 0;
     if (known)
         return known - 1;
-    g_hash_table_insert(ids, g_bytes_ref(bytes), GUINT_TO_POINTER(next + 1));
+    g_hash_table_insert(ids, key_new(key, size), GUINT_TO_POINTER(next + 1));
     return next;
 }
 
@@ -66,7 +100,34 @@ uint32_t reef_loader_string(struct reef_loader *loader, const char *text)
 
 const char *reef_loader_text(struct reef_loader *loader, const char *text)
 {
-    return g_string_chunk_insert_const(loader->trace->texts, text);
+    char *known = g_hash_table_lookup(loader->texts, text);
+    if (!known)
+        g_hash_table_add(loader->texts, known = g_string_chunk_insert(loader->trace->texts, text));
+    return known;
+}
+
+void reef_loader_share(struct reef_loader *loader, GArray **array)
+{
+    if (!*array || (*array)->len == 0)
+        return;
+    struct key key = {(*array)->data, (size_t)(*array)->len * g_array_get_element_size(*array)};
+    GArray *known = g_hash_table_lookup(loader->arrays, &key);
+    if (!known) {
+        g_hash_table_insert(loader->arrays, key_new(key.bytes, key.size), g_array_ref(*array));
+    } else if (g_array_get_element_size(known) == g_array_get_element_size(*array)) {
+        g_array_unref(*array);
+        *array = g_array_ref(known);
+    }
+}
+
+struct reef_id_map reef_shared_id_map(const struct reef_trace *trace, const void *ids, size_t count)
+{
+    if (count == 0)
+        return (struct reef_id_map){0};
+    struct key *known = g_hash_table_lookup(trace->id_maps, &(struct key){ids, count * sizeof(uint32_t)});
+    if (!known)
+        g_hash_table_add(trace->id_maps, known = key_new(ids, count * sizeof(uint32_t)));
+    return (struct reef_id_map){(uint32_t *)(known + 1), (uint32_t)count};
 }
 
 const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count)

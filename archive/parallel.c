@@ -5,7 +5,7 @@
 struct team {
     const struct reef_trace *trace;
     const struct reef_parallel_job *job;
-    uint32_t count;
+    uint32_t end;
     atomic_uint next_to_work;
     uint32_t next_to_gather;
     GMutex mutex;
@@ -27,16 +27,16 @@ static void *run_worker(void *data)
 {
     struct team *team = data;
     const struct reef_parallel_job *job = team->job;
-    struct reef_reading *reading = reef_reading_new(team->trace);
+    struct reef_reading *reading = team->trace ? reef_reading_new(team->trace) : NULL;
     void *worker = job->start_worker ? job->start_worker(job->context) : NULL;
-    for (uint32_t process; (process = team->next_to_work++) < team->count;) {
+    for (uint32_t process; (process = team->next_to_work++) < team->end;) {
         job->work(job->context, worker, reading, process);
         if (job->gather)
             gather_in_turn(team, worker, process);
     }
     if (job->end_worker)
         job->end_worker(job->context, worker);
-    reef_reading_free(reading);
+    g_clear_pointer(&reading, reef_reading_free);
     return NULL;
 }
 
@@ -53,19 +53,29 @@ void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data)
         g_thread_join(others->pdata[i]);
 }
 
+static void run_team(const struct reef_trace *trace, unsigned threads, struct reef_share tasks,
+                     const struct reef_parallel_job *job)
+{
+    struct team team = {.trace = trace,
+                        .job = job,
+                        .end = tasks.end,
+                        .next_to_work = tasks.first,
+                        .next_to_gather = tasks.first};
+    g_mutex_init(&team.mutex);
+    g_cond_init(&team.turn);
+    reef_run_on_threads(MIN(threads, tasks.end - tasks.first), run_worker, &team);
+    g_cond_clear(&team.turn);
+    g_mutex_clear(&team.mutex);
+}
+
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job)
 {
-    reef_for_each_task(trace, threads, trace->processes->len, job);
+    run_team(trace, threads, reef_own_processes(trace), job);
 }
 
 void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32_t count,
                         const struct reef_parallel_job *job)
 {
-    struct team team = {.trace = trace, .job = job, .count = count};
-    g_mutex_init(&team.mutex);
-    g_cond_init(&team.turn);
-    reef_run_on_threads(MIN(threads, count), run_worker, &team);
-    g_cond_clear(&team.turn);
-    g_mutex_clear(&team.mutex);
+    run_team(trace, threads, (struct reef_share){0, count}, job);
 }

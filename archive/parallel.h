@@ -18,10 +18,11 @@ struct reef_parallel_job {
 // Runs it on this thread and on as many more as can be had, up to `threads` in all, and waits for them.
 void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data);
 
+// For the processes of this member of the crew.
 void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
                            const struct reef_parallel_job *job);
 
-// The same for tasks that are numbered from 0, in place of the processes.
+// The same for tasks that are numbered from 0, in place of the processes. Without a trace, `reading` is NULL.
 void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32_t count,
                         const struct reef_parallel_job *job);
 

@@ -43,7 +43,7 @@ uint64_t reef_bytes_of_events(const struct reef_trace *trace)
 {
     uint64_t bytes = 0;
     for (guint i = 0; trace->plain && i < trace->processes->len; i++)
-        bytes += reef_process_at(trace, i)->stored_bytes;
+        bytes += reef_process_at(trace, i)->is_readable ? reef_process_at(trace, i)->stored_bytes : 0;
     for (guint i = 0; i < trace->locations->len; i++) {
         const GArray *frames = reef_location_at(trace, i)->frames;
         for (guint k = 0; k < frames->len; k++)

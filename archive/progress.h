@@ -19,7 +19,8 @@ enum reef_progress_unit { REEF_PROGRESS_NONE, REEF_PROGRESS_ITEMS, REEF_PROGRESS
 // What is in another unit than the stage's does not count.
 void reef_progress_add(enum reef_progress_unit unit, uint64_t amount);
 
-// Begin a stage that lasts to the end of the block. The second is one that reads all events that many times.
+// Begin a stage that lasts to the end of the block. The second is one that reads this member's events that
+// many times.
 #define REEF_STAGE(doing, unit, total) \
     __attribute__((cleanup(reef_stage_end), unused)) bool stage_in_hand = reef_stage_begin(doing, unit, total)
 #define REEF_READING_STAGE(doing, trace, passes) \

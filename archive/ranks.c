@@ -55,26 +55,24 @@ static void follow_execs(GPtrArray *all)
         char *key = g_strdup_printf("%u %" G_GUINT64_FORMAT " %u %" G_GUINT64_FORMAT, found->process.node,
                                     found->pid_namespace, found->process.pid, found->kernel_start);
         found->replaced = !g_hash_table_add(seen, key) && !(found->process.status.stages & REEF_STAGE_EXITED);
-        if (found->replaced && found->frames == 0 && found->process.live_frames->len == 0)
+        if (found->replaced && !found->may_have_events)
             g_ptr_array_remove_index_fast(all, i);
     }
 }
 
-// Where the reader runs.
-struct place {
-    char boot_id[REEF_BOOT_ID_SIZE];
-    uint64_t pid_namespace;
-};
-
-static bool is_in_sight(const struct reef_found_process *found, const struct place *here)
+static bool is_in_sight(const struct reef_found_process *found)
 {
-    return found->boot_id && here->boot_id[0] && strcmp(found->boot_id, here->boot_id) == 0 &&
-           (found->pid_namespace == 0 || found->pid_namespace == here->pid_namespace);
+    char boot_id[REEF_BOOT_ID_SIZE];
+    reef_boot_id(boot_id);
+    return found->boot_id && boot_id[0] && strcmp(found->boot_id, boot_id) == 0 &&
+           (found->pid_namespace == 0 || found->pid_namespace == reef_pid_namespace());
 }
 
-static bool is_running(const struct reef_found_process *found, const struct place *here)
+bool reef_is_running(const struct reef_found_process *found)
 {
-    if (is_in_sight(found, here)) {
+    if (found->process.status.stages & REEF_STAGE_EXITED)
+        return false;
+    if (is_in_sight(found)) {
         struct reef_process_facts facts = reef_process_facts(found->process.pid);
         // The state is the main thread's, which may have left before the others.
         bool is_dead = facts.state == 0 || (facts.state == 'Z' && facts.threads <= 1);
@@ -87,7 +85,7 @@ static bool is_running(const struct reef_found_process *found, const struct plac
     return MAX(now, seen) - MIN(now, seen) < HEARTBEAT_PATIENCE_NS;
 }
 
-static enum reef_ending ending_of(const struct reef_found_process *found, const struct place *here)
+static enum reef_ending ending_of(const struct reef_found_process *found)
 {
     uint64_t stages = found->process.status.stages;
     if (stages & REEF_STAGE_MPI_ABORTED)
@@ -98,7 +96,7 @@ static enum reef_ending ending_of(const struct reef_found_process *found, const 
     }
     if (found->replaced)
         return REEF_ENDED_BY_EXEC;
-    if (is_running(found, here))
+    if (found->is_running)
         return REEF_STILL_RUNNING;
     return stages & REEF_STAGE_SIGNALLED ? REEF_ENDED_BY_SIGNAL : REEF_ENDED_UNSEEN;
 }
@@ -170,10 +168,8 @@ void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
     }
     g_ptr_array_sort(all, by_rank);
 
-    struct place here = {.pid_namespace = reef_pid_namespace()};
-    reef_boot_id(here.boot_id);
     for (guint i = 0; i < all->len; i++) {
         struct reef_found_process *found = all->pdata[i];
-        found->process.ending = ending_of(found, &here);
+        found->process.ending = ending_of(found);
     }
 }

@@ -20,8 +20,8 @@ struct reader {
 struct reef_code_address reef_code_address_of(const struct reef_process *process, uint64_t address,
                                               uint64_t time_ns)
 {
-    const struct reef_module *module = reef_module_holding(process->sampling, address, time_ns);
-    return (struct reef_code_address){module, module ? address - module->bias : 0};
+    const struct reef_load *load = reef_load_holding(process->sampling, address, time_ns);
+    return (struct reef_code_address){load ? load->module : NULL, load ? address - load->bias : 0};
 }
 
 static bool read_frame(struct reader *reader, const struct reef_frame_header *header)

@@ -29,4 +29,16 @@ void reef_read_samples(struct reef_reading *reading, uint32_t location, struct r
 struct reef_code_address reef_code_address_of(const struct reef_process *process, uint64_t address,
                                               uint64_t time_ns);
 
+// Between the members of a crew, a module goes by its id plus one.
+static inline uint32_t reef_module_number(struct reef_code_address code)
+{
+    return code.module ? code.module->id + 1 : 0;
+}
+
+static inline struct reef_code_address reef_numbered_code(const struct reef_trace *trace, uint64_t module,
+                                                          uint64_t offset)
+{
+    return (struct reef_code_address){module ? trace->modules->pdata[module - 1] : NULL, offset};
+}
+
 #endif

@@ -6,14 +6,20 @@
 #include "archive/sample_format.h"
 #include "archive/trace.h"
 
-// An executable or a library, as it was loaded at one time.
+// An executable or a library, of any number of processes.
 struct reef_module {
+    uint32_t id;          // among the trace's
     const char *identity; // the same pointer for the same file, in all processes
     const char *path;
     const char *build_id; // in hex; if empty, the next two tell the file
     uint64_t file_size;
     uint64_t modified_ns;
     enum reef_module_role role;
+};
+
+// A module as one process had it loaded.
+struct reef_load {
+    const struct reef_module *module;
     uint64_t bias; // added to the addresses in the file
     uint64_t since_ns;
 };
@@ -33,7 +39,7 @@ struct reef_sampling {
     uint64_t rate;        // 0 if the process was not sampled
     uint64_t excluded_ns; // CPU time before the collector started, and outside the recording window
     GHashTable *threads;  // by the location's local id
-    GPtrArray *ranges;    // of addresses, each with the modules that were loaded there
+    GArray *ranges;       // of addresses, each with the modules that were loaded there
     bool reuses_addresses;
 };
 
@@ -45,7 +51,16 @@ struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampl
 
 // Modules come in the order of their times. False if there are too many.
 bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, uint64_t size,
-                              const struct reef_module *module);
+                              struct reef_load load);
+
+// For another member of the crew, whose own are replaced.
+void reef_sampling_put_modules(const struct reef_sampling *sampling, GByteArray *parcel);
+void reef_sampling_take_modules(struct reef_sampling *sampling, const struct reef_trace *trace,
+                                struct reef_bytes *bytes);
+void reef_sampling_drop_modules(struct reef_sampling *sampling);
+
+// Adds a copy to the trace's modules.
+const struct reef_module *reef_add_module(struct reef_trace *trace, struct reef_module module);
 
 // Takes in a definition of sampling, a module, a standstill or a call site.
 struct reef_unifier;
@@ -58,7 +73,7 @@ void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts);
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location);
 
 // The module that held an address at that time, or NULL.
-const struct reef_module *reef_module_holding(const struct reef_sampling *sampling, uint64_t address,
-                                              uint64_t time_ns);
+const struct reef_load *reef_load_holding(const struct reef_sampling *sampling, uint64_t address,
+                                          uint64_t time_ns);
 
 #endif

@@ -26,6 +26,10 @@ static void set_fact(struct reef_unifier *unifier, struct reef_fact fact)
 // Vendors pad and align their names.
 static const char *tidy(struct reef_loader *loader, const char *text)
 {
+    size_t length = strlen(text);
+    if (length == 0 ||
+        (!g_ascii_isspace(text[0]) && !g_ascii_isspace(text[length - 1]) && !strchr(text, '\t')))
+        return reef_loader_text(loader, text);
     g_autofree char *copy = g_strstrip(g_strdelimit(g_strdup(text), "\t", ' '));
     return reef_loader_text(loader, copy);
 }
@@ -40,11 +44,13 @@ void reef_unify_setup(struct reef_unifier *unifier, const struct reef_definition
     }
     for (size_t i = 0; i < definition->text_count; i++) {
         uint64_t kind = reef_number(definition, i);
-        g_auto(GStrv) parts = g_strsplit(definition->texts[i], "=", 2);
-        if (kind < REEF_FACT_KINDS && g_strv_length(parts) == 2)
-            set_fact(unifier, (struct reef_fact){kind, reef_loader_text(unifier->loader, parts[0]),
-                                                 kind == REEF_FACT_SETTING
-                                                     ? reef_loader_text(unifier->loader, parts[1])
-                                                     : tidy(unifier->loader, parts[1])});
+        const char *equals = strchr(definition->texts[i], '=');
+        if (kind >= REEF_FACT_KINDS || !equals)
+            continue;
+        g_autofree char *name = g_strndup(definition->texts[i], (size_t)(equals - definition->texts[i]));
+        set_fact(unifier,
+                 (struct reef_fact){kind, reef_loader_text(unifier->loader, name),
+                                    kind == REEF_FACT_SETTING ? reef_loader_text(unifier->loader, equals + 1)
+                                                              : tidy(unifier->loader, equals + 1)});
     }
 }

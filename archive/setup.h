@@ -6,7 +6,7 @@
 #include "archive/trace.h"
 
 struct reef_fact {
-    enum reef_fact_kind kind;
+    uint64_t kind; // enum reef_fact_kind; so wide that equal facts have equal bytes
     const char *name;
     const char *value; // the last that the process recorded
 };

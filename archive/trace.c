@@ -9,6 +9,7 @@ static struct reef_trace *trace_new(void)
     struct reef_trace *trace = g_new0(struct reef_trace, 1);
     trace->strings = g_ptr_array_new();
     trace->groups = g_ptr_array_new_with_free_func(g_free);
+    trace->modules = g_ptr_array_new_with_free_func(g_free);
     trace->regions = g_array_new(FALSE, TRUE, sizeof(struct reef_region));
     trace->comms = g_array_new(FALSE, TRUE, sizeof(struct reef_comm));
     trace->windows = g_array_new(FALSE, TRUE, sizeof(struct reef_window));
@@ -34,8 +35,6 @@ void reef_process_clear(struct reef_process *process)
     g_clear_pointer(&process->setup, g_array_unref);
     g_clear_pointer(&process->unrecorded, g_array_unref);
     g_clear_pointer(&process->live_frames, g_ptr_array_unref);
-    for (int kind = 0; kind < REEF_REF_KINDS; kind++)
-        g_free(process->maps[kind].ids);
     g_free(process->devices.ids);
 }
 
@@ -60,6 +59,8 @@ void reef_trace_free(struct reef_trace *trace)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(trace->strings);
     g_ptr_array_unref(trace->groups);
+    g_ptr_array_unref(trace->modules);
+    g_hash_table_unref(trace->id_maps);
     g_hash_table_unref(trace->kept_places);
     g_clear_pointer(&trace->plain, reef_plain_free);
     g_string_chunk_free(trace->texts);
@@ -67,18 +68,14 @@ void reef_trace_free(struct reef_trace *trace)
     g_free(trace);
 }
 
-static void settle_clocks(struct reef_trace *trace, GPtrArray *found)
+// Also moves the origin back to the earliest of them.
+static void note_starts(struct reef_trace *trace, GPtrArray *found)
 {
-    for (guint i = 0; i < trace->nodes->len; i++)
-        reef_clock_fit(reef_node_at(trace, i)->clock);
-    trace->origin_ns = UINT64_MAX;
     for (guint i = 0; i < found->len; i++) {
         struct reef_found_process *each = found->pdata[i];
         each->started_ns = reef_clock_ns(reef_node_at(trace, each->process.node)->clock, each->first_ticks);
         trace->origin_ns = MIN(trace->origin_ns, each->started_ns);
     }
-    for (guint i = 0; i < trace->nodes->len; i++)
-        reef_clock_set_origin(reef_node_at(trace, i)->clock, trace->origin_ns);
 }
 
 static bool load(struct reef_loader *loader, const char *path, GError **error)
@@ -89,22 +86,24 @@ static bool load(struct reef_loader *loader, const char *path, GError **error)
         return false;
 
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)reef_found_process_free);
-    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, 2ULL * paths->len);
-    for (guint i = 0; i < paths->len; i++) {
-        if (!reef_survey_process(loader, paths->pdata[i], found, error))
-            return false;
-        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
-    }
+    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, 3ULL * paths->len);
+    if (!reef_survey_processes(loader, paths, found, error))
+        return false;
     if (found->len == 0)
         return reef_fail(error, "%s: the trace holds no process that can be read", path);
-
-    settle_clocks(trace, found);
+    for (guint i = 0; i < trace->nodes->len; i++)
+        reef_clock_fit(reef_node_at(trace, i)->clock);
+    trace->origin_ns = UINT64_MAX;
+    note_starts(trace, found);
     reef_assign_ranks(loader, found);
-    for (guint i = 0; i < found->len; i++) {
-        if (!reef_unify_process(loader, found->pdata[i], error))
-            return false;
-        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
-    }
+
+    if (!reef_index_frames(loader, found, error))
+        return false;
+    note_starts(trace, found);
+    for (guint i = 0; i < trace->nodes->len; i++)
+        reef_clock_set_origin(reef_node_at(trace, i)->clock, trace->origin_ns);
+    if (!reef_unify_processes(loader, found, error))
+        return false;
     reef_report_missing_ranks(loader);
     return reef_load_kept_names(loader, error);
 }
@@ -116,11 +115,11 @@ static void add_lost_region(struct reef_trace *trace)
     g_array_append_val(trace->regions, lost);
 }
 
-struct reef_trace *reef_trace_open(const char *path, GError **error)
+struct reef_trace *reef_trace_open_with(const char *path, unsigned threads, GError **error)
 {
     g_autofree char *anchor = reef_follow_anchor_link(path);
     struct reef_trace *trace = trace_new();
-    struct reef_loader *loader = reef_loader_new(trace);
+    struct reef_loader *loader = reef_loader_new(trace, threads);
     bool loaded = reef_is_otf2(anchor) ? reef_plain_load(loader, anchor, error) : load(loader, anchor, error);
     reef_loader_free(loader);
     add_lost_region(trace);

@@ -164,7 +164,8 @@ struct reef_location {
     uint64_t begin_ns;
     uint64_t end_ns;
     uint64_t cpu_ns;
-    GArray *frames; // struct reef_frame_place, by time
+    GArray *frames;       // struct reef_frame_place, by time
+    uint64_t first_ticks; // only in our own traces; UINT64_MAX without frames
     uint64_t last_ticks;
 };
 
@@ -209,9 +210,11 @@ struct reef_process {
     bool may_lack_tail;         // it may have recorded more after its last frames
     GArray *unrecorded;         // struct reef_unrecorded_messages, by time; may be NULL
     struct reef_sampling *sampling;
-    struct reef_id_map maps[REEF_REF_KINDS];
     struct reef_id_map devices; // by CUDA's ordinal
-    GPtrArray *live_frames;     // GBytes
+    // In a crew, only its owner can read it. The others lack its maps and frames, and as a rule its modules.
+    bool is_readable;
+    struct reef_id_map maps[REEF_REF_KINDS];
+    GPtrArray *live_frames; // GBytes
 };
 
 struct reef_loss {
@@ -235,6 +238,7 @@ struct reef_trace {
 
     GPtrArray *strings;
     GPtrArray *groups;
+    GPtrArray *modules;
     GArray *regions;
     GArray *comms;
     GArray *windows;
@@ -248,13 +252,19 @@ struct reef_trace {
     GArray *locations;
     GArray *losses;          // those known without reading the events
     GHashTable *kept_places; // see archive/kept_names.h
+    GHashTable *id_maps;     // see reef_shared_id_map
     GStringChunk *texts;
 };
 
 // For a link to an anchor file, that file; else a copy of the path. Free it with g_free.
 char *reef_follow_anchor_link(const char *path);
 
-struct reef_trace *reef_trace_open(const char *path, GError **error);
+// All members of a crew open it together. One at which that fails must not go on with the crew.
+struct reef_trace *reef_trace_open_with(const char *path, unsigned threads, GError **error);
+static inline struct reef_trace *reef_trace_open(const char *path, GError **error)
+{
+    return reef_trace_open_with(path, 1, error);
+}
 void reef_trace_free(struct reef_trace *trace);
 
 #define REEF_TRACE_ACCESSOR(function, type, array)                                   \

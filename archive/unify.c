@@ -2,6 +2,7 @@
 #include "archive/unify.h"
 
 #include "archive/demangle.h"
+#include "archive/relay.h"
 #include "archive/sampling.h"
 #include "archive/setup.h"
 
@@ -15,7 +16,7 @@ void reef_unifier_map(struct reef_unifier *unifier, enum reef_reference kind, ui
         unifier->unusable++;
         return;
     }
-    struct reef_id_map *map = &unifier->found->process.maps[kind];
+    struct reef_id_map *map = &unifier->maps[kind];
     if (local >= map->count) {
         uint32_t count = (uint32_t)(local + local / 2 + 4);
         map->ids = g_renew(uint32_t, map->ids, count);
@@ -201,9 +202,8 @@ static void move_locations(struct reef_unifier *unifier)
         struct reef_location *location = each->data;
         location->process = trace->processes->len;
         location->begin_ns = process->begin_ns;
-        if (location->local_id != 0 && location->frames->len > 0)
-            location->begin_ns =
-                reef_clock_ns(clock, g_array_index(location->frames, struct reef_frame_place, 0).base_ticks);
+        if (location->local_id != 0 && location->first_ticks != UINT64_MAX)
+            location->begin_ns = reef_clock_ns(clock, location->first_ticks);
         location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
         process->end_ns = MAX(process->end_ns, location->end_ns);
         complete_location(unifier, location);
@@ -219,7 +219,23 @@ static void move_locations(struct reef_unifier *unifier)
     trace->duration_ns = MAX(trace->duration_ns, process->end_ns);
 }
 
-bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *found, GError **error)
+// What only reading its events needs stays with the process's owner.
+static void keep_what_is_needed(struct reef_unifier *unifier)
+{
+    struct reef_process *process = &unifier->found->process;
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
+        const struct reef_id_map *map = &unifier->maps[kind];
+        if (process->is_readable)
+            process->maps[kind] = reef_shared_id_map(unifier->loader->trace, map->ids, map->count);
+        g_free(map->ids);
+    }
+    if (!process->is_readable && !unifier->keeps_modules)
+        reef_sampling_drop_modules(process->sampling);
+    reef_loader_share(unifier->loader, &process->setup);
+}
+
+static bool unify_process(struct reef_loader *loader, struct reef_found_process *found,
+                          struct reef_bytes definitions, GError **error)
 {
     g_autoptr(GHashTable) thread_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) stream_names = g_hash_table_new(NULL, NULL);
@@ -232,9 +248,8 @@ bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *f
     struct reef_process *process = &found->process;
     guint first_counter = loader->trace->counters->len;
     reef_report_process_losses(loader, found);
-    if (!reef_read_definitions(process->path, found->pending, loader->zstd, visit, &unifier, &unifier.file,
-                               error))
-        return false;
+    reef_visit_definitions(definitions, loader->zstd, visit, &unifier, &unifier.file);
+    keep_what_is_needed(&unifier);
     if (loader->trace->locations->len + g_hash_table_size(found->locations) > REEF_MAX_LOCATIONS)
         return reef_fail(error, "%s: past the limit of %d locations", loader->trace->path,
                          REEF_MAX_LOCATIONS);
@@ -257,4 +272,34 @@ bool reef_unify_process(struct reef_loader *loader, struct reef_found_process *f
     g_array_append_val(loader->trace->processes, *process);
     *process = (struct reef_process){0};
     return true;
+}
+
+struct unifying {
+    struct reef_loader *loader;
+    GPtrArray *all;
+};
+
+// They are read anew, so that they cover all frames that have been indexed.
+static bool put_definitions(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                            GError **error)
+{
+    (void)reading;
+    const struct reef_found_process *found = ((const struct unifying *)context)->all->pdata[index];
+    return reef_fetch_definitions(found->process.path, found->pending, parcel, error);
+}
+
+static bool take_definitions(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
+{
+    const struct unifying *unifying = context;
+    bool is_unified = unify_process(unifying->loader, unifying->all->pdata[index], *bytes, error);
+    g_clear_pointer(&unifying->all->pdata[index], reef_found_process_free);
+    return is_unified;
+}
+
+bool reef_unify_processes(struct reef_loader *loader, GPtrArray *all, GError **error)
+{
+    return reef_relay(&(struct reef_relay){NULL, loader->threads, all->len, false,
+                                           &(struct unifying){loader, all}, put_definitions,
+                                           take_definitions},
+                      error);
 }

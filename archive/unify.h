@@ -9,6 +9,8 @@ struct reef_unifier {
     struct reef_loader *loader;
     struct reef_found_process *found;
     struct reef_definition_file file;
+    struct reef_id_map maps[REEF_REF_KINDS];
+    bool keeps_modules;       // any member of the crew may have to name an address of it
     GHashTable *thread_names; // by the kernel's thread id
     GHashTable *stream_names;
     GHashTable *default_streams; // by context

@@ -24,10 +24,11 @@ static void demangle_parallel_region(struct reef_loader *loader, struct reef_reg
 static void place_region(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     const struct reef_trace *trace = unifier->loader->trace;
-    uint32_t id = reef_map_id(&unifier->found->process.maps[REEF_REF_REGION], reef_number(definition, 0));
+    uint32_t id = reef_map_id(&unifier->maps[REEF_REF_REGION], reef_number(definition, 0));
     struct reef_region *region = id == REEF_NONE ? NULL : reef_region_at(trace, id);
     if (!region || region->code.address)
         return;
+    unifier->keeps_modules = true;
     region->code.process = trace->processes->len;
     region->code.ticks = reef_number(definition, 1);
     region->code.address = reef_number(definition, 2);

@@ -88,7 +88,7 @@ static void join_nccl_comm(struct reef_unifier *unifier, const struct reef_defin
 
 static void add_stalls(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
-    const struct reef_id_map *regions = &unifier->found->process.maps[REEF_REF_REGION];
+    const struct reef_id_map *regions = &unifier->maps[REEF_REF_REGION];
     uint32_t region = reef_map_id(regions, reef_number(definition, 0));
     unifier->unusable += region == REEF_NONE;
     for (size_t i = 0; region != REEF_NONE && i < definition->text_count; i++) {

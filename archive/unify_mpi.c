@@ -5,7 +5,7 @@
 
 static uint32_t mapped(const struct reef_unifier *unifier, enum reef_reference kind, uint64_t local)
 {
-    return reef_map_id(&unifier->found->process.maps[kind], local);
+    return reef_map_id(&unifier->maps[kind], local);
 }
 
 static const struct reef_group *local_group(const struct reef_unifier *unifier, uint64_t local)

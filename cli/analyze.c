@@ -42,7 +42,8 @@ static struct reef_report *answer(const struct reef_trace *trace, struct reef_qu
 static struct reef_report *analyze_path(const char *path, int threads, bool corrects_clocks,
                                         struct reef_question question, struct reef_page *page)
 {
-    struct reef_trace *trace = reef_threads_are_valid(threads) ? reef_open_or_refuse(path) : NULL;
+    struct reef_trace *trace =
+        reef_threads_are_valid(threads) ? reef_open_or_refuse(path, (unsigned)threads) : NULL;
     question.threads = (unsigned)threads;
     if (trace && corrects_clocks)
         reef_correct_clocks(trace, question.threads);

@@ -159,10 +159,10 @@ int reef_refuse_choice(const char *option, const char *typed, const char *const 
                        hint[0] ? "Expected" : "expected", list->str);
 }
 
-struct reef_trace *reef_open_or_refuse(const char *path)
+struct reef_trace *reef_open_or_refuse(const char *path, unsigned threads)
 {
     g_autoptr(GError) error = NULL;
-    struct reef_trace *trace = reef_trace_open(path, &error);
+    struct reef_trace *trace = reef_trace_open_with(path, threads, &error);
     if (!trace)
         reef_refuse("%s", error->message);
     return trace;

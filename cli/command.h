@@ -41,7 +41,7 @@ char *reef_parse_trace_options(char **arguments, const struct reef_usage *usage)
 int reef_refuse_choice(const char *option, const char *typed, const char *const *choices);
 
 // NULL after saying why.
-struct reef_trace *reef_open_or_refuse(const char *path);
+struct reef_trace *reef_open_or_refuse(const char *path, unsigned threads);
 
 // The option -j. Its variable starts as the default; check it with reef_threads_are_valid.
 #define REEF_THREADS_OPTION(variable)                                 \

@@ -15,8 +15,9 @@ enum { EXIT_GATE_FAILED = 1 };
 // Opens both first, so that a bad second path is refused before the long work.
 static bool analyze_both(struct reef_side sides[REEF_SIDES], int threads, struct reef_page *page)
 {
-    struct reef_trace *traces[REEF_SIDES] = {reef_open_or_refuse(sides[REEF_BEFORE].path)};
-    traces[REEF_AFTER] = traces[REEF_BEFORE] ? reef_open_or_refuse(sides[REEF_AFTER].path) : NULL;
+    struct reef_trace *traces[REEF_SIDES] = {reef_open_or_refuse(sides[REEF_BEFORE].path, (unsigned)threads)};
+    traces[REEF_AFTER] =
+        traces[REEF_BEFORE] ? reef_open_or_refuse(sides[REEF_AFTER].path, (unsigned)threads) : NULL;
     bool opened = traces[REEF_AFTER];
     for (int side = 0; side < REEF_SIDES; side++) {
         if (opened) {

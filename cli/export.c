@@ -23,8 +23,8 @@ static int export_profile(const struct reef_export_request *request, profile_wri
     reef_names_add_losses(names, losses);
     fwrite(text->str, 1, text->len, output->stream);
     const char *where = reef_view_is_whole(&request->view) ? "" : "that view of it ";
-    int status =
-        reef_output_finish(output, count > 0 ? 0 : reef_refuse("%s: %s%s", trace->path, where, when_empty));
+    int status = reef_output_finish(
+        output, count > 0 || !reef_is_chief() ? 0 : reef_refuse("%s: %s%s", trace->path, where, when_empty));
     if (status == 0) {
         reef_say_what_was_written(request->output, count, unit);
         reef_say_what_is_missing(&(struct reef_export){.has_losses = losses->len > 0}, 0);

@@ -25,7 +25,7 @@ struct job {
 bool reef_open_view(struct reef_export_request *request, const char *path,
                     const struct reef_view_options *options, bool may_copy)
 {
-    struct reef_trace *trace = request->trace = reef_open_or_refuse(path);
+    struct reef_trace *trace = request->trace = reef_open_or_refuse(path, request->threads);
     if (!trace)
         return false;
     // The correction's temporary file comes before any output, and must fail as gently.
@@ -54,13 +54,14 @@ static bool write_or_measure(struct job *job, bool only_measures, GError **error
     }
     if (!only_measures)
         return reef_export_otf2(&job->export, job->output->folder, error);
-    struct reef_unfinished_folder *scratch = reef_unfinished_folder_new(job->output->folder, false);
-    if (!scratch)
+    struct reef_unfinished_folder *scratch = NULL; // only the chief writes into it
+    if (reef_is_chief() && !(scratch = reef_unfinished_folder_new(job->output->folder, false)))
         return reef_fail_errno(error, job->request->output, "write");
-    struct reef_otf2_outline *outline = reef_otf2_outline_new(&job->export, scratch->path, error);
+    struct reef_otf2_outline *outline =
+        reef_otf2_outline_new(&job->export, scratch ? scratch->path : NULL, error);
     bool is_measured = outline != NULL;
     g_clear_pointer(&outline, reef_otf2_outline_free);
-    reef_unfinished_folder_free(scratch);
+    g_clear_pointer(&scratch, reef_unfinished_folder_free);
     return is_measured;
 }
 

@@ -62,7 +62,7 @@ static int pack_archive(const char *path, const char *folder, bool force, unsign
 {
     static const char *const parts[] = {REEF_PACKED_PARTS, REEF_PACKED_INDEX, NULL};
     g_autoptr(GError) error = NULL;
-    g_autoptr(reef_store) store = reef_store_open(path, &error);
+    g_autoptr(reef_store) store = reef_store_open(path, threads, &error);
     if (!store)
         return reef_refuse("%s", error->message);
     struct reef_output *output = open_folder(folder, store->folder, parts, force);
@@ -86,7 +86,7 @@ static int pack_archive(const char *path, const char *folder, bool force, unsign
 // The names are those of the copy, since the trace itself may have grown meanwhile.
 static bool keep_names(const char *folder, unsigned threads, GError **error)
 {
-    struct reef_trace *copy = reef_trace_open(folder, error);
+    struct reef_trace *copy = reef_trace_open_with(folder, threads, error);
     if (!copy)
         return false;
     struct reef_names *names = reef_names_new(copy);
@@ -104,13 +104,13 @@ static int pack_trace(const char *path, const char *folder, bool force, unsigned
 {
     static const char *const parts[] = {REEF_PROCESS_FOLDER, REEF_NAMES_FILE, REEF_LAUNCH_FILE,
                                         REEF_ANCHOR_FILE, NULL};
-    struct reef_trace *trace = reef_open_or_refuse(path);
+    struct reef_trace *trace = reef_open_or_refuse(path, threads);
     struct reef_output *output = trace ? open_folder(folder, trace->path, parts, force) : NULL;
     reef_trace_free(trace);
     if (!output)
         return REEF_EXIT_REFUSED;
     g_autoptr(GError) error = NULL;
-    if (reef_copy_trace(path, output->folder, &error))
+    if (reef_copy_trace(path, output->folder, threads, &error))
         keep_names(output->folder, threads, &error);
     if (finish(output, error) != 0)
         return REEF_EXIT_REFUSED;

@@ -127,17 +127,21 @@ bool reef_write_kept_names(const struct reef_trace *trace, struct reef_names *na
                            const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, REEF_NAMES_FILE, NULL);
+    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
+    if (!reef_is_chief()) {
+        reef_for_each_stack_in(&REEF_WHOLE_VIEW, trace, names, threads, damage, NULL, NULL);
+        return true;
+    }
     FILE *out = fopen(path, "we");
     if (!out)
         return reef_fail_errno(error, path, "write");
-    g_autofree struct reef_damage *damage = g_new0(struct reef_damage, trace->processes->len);
     g_autoptr(GPtrArray) places = g_ptr_array_new();
     g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) text_ids = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     struct keeper keeper = {reef_loops_new(names), places, met, text_ids, texts, numbers, 0, out};
-    reef_for_each_stack(trace, names, threads, damage, need_stack, &keeper);
+    reef_for_each_stack_in(&REEF_WHOLE_VIEW, trace, names, threads, damage, need_stack, &keeper);
     need_sites_and_standstills(&keeper, trace, names);
     for (guint i = 0; i < places->len; i++)
         add_place(&keeper, places->pdata[i]);

@@ -1,12 +1,14 @@
 #include "symbols/stacks.h"
 
 #include "archive/parallel.h"
+#include "archive/relay.h"
 
 // A node of a process's tree of stacks.
 struct frame {
     const struct frame *caller;
     struct reef_code_address code;
     uint32_t depth;
+    uint32_t index;     // in its tree
     uint64_t weight_ns; // of the samples that end here
     uint64_t samples;
     const struct reef_place *place;
@@ -26,6 +28,7 @@ struct walk {
     struct reef_damage *damage;
     reef_stack_visitor *visit;
     void *context;
+    struct tree *received;
 };
 
 static const char *identity_of(const struct frame *frame)
@@ -75,6 +78,7 @@ static void add_sample(void *data, const struct reef_sample *sample)
         if (!frame) {
             frame = g_new(struct frame, 1);
             *frame = wanted;
+            frame->index = tree->frames->len;
             g_hash_table_add(tree->known, frame);
             g_ptr_array_add(tree->frames, frame);
         }
@@ -135,14 +139,57 @@ static void visit_process(void *context, void *data, uint32_t index)
 void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
                          struct reef_damage *damage, reef_stack_visitor *visit, void *context)
 {
-    reef_for_each_stack_in(&REEF_WHOLE_VIEW, trace, names, threads, damage, visit, context);
+    struct walk walk = {trace, &REEF_WHOLE_VIEW, names, damage, visit, context, NULL};
+    reef_for_each_process(
+        trace, threads, &(struct reef_parallel_job){&walk, new_tree, free_tree, read_process, visit_process});
+}
+
+static bool put_tree(void *walk, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                     GError **error)
+{
+    (void)error;
+    struct tree *tree = new_tree(walk);
+    read_process(walk, tree, reading, index);
+    for (guint i = 0; i < tree->frames->len; i++) {
+        const struct frame *frame = tree->frames->pdata[i];
+        const uint64_t numbers[] = {frame->caller ? frame->caller->index + 1 : 0,
+                                    reef_module_number(frame->code), frame->code.offset, frame->weight_ns,
+                                    frame->samples};
+        for (size_t k = 0; k < G_N_ELEMENTS(numbers); k++)
+            reef_put_number(parcel, numbers[k]);
+    }
+    free_tree(walk, tree);
+    return true;
+}
+
+static bool take_tree(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
+{
+    (void)error;
+    struct walk *walk = context;
+    GPtrArray *frames = walk->received->frames;
+    while (reef_bytes_left(bytes) > 0) {
+        struct frame *frame = g_new0(struct frame, 1);
+        uint64_t caller = reef_take_number(bytes);
+        uint64_t module = reef_take_number(bytes);
+        frame->caller = caller ? frames->pdata[caller - 1] : NULL;
+        frame->depth = frame->caller ? frame->caller->depth + 1 : 1;
+        frame->code = reef_numbered_code(walk->trace, module, reef_take_number(bytes));
+        frame->weight_ns = reef_take_number(bytes);
+        frame->samples = reef_take_number(bytes);
+        g_ptr_array_add(frames, frame);
+    }
+    visit_process(walk, walk->received, index);
+    return true;
 }
 
 void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trace *trace,
                             struct reef_names *names, unsigned threads, struct reef_damage *damage,
                             reef_stack_visitor *visit, void *context)
 {
-    struct walk walk = {trace, view, names, damage, visit, context};
-    reef_for_each_process(
-        trace, threads, &(struct reef_parallel_job){&walk, new_tree, free_tree, read_process, visit_process});
+    struct walk walk = {trace, view, names, damage, visit, context, NULL};
+    walk.received = new_tree(&walk);
+    reef_relay(&(struct reef_relay){trace, threads, trace->processes->len, true, &walk, put_tree, take_tree},
+               NULL);
+    free_tree(&walk, walk.received);
+    reef_sum_damage(trace, damage);
 }

@@ -1,6 +1,7 @@
 #include "viz-export/highlights.h"
 
 #include "archive/keyed.h"
+#include "archive/parcel.h"
 
 enum { MOST_CRITICAL = 3, LEAST_CRITICAL_PERCENT = 10 };
 
@@ -126,6 +127,23 @@ static void list_partners(const struct search *search, const struct reef_table *
     }
 }
 
+static void learn_from_chief(struct reef_highlights *highlights)
+{
+    GByteArray *parcel = g_byte_array_new();
+    REEF_PUT(parcel, highlights->slowest);
+    REEF_PUT(parcel, highlights->typical);
+    REEF_PUT(parcel, highlights->waits_ns);
+    reef_put_array(parcel, highlights->critical);
+    reef_put_array(parcel, highlights->ranks);
+    g_autoptr(GByteArray) chiefs = reef_crew_broadcast(REEF_CHIEF, parcel);
+    struct reef_bytes bytes = reef_bytes_of(chiefs);
+    REEF_TAKE(&bytes, highlights->slowest);
+    REEF_TAKE(&bytes, highlights->typical);
+    REEF_TAKE(&bytes, highlights->waits_ns);
+    reef_take_array(&bytes, g_array_set_size(highlights->critical, 0));
+    reef_take_array(&bytes, g_array_set_size(highlights->ranks, 0));
+}
+
 struct reef_highlights *reef_highlights_new(struct reef_mark_source *source, const struct reef_view *bounds)
 {
     const struct reef_trace *trace = source->trace;
@@ -138,12 +156,15 @@ struct reef_highlights *reef_highlights_new(struct reef_mark_source *source, con
     g_autoptr(GHashTable) path_ns = reef_keyed_new(g_free);
     struct search search = {highlights, trace, bounds, listed, path_ns};
     struct reef_report *report = reef_analyze_and_keep_marks(source, see_mark, &search);
-    list_slowest_and_typical(&search, reef_report_find(report, "ranks"));
-    list_critical(&search);
-    list_partners(&search, reef_report_find(report, "messages"));
-    reef_report_free(report);
-    for (uint32_t i = 0; i < trace->ranked_processes; i++)
-        list(&search, reef_process_at(trace, i)->rank);
+    if (reef_is_chief()) {
+        list_slowest_and_typical(&search, reef_report_find(report, "ranks"));
+        list_critical(&search);
+        list_partners(&search, reef_report_find(report, "messages"));
+        for (uint32_t i = 0; i < trace->ranked_processes; i++)
+            list(&search, reef_process_at(trace, i)->rank);
+    }
+    g_clear_pointer(&report, reef_report_free);
+    learn_from_chief(highlights);
     return highlights;
 }
 

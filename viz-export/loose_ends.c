@@ -1,5 +1,7 @@
 #include "viz-export/loose_ends.h"
 
+#include "archive/lend.h"
+#include "archive/parcel.h"
 #include "archive/timeline.h"
 #include "viz-export/loose_collectives.h"
 #include "viz-export/otf2_mend.h"
@@ -139,10 +141,8 @@ static void read_threads(struct search *search, const struct reef_excerpt *excer
     reef_loose_collectives_finish(collectives);
 }
 
-struct reef_loose_ends *reef_loose_ends_find(const struct reef_excerpt *excerpt)
+static void search_view(struct reef_loose_ends *ends, const struct reef_excerpt *excerpt)
 {
-    struct reef_loose_ends *ends = g_new(struct reef_loose_ends, 1);
-    *ends = (struct reef_loose_ends){reef_place_set_new(), reef_place_set_new(), 0};
     g_autofree GHashTable **begun = g_new0(GHashTable *, excerpt->whole->processes->len);
     read_threads(&(struct search){ends, excerpt->view, begun, 0}, excerpt);
     for (guint i = 0; i < excerpt->whole->processes->len; i++) {
@@ -153,6 +153,36 @@ struct reef_loose_ends *reef_loose_ends_find(const struct reef_excerpt *excerpt)
         for (void *operation; g_hash_table_iter_next(&each, &operation, NULL);)
             leave_unfinished(ends, operation);
         g_hash_table_unref(begun[i]);
+    }
+}
+
+// A member keeps the pages of its own processes.
+static void share_places(GHashTable *set, const struct reef_trace *trace)
+{
+    GByteArray *pages = g_byte_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, set);
+    for (const struct reef_place_page *page; g_hash_table_iter_next(&each, (void **)&page, NULL);)
+        REEF_PUT(pages, *page);
+    g_autoptr(GByteArray) all = reef_crew_broadcast(REEF_CHIEF, pages);
+    struct reef_place_page page;
+    for (struct reef_bytes bytes = reef_bytes_of(all); !reef_is_chief() && reef_bytes_left(&bytes) > 0;) {
+        REEF_TAKE(&bytes, page);
+        if (reef_process_at(trace, reef_location_at(trace, page.key.part[0])->process)->is_readable)
+            *(struct reef_place_page *)reef_keyed_ensure(set, page.key, sizeof page) = page;
+    }
+}
+
+struct reef_loose_ends *reef_loose_ends_find(const struct reef_excerpt *excerpt)
+{
+    struct reef_loose_ends *ends = g_new(struct reef_loose_ends, 1);
+    *ends = (struct reef_loose_ends){reef_place_set_new(), reef_place_set_new(), 0};
+    reef_lend_to_chief(excerpt->whole, excerpt->view);
+    if (reef_is_chief())
+        search_view(ends, excerpt);
+    if (reef_crew_size() > 1) {
+        share_places(ends->loose, excerpt->whole);
+        share_places(ends->unfinished, excerpt->whole);
     }
     return ends;
 }

@@ -5,6 +5,7 @@
 
 #include "viz-export/otf2_excerpt.h"
 
+// All members of a crew call it together. The chief takes the pass, and tells the others.
 struct reef_loose_ends *reef_loose_ends_find(const struct reef_excerpt *excerpt);
 void reef_loose_ends_free(struct reef_loose_ends *ends);
 

@@ -21,20 +21,24 @@ static void keep_mark(void *context, const struct reef_mark *mark)
     keeping->visit(keeping->context, mark);
 }
 
-static struct reef_report *analyze(const struct reef_mark_source *source, reef_mark_visitor *visit,
-                                   void *context)
+static struct reef_report *analyze(const struct reef_mark_source *source, const char *const *tables,
+                                   reef_mark_visitor *visit, void *context)
 {
-    return reef_analyze(
-        source->trace,
-        &(struct reef_question){.threads = source->threads, .see_mark = visit, .context = context});
+    return reef_analyze(source->trace, &(struct reef_question){.tables = tables,
+                                                               .threads = source->threads,
+                                                               .see_mark = visit,
+                                                               .context = context});
 }
 
 struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source, reef_mark_visitor *visit,
                                                 void *context)
 {
     source->kept = reef_open_nameless_file();
-    struct reef_report *report = analyze(source, keep_mark, &(struct keeping){source->kept, visit, context});
-    if (source->kept && (fflush(source->kept) != 0 || ferror(source->kept)))
+    struct reef_report *report = analyze(source, (const char *const[]){"ranks", "messages", "waits", NULL},
+                                         keep_mark, &(struct keeping){source->kept, visit, context});
+    uint64_t is_lost = !source->kept || fflush(source->kept) != 0 || ferror(source->kept);
+    reef_crew_max(&is_lost, 1);
+    if (is_lost)
         reef_mark_source_clear(source);
     return report;
 }
@@ -42,7 +46,8 @@ struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source,
 void reef_visit_marks(const struct reef_mark_source *source, reef_mark_visitor *visit, void *context)
 {
     if (!source->kept) {
-        reef_report_free(analyze(source, visit, context));
+        struct reef_report *report = analyze(source, (const char *const[]){"waits", NULL}, visit, context);
+        g_clear_pointer(&report, reef_report_free);
         return;
     }
     rewind(source->kept);

@@ -1,5 +1,5 @@
 // The marks of a trace, for one who may need them twice: the first analysis then leaves them in a temporary
-// file.
+// file. All members of a crew call these together, and only the chief gets the marks and the report.
 #ifndef REEF_MARK_SOURCE_H
 #define REEF_MARK_SOURCE_H
 
@@ -15,7 +15,7 @@ struct reef_mark_source {
 
 void reef_mark_source_clear(struct reef_mark_source *source);
 
-// Analyses the trace, and keeps its marks if there is room.
+// Gives the tables `ranks` and `messages`, and keeps its marks if there is room.
 struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source, reef_mark_visitor *visit,
                                                 void *context);
 

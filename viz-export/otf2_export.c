@@ -5,6 +5,7 @@
 #include "symbols/call_sites.h"
 #include "viz-export/otf2_events.h"
 #include "viz-export/otf2_samples.h"
+#include "viz-export/sampled_functions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -93,28 +94,58 @@ static bool write_empty_rank(uint32_t rank, const struct reef_file_sink *sink, G
     return reef_event_file_finish(&file, error);
 }
 
-static void write_locations(struct writing *writing)
+static void write_samples_of_process(void *context, void *worker, struct reef_reading *reading,
+                                     uint32_t index)
 {
-    struct reef_otf2_outline *outline = writing->outline;
-    const struct reef_trace *trace = outline->export->trace;
-    reef_for_each_process(trace, outline->export->threads,
+    (void)worker;
+    struct writing *writing = context;
+    GError *error = NULL;
+    if (!writing->is_called_off &&
+        reef_view_has_process(writing->outline->export->view, reading->trace, index))
+        write_samples(writing->outline, reading, index, writing->events.sink, &error);
+    note_error(writing, error);
+}
+
+// False if this member has failed. Else all now know what any has found.
+static bool agree(struct writing *writing)
+{
+    if (writing->error)
+        return false;
+    uint64_t flags[] = {writing->is_called_off, writing->outline->layout.uses_lost_region};
+    reef_crew_max(flags, G_N_ELEMENTS(flags));
+    writing->is_called_off = flags[0];
+    writing->outline->layout.uses_lost_region = flags[1];
+    return true;
+}
+
+static bool write_locations(struct writing *writing)
+{
+    struct reef_otf2_layout *layout = &writing->outline->layout;
+    const struct reef_export *export = writing->outline->export;
+    reef_for_each_process(export->trace, export->threads,
                           &(struct reef_parallel_job){.context = writing, .work = write_process});
     GError *error = NULL;
-    for (uint32_t rank = 0; rank < outline->layout.trace->ranks && !error && !writing->is_called_off; rank++)
-        if (!reef_process_of_rank(outline->layout.trace, rank))
+    struct reef_share ranks = reef_share_of(reef_crew_member(), layout->trace->ranks);
+    for (uint32_t rank = ranks.first; rank < ranks.end && !error && !writing->is_called_off; rank++)
+        if (!reef_process_of_rank(layout->trace, rank))
             write_empty_rank(rank, writing->events.sink, &error);
-    struct reef_reading *reading = reef_reading_new(trace);
-    for (uint32_t i = 0; i < trace->processes->len && !error && !writing->is_called_off; i++)
-        if (reef_view_has_process(outline->export->view, trace, i))
-            write_samples(outline, reading, i, writing->events.sink, &error);
-    reef_reading_free(reading);
     note_error(writing, error);
+    if (!agree(writing))
+        return false;
+    layout->samples = reef_otf2_samples_new(
+        layout, writing->is_called_off ? g_ptr_array_new() : reef_find_sampled_functions(export));
+    reef_for_each_process(export->trace, export->threads,
+                          &(struct reef_parallel_job){.context = writing, .work = write_samples_of_process});
+    return agree(writing);
 }
 
 static void sum_up(struct reef_otf2_outline *outline)
 {
     struct reef_export *export = outline->export;
     struct reef_otf2_layout *layout = &outline->layout;
+    reef_sum_damage(export->trace, outline->damage);
+    reef_crew_sum(layout->event_counts, layout->trace->locations->len);
+    reef_otf2_samples_sum(layout->samples);
     GArray *losses = layout->losses = reef_all_losses(export->trace, outline->damage);
     layout->lacks_events = losses->len > 0 || !reef_view_is_whole(export->view);
     reef_names_add_losses(layout->names, losses);
@@ -140,24 +171,28 @@ static uint64_t bytes_beside_locations(const char *folder)
 static bool write_archive(struct reef_otf2_outline *outline, const char *folder, bool with_locations,
                           GError **error)
 {
-    struct reef_otf2_archive *archive = reef_otf2_archive_open(&outline->layout, folder, error);
-    if (!archive)
+    struct reef_otf2_archive *archive = NULL; // the chief's
+    if (reef_is_chief() && !(archive = reef_otf2_archive_open(&outline->layout, folder, error)))
         return false;
+    reef_crew_meet();
     g_autofree char *locations = with_locations ? g_build_filename(folder, REEF_OTF2_NAME, NULL) : NULL;
     struct writing writing = {.outline = outline, .folder = locations};
     struct reef_file_sink sink = {append_to_file, &writing};
     writing.events = (struct reef_otf2_events){outline->export, &outline->layout, outline->loose_ends, &sink,
                                                &writing.is_called_off};
-    write_locations(&writing);
-    sum_up(outline);
-    if (writing.is_called_off)
-        reef_otf2_archive_abandon(archive);
-    else if (!reef_otf2_archive_close(archive, error))
-        return false;
-    outline->export->bytes = writing.bytes + bytes_beside_locations(folder);
-    if (writing.error)
+    if (!write_locations(&writing)) {
+        g_clear_pointer(&archive, reef_otf2_archive_abandon);
         g_propagate_error(error, writing.error);
-    return !writing.error;
+        return false;
+    }
+    sum_up(outline);
+    if (archive && writing.is_called_off)
+        reef_otf2_archive_abandon(archive);
+    else if (archive && !reef_otf2_archive_close(archive, error))
+        return false;
+    outline->export->bytes = writing.bytes + (reef_is_chief() ? bytes_beside_locations(folder) : 0);
+    reef_crew_sum(&outline->export->bytes, 1);
+    return true;
 }
 
 static struct reef_otf2_outline *make(struct reef_export *export, const char *folder, bool with_locations,
@@ -173,7 +208,6 @@ static struct reef_otf2_outline *make(struct reef_export *export, const char *fo
         reef_otf2_layout_of(excerpt), g_new0(struct reef_damage, trace->processes->len)};
     outline->layout.marks = export->marks;
     outline->layout.names = export->names;
-    outline->layout.samples = reef_otf2_samples_new(&outline->layout);
     // Naming them now makes any trouble with their binaries known in time.
     for (guint i = 0; i < trace->sites->len; i++)
         reef_name_call_site(outline->layout.names, trace, i);
@@ -205,7 +239,7 @@ struct reef_otf2_outline *reef_otf2_outline_new(struct reef_export *export, cons
 
 void reef_otf2_outline_free(struct reef_otf2_outline *outline)
 {
-    reef_otf2_samples_free(outline->layout.samples);
+    g_clear_pointer(&outline->layout.samples, reef_otf2_samples_free);
     g_free(outline->layout.event_counts);
     g_clear_pointer(&outline->layout.losses, g_array_unref);
     g_clear_pointer(&outline->loose_ends, reef_loose_ends_free);

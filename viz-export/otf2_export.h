@@ -9,7 +9,8 @@
 // What an archive adds to its folder, the anchor last. Ends with NULL.
 extern const char *const reef_otf2_parts[];
 
-// Makes FOLDER/traces.otf2, in a folder that has none of those parts.
+// Makes FOLDER/traces.otf2, in a folder that has none of those parts. All members of a crew call this and
+// the next together.
 bool reef_export_otf2(struct reef_export *export, const char *folder, GError **error);
 
 // The same, but the locations' files are only measured. NULL if it fails. `export` must outlive the outline.

@@ -73,7 +73,7 @@ static void describe_setup(struct reef_otf2_writer *writer, uint32_t id, const s
     for (guint i = 0; process->setup && i < process->setup->len; i++) {
         const struct reef_fact *fact = &g_array_index(process->setup, struct reef_fact, i);
         g_autofree char *value = g_strescape(fact->value, NULL);
-        g_string_append_printf(text, "%d %s=%s\t", fact->kind, fact->name, value);
+        g_string_append_printf(text, "%d %s=%s\t", (int)fact->kind, fact->name, value);
     }
     if (text->len > 0)
         PROPERTY(LocationGroup, id, REEF_PROPERTY_SETUP, REEF_STRING_VALUE(writer, shortened(text)));

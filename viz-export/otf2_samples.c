@@ -16,11 +16,13 @@ struct lane {
     GError *error;
 };
 
-struct reef_otf2_samples *reef_otf2_samples_new(const struct reef_otf2_layout *layout)
+struct reef_otf2_samples *reef_otf2_samples_new(const struct reef_otf2_layout *layout, GPtrArray *functions)
 {
     struct reef_otf2_samples *samples = g_new(struct reef_otf2_samples, 1);
-    *samples = (struct reef_otf2_samples){layout, g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+    *samples = (struct reef_otf2_samples){layout, functions, g_hash_table_new(NULL, NULL),
                                           g_new0(uint64_t, layout->trace->locations->len)};
+    for (guint i = 0; i < functions->len; i++)
+        g_hash_table_insert(samples->positions, functions->pdata[i], GUINT_TO_POINTER(i));
     return samples;
 }
 
@@ -50,10 +52,6 @@ static void write_event(void *context, enum reef_record type, const struct reef_
 {
     struct lane *lane = context;
     struct reef_otf2_samples *samples = lane->samples;
-    if (!g_hash_table_contains(samples->positions, function)) {
-        g_hash_table_insert(samples->positions, (void *)function, GUINT_TO_POINTER(samples->functions->len));
-        g_ptr_array_add(samples->functions, (void *)function);
-    }
     struct reef_event event = {.time = time_ns, .type = (uint8_t)type};
     event.field[REEF_REGION_FIELD] =
         first_region(samples->layout) + GPOINTER_TO_UINT(g_hash_table_lookup(samples->positions, function));
@@ -70,7 +68,7 @@ bool reef_otf2_write_samples(struct reef_otf2_samples *samples, struct reef_read
     struct lane lane = {.samples = samples};
     reef_event_file_start(&lane.file, sink, sibling_of(layout, thread));
     reef_read_sampled_regions(
-        &(struct reef_sample_lane){reading, layout->names, layout->excerpt->view, write_event, &lane},
+        &(struct reef_sample_lane){reading, layout->names, layout->excerpt->view, write_event, &lane, NULL},
         location, damage);
     samples->event_counts[thread] = lane.file.events;
     if (lane.file.chunk)
@@ -78,6 +76,11 @@ bool reef_otf2_write_samples(struct reef_otf2_samples *samples, struct reef_read
     if (lane.error)
         g_propagate_error(error, lane.error);
     return !lane.error;
+}
+
+void reef_otf2_samples_sum(struct reef_otf2_samples *samples)
+{
+    reef_crew_sum(samples->event_counts, samples->layout->trace->locations->len);
 }
 
 uint64_t reef_otf2_sample_events(const struct reef_otf2_samples *samples, uint32_t location)

@@ -7,7 +7,8 @@
 #include "viz-export/otf2_event_file.h"
 #include "viz-export/otf2_writer.h"
 
-struct reef_otf2_samples *reef_otf2_samples_new(const struct reef_otf2_layout *layout);
+// Takes over `functions`, which must be all that the samples enter.
+struct reef_otf2_samples *reef_otf2_samples_new(const struct reef_otf2_layout *layout, GPtrArray *functions);
 void reef_otf2_samples_free(struct reef_otf2_samples *samples);
 
 // Writes the sibling's files, given the thread's location in the whole trace. Call it after all other events,
@@ -15,6 +16,9 @@ void reef_otf2_samples_free(struct reef_otf2_samples *samples);
 bool reef_otf2_write_samples(struct reef_otf2_samples *samples, struct reef_reading *reading,
                              uint32_t location, const struct reef_file_sink *sink, struct reef_damage *damage,
                              GError **error);
+
+// All members of a crew call this once they have written theirs.
+void reef_otf2_samples_sum(struct reef_otf2_samples *samples);
 
 // Those of the sibling of one of the excerpt's locations.
 uint64_t reef_otf2_sample_events(const struct reef_otf2_samples *samples, uint32_t location);

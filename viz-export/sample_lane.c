@@ -20,7 +20,13 @@ static void name_stack(struct walk *walk, const struct reef_sample *sample)
 {
     g_ptr_array_set_size(walk->next, 0);
     for (uint32_t level = 0; level < sample->depth; level++) {
-        if (!walk->has_places || level >= sample->kept || !sample->frames[level].module)
+        bool is_new = !walk->has_places || level >= sample->kept || !sample->frames[level].module;
+        if (walk->lane->see_code) {
+            if (is_new)
+                walk->lane->see_code(walk->lane->context, sample->frames[level], level + 1 == sample->depth);
+            continue;
+        }
+        if (is_new)
             walk->places[level] =
                 reef_name_frame(walk->lane->names, sample->frames[level], level + 1 == sample->depth);
         for (uint32_t i = 0; i < walk->places[level]->count; i++)

@@ -13,6 +13,8 @@ struct reef_sample_lane {
     void (*visit)(void *context, enum reef_record type, const struct reef_function *function,
                   uint64_t time_ns);
     void *context;
+    // If set, it gets the code that would be named, in that order, and nothing is named or visited.
+    void (*see_code)(void *context, struct reef_code_address code, bool is_innermost);
 };
 
 void reef_read_sampled_regions(const struct reef_sample_lane *lane, uint32_t location,

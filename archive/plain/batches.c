@@ -11,6 +11,7 @@ struct team {
     void *context;
     GArray *batches;
     atomic_uint next;
+    guint end;
     _Atomic(GError *) error;
 };
 
@@ -35,7 +36,7 @@ static void *run_worker(void *data)
 {
     struct team *team = data;
     g_autoptr(reef_store_reader) reader = reef_store_reader_new(team->store);
-    for (guint i; !team->error && (i = team->next++) < team->batches->len;) {
+    for (guint i; !team->error && (i = team->next++) < team->end;) {
         GError *error = NULL;
         GError *earlier = NULL;
         if (!team->work(team->context, reader, g_array_index(team->batches, struct reef_batch, i), &error) &&
@@ -45,10 +46,12 @@ static void *run_worker(void *data)
     return NULL;
 }
 
-static uint64_t bytes_to_read(const struct reef_store *store)
+static uint64_t bytes_to_read(const struct reef_store *store, const GArray *batches, struct reef_share own)
 {
     uint64_t bytes = 0;
-    for (guint i = 0; i < store->files->len; i++) {
+    guint first = own.first < own.end ? g_array_index(batches, struct reef_batch, own.first).first : 0;
+    guint end = own.first < own.end ? g_array_index(batches, struct reef_batch, own.end - 1).end : 0;
+    for (guint i = first; i < end; i++) {
         const struct reef_stored_file *file = reef_stored_file_at(store, i);
         bytes += store->name ? file->size : file->end - file->start;
     }
@@ -58,10 +61,16 @@ static uint64_t bytes_to_read(const struct reef_store *store)
 bool reef_for_each_batch(const char *doing, const struct reef_store *store, unsigned threads,
                          reef_batch_worker *work, void *context, GError **error)
 {
-    REEF_STAGE(doing, REEF_PROGRESS_BYTES_READ, bytes_to_read(store));
     g_autoptr(GArray) batches = divide(store);
-    struct team team = {.store = store, .work = work, .context = context, .batches = batches};
-    reef_run_on_threads(MIN(threads, batches->len), run_worker, &team);
+    struct reef_share own = reef_share_of(reef_crew_member(), batches->len);
+    REEF_STAGE(doing, REEF_PROGRESS_BYTES_READ, bytes_to_read(store, batches, own));
+    struct team team = {.store = store,
+                        .work = work,
+                        .context = context,
+                        .batches = batches,
+                        .next = own.first,
+                        .end = own.end};
+    reef_run_on_threads(MIN(threads, own.end - own.first), run_worker, &team);
     GError *failure = team.error;
     if (failure)
         g_propagate_error(error, failure);

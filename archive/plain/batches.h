@@ -1,4 +1,4 @@
-// Shares a store's files out among threads. The batches are the same for any number of threads.
+// Shares a store's files out among a crew and its threads. The batches are the same for any number of them.
 #ifndef REEF_PLAIN_BATCHES_H
 #define REEF_PLAIN_BATCHES_H
 

@@ -28,7 +28,8 @@ static struct reef_plain *plain_new(struct reef_store *store)
 {
     struct reef_plain *plain = g_new0(struct reef_plain, 1);
     plain->store = store;
-    plain->module = (struct reef_module){.identity = "archive", .path = "", .build_id = ""};
+    plain->mappings_by_bytes =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     plain->location_ids = g_hash_table_new(NULL, NULL);
     plain->mappings = g_ptr_array_new_with_free_func(free_mapping);
     plain->locations = g_array_new(FALSE, FALSE, sizeof(struct reef_plain_location));
@@ -50,6 +51,7 @@ void reef_plain_free(struct reef_plain *plain)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_unref(plain->location_ids);
+    g_hash_table_unref(plain->mappings_by_bytes);
     g_ptr_array_unref(plain->mappings);
     reef_store_free(plain->store);
     g_free(plain->is_idle);
@@ -122,7 +124,7 @@ static size_t window_size(const struct reef_trace *trace)
 bool reef_plain_load(struct reef_loader *loader, const char *path, GError **error)
 {
     struct reef_trace *trace = loader->trace;
-    struct reef_store *store = reef_store_open(path, error);
+    struct reef_store *store = reef_store_open(path, loader->threads, error);
     if (!store)
         return false;
     struct reef_plain *plain = trace->plain = plain_new(store);
@@ -130,6 +132,9 @@ bool reef_plain_load(struct reef_loader *loader, const char *path, GError **erro
     g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_read(store, error);
     if (!definitions)
         return false;
+    plain->module =
+        reef_add_module(trace, (struct reef_module){.identity = "archive", .path = "", .build_id = ""});
+    plain->definition_chunk_size = definitions->anchor.definition_chunk_size;
     plain->is_ours = definitions->anchor.is_ours;
 
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);

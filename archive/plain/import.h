@@ -37,8 +37,4 @@ uint32_t reef_import_node(struct reef_import *import, uint32_t tree_node);
 void reef_import_location(struct reef_import *import, const struct reef_otf2_location *defined);
 void reef_import_process_properties(struct reef_import *import, uint32_t group);
 
-// Reads a location's mapping tables and clock offsets. `known` has the tables so far, by their bytes.
-bool reef_import_local_definitions(struct reef_import *import, const GByteArray *file, GHashTable *known,
-                                   struct reef_plain_location *location);
-
 #endif

@@ -9,7 +9,7 @@
 static void keep_line(struct reef_import *import, uint64_t address, struct reef_kept_line line)
 {
     struct reef_kept_place *place =
-        reef_keep_place(import->trace, import->plain->module.identity, address, 1, 0);
+        reef_keep_place(import->trace, import->plain->module->identity, address, 1, 0);
     place->is_users = line.line > 0 || line.declared_line > 0;
     place->lines[0] = line;
 }
@@ -93,7 +93,8 @@ static uint64_t weight_of(const struct reef_otf2_interrupt *timer)
 void reef_import_contexts(struct reef_import *import)
 {
     struct reef_plain *plain = import->plain;
-    reef_sampling_add_module(reef_process_at(import->trace, 0)->sampling, 1, INT64_MAX, &plain->module);
+    reef_sampling_add_module(reef_process_at(import->trace, 0)->sampling, 1, INT64_MAX,
+                             (struct reef_load){.module = plain->module});
     REEF_EACH_DEFINED (region, import->definitions, region)
         if (plain->is_ours && region->paradigm == OTF2_PARADIGM_SAMPLING)
             keep_line(import, REEF_FUNCTION_ADDRESS(region->id), function_of(import, (uint32_t)region->id));

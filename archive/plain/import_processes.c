@@ -156,6 +156,7 @@ static void add_process(struct reef_import *import, const struct draft *draft)
     for (guint i = 0; i < draft->locations->len; i++)
         reef_import_location(import, draft->locations->pdata[i]);
     reef_import_process_properties(import, draft->group);
+    reef_loader_share(import->loader, &reef_process_at(trace, trace->processes->len - 1)->setup);
 }
 
 bool reef_import_processes(struct reef_import *import, GError **error)

@@ -1,18 +1,11 @@
-// Reads each location's own definitions, its first event and its last chunk, and sets all times.
+// Reads each location's first event and its last chunk, and sets all times.
 #include "archive/plain/import.h"
 
-#include "archive/keyed.h"
 #include "archive/plain/decode.h"
 #include "archive/progress.h"
+#include "archive/relay.h"
 
 #include <inttypes.h>
-
-struct survey {
-    struct reef_import *import;
-    struct reef_store_reader *reader;
-    GHashTable *mappings;
-    bool has_local_definitions;
-};
 
 // On the archive's clock. Without events, the first lies after the last.
 struct span {
@@ -20,30 +13,18 @@ struct span {
     uint64_t last;
 };
 
-static void report_file(const struct survey *survey, struct reef_process *process, uint64_t location,
-                        const char *suffix, const char *kind, const char *trouble)
-{
-    const char *name = survey->import->plain->store->name;
-    g_autofree char *text =
-        g_strdup_printf("%s/%" PRIu64 "%s %s", name ? name : REEF_STORED_NAME, location, suffix, trouble);
-    reef_loader_add_loss(survey->import->loader, (struct reef_loss){process->rank, kind, 1, text, true});
-    process->loss_effects |= REEF_LOSS_HOLES;
-}
+struct survey {
+    struct reef_import *import;
+    struct span *spans; // by location
+};
 
-static void read_definitions(struct survey *survey, struct reef_process *process,
-                             struct reef_plain_location *location)
-{
-    const struct reef_stored_file *stored =
-        reef_store_find_local(survey->import->plain->store, location->id, ".def");
-    g_autoptr(GByteArray) file = stored ? reef_store_load(survey->reader, stored, NULL) : NULL;
-    bool is_sound = file ? reef_import_local_definitions(survey->import, file, survey->mappings, location)
-                         : !stored && !(survey->has_local_definitions && location->events);
-    if (is_sound)
-        return;
-    report_file(survey, process, location->id, ".def", "damaged_definitions",
-                "is missing or damaged, so its location's names and times may be wrong");
-    process->loss_effects |= REEF_LOSS_UNPAIRED;
-}
+// What the owner has found out about one of the archive's locations.
+struct finding {
+    struct span span;
+    uint64_t events;
+    uint32_t is_cut;
+    uint32_t lacks_definitions;
+};
 
 static void take_program(const struct reef_plain *plain, const struct reef_plain_location *location,
                          struct reef_raw_event *event, struct reef_process *process)
@@ -88,20 +69,18 @@ static uint64_t corrected(const struct reef_plain_location *location, uint64_t t
     return location->offsets ? reef_plain_correct(location, &(guint){0}, ticks) : ticks;
 }
 
-// Returns how many events it has.
-static uint64_t survey_events(struct survey *survey, struct reef_process *process,
-                              struct reef_plain_location *location, struct span *span)
+static struct finding survey_events(const struct reef_plain *plain, struct reef_store_reader *reader,
+                                    struct reef_process *process, const struct reef_plain_location *location)
 {
-    const struct reef_plain *plain = survey->import->plain;
     g_auto(reef_cursor) head;
     g_auto(reef_cursor) tail;
-    reef_cursor_start(&head, survey->reader, &plain->files, location->events);
-    reef_cursor_start(&tail, survey->reader, &plain->files, location->events);
+    reef_cursor_start(&head, reader, &plain->files, location->events);
+    reef_cursor_start(&tail, reader, &plain->files, location->events);
     reef_cursor_skip_to_last_chunk(&tail);
     uint64_t last_ticks = 0;
     uint64_t events = read_to_end(&tail, process, &last_ticks);
     struct reef_raw_event first;
-    *span = (struct span){UINT64_MAX, 0};
+    struct span span = {UINT64_MAX, 0};
     if (reef_cursor_next(&head, &first)) {
         uint64_t first_ticks = head.ticks;
         take_program(plain, location, &first, process);
@@ -109,56 +88,95 @@ static uint64_t survey_events(struct survey *survey, struct reef_process *proces
             events = read_to_end(&head, process, &last_ticks);
             events += events == 0;
         }
-        *span = (struct span){corrected(location, first_ticks),
-                              corrected(location, MAX(first_ticks, last_ticks))};
+        span = (struct span){corrected(location, first_ticks),
+                             corrected(location, MAX(first_ticks, last_ticks))};
     }
     // A location that claims no events needs no file.
-    location->is_cut = location->events ? !tail.ended_well || tail.damaged_spans > 0 : location->is_cut;
+    bool is_cut = location->events ? !tail.ended_well || tail.damaged_spans > 0 : location->is_cut;
+    return (struct finding){span, events, is_cut, location->lacks_definitions};
+}
+
+static bool put_process(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                        GError **error)
+{
+    (void)context;
+    (void)error;
+    const struct reef_plain *plain = reading->trace->plain;
+    struct reef_process *process = reef_process_at(reading->trace, index);
+    for (uint32_t i = 0; i < process->location_count; i++) {
+        for (const struct reef_plain_location *lane =
+                 reef_plain_location_at(plain, process->first_location + i);
+             lane; lane = lane->samples) {
+            struct finding finding = survey_events(plain, reading->store, process, lane);
+            REEF_PUT(parcel, finding);
+        }
+    }
+    REEF_PUT(parcel, process->pid);
+    REEF_PUT(parcel, process->status);
+    reef_put_array(parcel, process->command);
+    return true;
+}
+
+static void report_file(const struct reef_import *import, struct reef_process *process, uint64_t location,
+                        const char *suffix, const char *kind, const char *trouble)
+{
+    const char *name = import->plain->store->name;
+    g_autofree char *text =
+        g_strdup_printf("%s/%" PRIu64 "%s %s", name ? name : REEF_STORED_NAME, location, suffix, trouble);
+    reef_loader_add_loss(import->loader, (struct reef_loss){process->rank, kind, 1, text, true});
+    process->loss_effects |= REEF_LOSS_HOLES;
+}
+
+static struct finding take_finding(const struct reef_import *import, struct reef_process *process,
+                                   struct reef_plain_location *location, struct reef_bytes *bytes)
+{
+    struct finding finding;
+    REEF_TAKE(bytes, finding);
+    if (finding.lacks_definitions) {
+        report_file(import, process, location->id, ".def", "damaged_definitions",
+                    "is missing or damaged, so its location's names and times may be wrong");
+        process->loss_effects |= REEF_LOSS_UNPAIRED;
+    }
+    location->is_cut = finding.is_cut;
     if (location->is_cut)
-        report_file(survey, process, location->id, ".evt", "damaged_events",
+        report_file(import, process, location->id, ".evt", "damaged_events",
                     location->events ? "is cut short or damaged" : "is missing");
     if (location->events)
-        process->stored_bytes += plain->files.are_packed ? location->events->end - location->events->start
-                                                         : location->events->size;
-    return events;
+        process->stored_bytes += import->plain->files.are_packed
+                                     ? location->events->end - location->events->start
+                                     : location->events->size;
+    return finding;
 }
 
-static bool has_local_definitions(const struct reef_store *store)
+static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
 {
-    for (guint i = 0; i < store->files->len; i++) {
-        const char *name = reef_stored_file_at(store, i)->name;
-        if (g_str_has_prefix(name, REEF_STORED_NAME "/") && g_str_has_suffix(name, ".def"))
-            return true;
+    (void)error;
+    const struct survey *survey = context;
+    const struct reef_import *import = survey->import;
+    struct reef_process *process = reef_process_at(import->trace, index);
+    for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+         id++) {
+        struct reef_plain_location *location = reef_plain_location_at(import->plain, id);
+        struct finding finding = take_finding(import, process, location, bytes);
+        survey->spans[id] = finding.span;
+        import->plain->events += finding.events;
+        if (location->samples)
+            take_finding(import, process, location->samples, bytes);
     }
-    return false;
-}
-
-static int by_value(const void *left, const void *right)
-{
-    return reef_compare(GPOINTER_TO_SIZE(left), GPOINTER_TO_SIZE(right));
+    REEF_TAKE(bytes, process->pid);
+    REEF_TAKE(bytes, process->status);
+    reef_take_array(bytes, g_array_set_size(process->command, 0));
+    return true;
 }
 
 static void survey_locations(struct reef_import *import, struct span *spans)
 {
-    struct reef_plain *plain = import->plain;
-    g_autoptr(reef_store_reader) reader = reef_store_reader_new(plain->store);
-    g_autoptr(GHashTable) mappings =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct survey survey = {import, reader, mappings, has_local_definitions(plain->store)};
-    // Packed files of definitions share frames, so they are read in the order in which they lie there.
-    g_autoptr(GList) ids = g_list_sort(g_hash_table_get_keys(plain->location_ids), by_value);
-    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, g_hash_table_size(plain->location_ids));
-    for (const GList *id = ids; id; id = id->next) {
-        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
-        uint32_t index = reef_plain_find_location(plain, GPOINTER_TO_SIZE(id->data));
-        struct reef_process *process =
-            reef_process_at(import->trace, reef_location_at(import->trace, index)->process);
-        struct reef_plain_location *location = reef_plain_location_at(plain, index);
-        read_definitions(&survey, process, location);
-        plain->events += survey_events(&survey, process, location, &spans[index]);
-        if (location->samples)
-            survey_events(&survey, process, location->samples, &(struct span){0});
-    }
+    const struct reef_trace *trace = import->trace;
+    REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, trace->processes->len);
+    reef_plain_make_readable(trace, &REEF_WHOLE_VIEW, reef_own_processes(trace));
+    reef_relay(&(struct reef_relay){trace, import->loader->threads, trace->processes->len, false,
+                                    &(struct survey){import, spans}, put_process, take_process},
+               NULL);
 }
 
 static void set_clocks(struct reef_import *import, const struct span *spans)
@@ -212,6 +230,7 @@ static void set_times(struct reef_import *import, struct reef_process *process, 
         uint32_t stand_in = reef_loader_string(import->loader, words);
         g_array_append_val(process->command, stand_in);
     }
+    reef_loader_share(import->loader, &process->command);
 }
 
 void reef_import_times(struct reef_import *import)

@@ -1,11 +1,11 @@
 // A location's mapping tables and clock offsets. libotf2 would spend a whole chunk of memory on each.
+#include "archive/keyed.h"
 #include "archive/plain/import.h"
 
 enum { MAPPING_TABLE = 5, CLOCK_OFFSET = 6 };
 
 struct reading {
     struct reef_plain *plain;
-    GHashTable *known;
     struct reef_plain_location *location;
 };
 
@@ -34,11 +34,11 @@ static bool add_mapping(const struct reading *reading, struct reef_bytes fields)
     uint64_t kind = reef_read_fixed(&fields, 1);
     if (kind >= OTF2_MAPPING_MAX)
         return true;
-    struct reef_id_table *table = g_hash_table_lookup(reading->known, key);
+    struct reef_id_table *table = g_hash_table_lookup(reading->plain->mappings_by_bytes, key);
     if (!table) {
         table = read_table(reading->plain, kind, &fields);
         if (!fields.failed)
-            g_hash_table_insert(reading->known, g_bytes_ref(key), table);
+            g_hash_table_insert(reading->plain->mappings_by_bytes, g_bytes_ref(key), table);
     }
     reading->location->mappings[kind] = table;
     return !fields.failed;
@@ -63,16 +63,57 @@ static bool visit(void *context, uint8_t type, struct reef_bytes fields)
     return type != CLOCK_OFFSET || add_offset(reading->location->offsets, fields);
 }
 
-bool reef_import_local_definitions(struct reef_import *import, const GByteArray *file, GHashTable *known,
-                                   struct reef_plain_location *location)
+static bool read_file(struct reef_plain *plain, const GByteArray *file, struct reef_plain_location *location)
 {
     location->offsets = g_array_new(FALSE, FALSE, sizeof(struct reef_clock_offset));
-    bool is_sound = reef_walk_definitions(file, import->definitions->anchor.definition_chunk_size, visit,
-                                          &(struct reading){import->plain, known, location});
+    bool is_sound =
+        reef_walk_definitions(file, plain->definition_chunk_size, visit, &(struct reading){plain, location});
     // libotf2 ignores a single offset too.
     if (location->offsets->len < 2)
         g_clear_pointer(&location->offsets, g_array_unref);
     return is_sound;
+}
+
+static bool has_local_definitions(const struct reef_store *store)
+{
+    for (guint i = 0; i < store->files->len; i++) {
+        const char *name = reef_stored_file_at(store, i)->name;
+        if (g_str_has_prefix(name, REEF_STORED_NAME "/") && g_str_has_suffix(name, ".def"))
+            return true;
+    }
+    return false;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    return reef_compare((*(struct reef_plain_location *const *)left)->id,
+                        (*(struct reef_plain_location *const *)right)->id);
+}
+
+void reef_plain_make_readable(const struct reef_trace *trace, const struct reef_view *view,
+                              struct reef_share processes)
+{
+    struct reef_plain *plain = trace->plain;
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    for (uint32_t index = processes.first; index < processes.end; index++) {
+        struct reef_process *process = reef_process_at(trace, index);
+        if (process->is_readable || !reef_view_has_process(view, trace, index))
+            continue;
+        process->is_readable = true;
+        for (uint32_t i = 0; i < process->location_count; i++)
+            g_ptr_array_add(locations, reef_plain_location_at(plain, process->first_location + i));
+    }
+    // Packed files of definitions share frames, so they are read in the order in which they lie there.
+    g_ptr_array_sort(locations, by_id);
+    g_autoptr(reef_store_reader) reader = reef_store_reader_new(plain->store);
+    bool are_expected = has_local_definitions(plain->store);
+    for (guint i = 0; i < locations->len; i++) {
+        struct reef_plain_location *location = locations->pdata[i];
+        const struct reef_stored_file *stored = reef_store_find_local(plain->store, location->id, ".def");
+        g_autoptr(GByteArray) file = stored ? reef_store_load(reader, stored, NULL) : NULL;
+        location->lacks_definitions =
+            file ? !read_file(plain, file, location) : stored || (are_expected && location->events);
+    }
 }
 
 // Offsets hold at their times, and go on in straight lines between and beyond them.

@@ -1,5 +1,6 @@
 #include "archive/plain/pack.h"
 
+#include "archive/crew.h"
 #include "archive/plain/batches.h"
 #include "archive/plain/definitions.h"
 #include "archive/plain/packer.h"
@@ -13,8 +14,8 @@ struct packing {
     const struct reef_store *store;
     const char *folder;
     uint64_t chunk_size;
-    size_t frame_size; // of events
-    struct reef_stored_file *packed;
+    size_t frame_size;               // of events
+    struct reef_stored_file *packed; // without their names
     atomic_ullong bytes;
 };
 
@@ -91,8 +92,7 @@ static bool pack_part(void *context, struct reef_store_reader *reader, struct re
     bool is_packed = reef_packer_open(&part.packer, path, "", error);
     for (guint i = batch.first; is_packed && !part.packer.cause && i < batch.end; i++) {
         const struct reef_stored_file *file = reef_stored_file_at(packing->store, i);
-        packing->packed[i] =
-            (struct reef_stored_file){.name = file->name, .size = file->size, .part = batch.number};
+        packing->packed[i] = (struct reef_stored_file){.size = file->size, .part = batch.number};
         is_packed = pack_file(&part, reader, file, &packing->packed[i], error);
     }
     is_packed &= reef_packer_close(&part.packer, is_packed ? error : NULL);
@@ -109,6 +109,7 @@ static bool write_index(struct packing *packing, GError **error)
     bool is_written = reef_packer_open(&packer, path, line, error);
     for (guint i = 0; is_written && i < packing->store->files->len; i++) {
         const struct reef_stored_file *file = &packing->packed[i];
+        const char *name = reef_stored_file_at(packing->store, i)->name;
         const uint64_t numbers[] = {file->size,
                                     file->part,
                                     file->skipped,
@@ -120,7 +121,7 @@ static bool write_index(struct packing *packing, GError **error)
         for (size_t j = 0; j < G_N_ELEMENTS(numbers); j++)
             end = reef_pack(end, numbers[j]);
         g_byte_array_append(packer.records, entry, (guint)(end - entry));
-        g_byte_array_append(packer.records, (const uint8_t *)file->name, (guint)strlen(file->name) + 1);
+        g_byte_array_append(packer.records, (const uint8_t *)name, (guint)strlen(name) + 1);
         if (packer.records->len >= LARGEST_OTHER_FRAME)
             reef_packer_flush(&packer);
     }
@@ -132,23 +133,40 @@ static bool write_index(struct packing *packing, GError **error)
 static bool make_subfolder(const char *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return mkdir(path, ACCESSPERMS) == 0 || reef_fail_errno(error, path, "make the folder");
+    if (reef_is_chief() && mkdir(path, ACCESSPERMS) != 0)
+        return reef_fail_errno(error, path, "make the folder");
+    reef_crew_meet();
+    return true;
+}
+
+static bool find_chunk_size(const struct reef_store *store, uint64_t *size, GError **error)
+{
+    if (reef_is_chief()) {
+        g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_read(store, error);
+        if (!definitions)
+            return false;
+        *size = definitions->anchor.event_chunk_size;
+    }
+    reef_crew_max(size, 1);
+    return true;
 }
 
 bool reef_pack_archive(const struct reef_store *store, const char *folder, unsigned threads,
                        uint64_t *packed_bytes, GError **error)
 {
-    g_autoptr(reef_otf2_definitions) definitions = reef_otf2_definitions_read(store, error);
-    if (!definitions)
+    g_autofree struct reef_stored_file *packed = g_new0(struct reef_stored_file, store->files->len);
+    struct packing packing = {store, folder, 0, frame_size_for(store), packed, 0};
+    if (!find_chunk_size(store, &packing.chunk_size, error) ||
+        !make_subfolder(folder, REEF_PACKED_PARTS, error) ||
+        !reef_for_each_batch("Packing", store, threads, pack_part, &packing, error))
         return false;
-    g_autofree struct reef_stored_file *packed = g_new(struct reef_stored_file, store->files->len);
-    struct packing packing = {store,  folder, definitions->anchor.event_chunk_size, frame_size_for(store),
-                              packed, 0};
-    bool is_packed = make_subfolder(folder, REEF_PACKED_PARTS, error) &&
-                     reef_for_each_batch("Packing", store, threads, pack_part, &packing, error) &&
-                     write_index(&packing, error);
+    // Each entry is zero but at one member.
+    reef_crew_sum((uint64_t *)packed, store->files->len * (sizeof *packed / sizeof(uint64_t)));
+    if (reef_is_chief() && !write_index(&packing, error))
+        return false;
     *packed_bytes = packing.bytes;
-    return is_packed;
+    reef_crew_sum(packed_bytes, 1);
+    return true;
 }
 
 struct unpacking {

@@ -1,4 +1,5 @@
-// Packs an OTF2 archive, and gives its files back. Both write into a folder that exists and is empty.
+// Packs an OTF2 archive, and gives its files back. Both write into a folder that exists and is empty. All
+// members of a crew call them together.
 #ifndef REEF_PLAIN_PACK_H
 #define REEF_PLAIN_PACK_H
 

@@ -7,6 +7,7 @@
 #include "archive/plain/cursor.h"
 #include "archive/plain/id_table.h"
 #include "archive/sampling.h"
+#include "archive/view.h"
 
 // Records that OTF2 has, and our own traces do not.
 enum {
@@ -38,6 +39,7 @@ struct reef_plain_location {
     GArray *offsets;                                        // by time; NULL unless there are two
     uint32_t stream;                                        // its number, if it is one
     bool is_cut;                                            // which the trace's losses say already
+    bool lacks_definitions;                                 // known only where it is readable
     struct reef_plain_location *samples;                    // the sibling in an export of ours, or NULL
 };
 
@@ -64,7 +66,8 @@ struct reef_plain {
     struct reef_event_files files;
     bool is_ours;    // an export of reeftrace's
     uint64_t events; // as OTF2 counts them
-    struct reef_module module;
+    const struct reef_module *module;
+    uint64_t definition_chunk_size;
 
     uint64_t first_ticks;
     unsigned __int128 ns_per_tick; // fixed point, with 64 bits of fraction
@@ -74,6 +77,7 @@ struct reef_plain {
     struct reef_id_table ids[OTF2_MAPPING_MAX];
     GHashTable *location_ids;
     GPtrArray *mappings;
+    GHashTable *mappings_by_bytes;
     GArray *locations; // as in the trace
     GArray *comms;     // likewise
     GArray *metrics;
@@ -87,6 +91,10 @@ struct reef_plain {
 struct reef_loader;
 bool reef_plain_load(struct reef_loader *loader, const char *path, GError **error);
 void reef_plain_free(struct reef_plain *plain);
+
+// Reads the mapping tables and clock offsets of those of the processes that are in the view.
+void reef_plain_make_readable(const struct reef_trace *trace, const struct reef_view *view,
+                              struct reef_share processes);
 
 static inline struct reef_plain_location *reef_plain_location_at(const struct reef_plain *plain, uint64_t id)
 {

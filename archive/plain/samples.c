@@ -39,7 +39,7 @@ static void read_regions(struct reader *reader)
         }
         if (event.type == REEF_ENTER && depth++ < REEF_DEEPEST_STACK)
             sample->frames[depth - 1] = (struct reef_code_address){
-                &reader->plain->module, REEF_FUNCTION_ADDRESS(reef_unpack(&event.fields, 4))};
+                reader->plain->module, REEF_FUNCTION_ADDRESS(reef_unpack(&event.fields, 4))};
         depth -= event.type == REEF_LEAVE && depth > 0;
         sample->kept = MIN(sample->kept, depth);
     }
@@ -55,7 +55,7 @@ static void unwind(struct reader *reader, uint32_t context)
     }
     for (uint32_t level = 0; level < sample->depth; level++)
         sample->frames[level] = (struct reef_code_address){
-            &reader->plain->module, REEF_CONTEXT_ADDRESS(path[sample->depth - 1 - level])};
+            reader->plain->module, REEF_CONTEXT_ADDRESS(path[sample->depth - 1 - level])};
 }
 
 // A sample from a timer stands for its period, and any other for the time since the one before.

@@ -1,5 +1,7 @@
 #include "archive/plain/store.h"
 
+#include "archive/relay.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -77,14 +79,56 @@ char *reef_store_path(const struct reef_store *store, const struct reef_stored_f
 
 static void add_file(struct reef_store *store, const char *name)
 {
-    struct reef_stored_file file = {.name = name};
-    g_autofree char *path = reef_store_path(store, &file);
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return;
-    file = (struct reef_stored_file){.name = g_string_chunk_insert(store->names, name),
-                                     .size = (uint64_t)info.st_size};
+    struct reef_stored_file file = {.name = g_string_chunk_insert(store->names, name)};
     g_array_append_val(store->files, file);
+}
+
+struct sizing {
+    struct reef_store *store;
+    GArray *regular;
+};
+
+static bool put_size(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                     GError **error)
+{
+    (void)reading;
+    (void)error;
+    const struct reef_store *store = ((const struct sizing *)context)->store;
+    g_autofree char *path = reef_store_path(store, reef_stored_file_at(store, index));
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+        reef_put_number(parcel, (uint64_t)info.st_size);
+    return true;
+}
+
+static bool take_size(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
+{
+    (void)error;
+    const struct sizing *sizing = context;
+    if (reef_bytes_left(bytes) > 0)
+        g_array_append_vals(
+            sizing->regular,
+            &(struct reef_stored_file){.name = reef_stored_file_at(sizing->store, index)->name,
+                                       .size = reef_take_number(bytes)},
+            1);
+    return true;
+}
+
+// The chief's list holds for all. Only its regular files stay.
+static void settle_files(struct reef_store *store, unsigned threads)
+{
+    GByteArray *names = g_byte_array_new();
+    for (guint i = 0; reef_crew_size() > 1 && i < store->files->len; i++)
+        reef_put_text(names, reef_stored_file_at(store, i)->name);
+    g_autoptr(GByteArray) listed = reef_crew_broadcast(REEF_CHIEF, names);
+    for (struct reef_bytes bytes = reef_bytes_of(listed); !reef_is_chief() && reef_bytes_left(&bytes) > 0;)
+        add_file(store, reef_take_text(&bytes));
+    struct sizing sizing = {
+        store, g_array_sized_new(FALSE, FALSE, sizeof(struct reef_stored_file), store->files->len)};
+    reef_relay(&(struct reef_relay){NULL, threads, store->files->len, false, &sizing, put_size, take_size},
+               NULL);
+    g_array_unref(store->files);
+    store->files = sizing.regular;
 }
 
 static bool list_files(struct reef_store *store, bool with_neighbours, GError **error)
@@ -113,7 +157,7 @@ static bool list_files(struct reef_store *store, bool with_neighbours, GError **
     return true;
 }
 
-static bool find_files(struct reef_store *store, const char *path, GError **error)
+static bool find_files(struct reef_store *store, const char *path, unsigned threads, GError **error)
 {
     struct stat info;
     if (stat(path, &info) != 0)
@@ -127,15 +171,18 @@ static bool find_files(struct reef_store *store, const char *path, GError **erro
         return reef_fail(error, "%s: holds several OTF2 archives; give the " ANCHOR_SUFFIX " file of one",
                          path);
     store->name = g_strndup(anchor, strlen(anchor) - strlen(ANCHOR_SUFFIX));
-    return list_files(store, is_folder, error);
+    if (reef_is_chief() && !list_files(store, is_folder, error))
+        return false;
+    settle_files(store, threads);
+    return true;
 }
 
-struct reef_store *reef_store_open(const char *path, GError **error)
+struct reef_store *reef_store_open(const char *path, unsigned threads, GError **error)
 {
     g_autoptr(reef_store) store = g_new0(struct reef_store, 1);
     store->files = g_array_new(FALSE, FALSE, sizeof(struct reef_stored_file));
     store->names = g_string_chunk_new(4096);
-    if (!find_files(store, path, error))
+    if (!find_files(store, path, threads, error))
         return NULL;
     if (reef_store_find(store, REEF_STORED_ANCHOR))
         return g_steal_pointer(&store);

@@ -31,8 +31,8 @@ struct reef_store {
 // Whether the path is an anchor file, a folder with one, or a packed archive.
 bool reef_is_otf2(const char *path);
 
-// Given a folder, the store also has the files that lie beside the archive.
-struct reef_store *reef_store_open(const char *path, GError **error);
+// Given a folder, the store also has the files that lie beside the archive. A crew opens it together.
+struct reef_store *reef_store_open(const char *path, unsigned threads, GError **error);
 void reef_store_free(struct reef_store *store);
 typedef struct reef_store reef_store;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reef_store, reef_store_free)

@@ -195,10 +195,10 @@ static void write_file(GByteArray *bytes, unsigned file)
 
 static bool pack_and_unpack(GByteArray **files)
 {
-    g_autoptr(reef_store) plain = reef_store_open("archive", NULL);
+    g_autoptr(reef_store) plain = reef_store_open("archive", 1, NULL);
     if (!plain || !reef_pack_archive(plain, emptied("packed"), 1, &(uint64_t){0}, NULL))
         return false;
-    g_autoptr(reef_store) packed = reef_store_open("packed", NULL);
+    g_autoptr(reef_store) packed = reef_store_open("packed", 1, NULL);
     g_assert_true(packed && reef_unpack_archive(packed, emptied("unpacked"), 1, NULL));
     for (unsigned file = 0; file < FILES; file++) {
         g_autoptr(GByteArray) back = read_file("unpacked", file);

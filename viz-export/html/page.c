@@ -2,6 +2,7 @@
 
 #include "analyzer/clocks/report.h"
 #include "analyzer/print.h"
+#include "archive/lend.h"
 #include "viz-export/html/json.h"
 #include "viz-export/html/matrix.h"
 #include "viz-export/html/picture.h"
@@ -120,6 +121,12 @@ struct reef_report *reef_page_analyze(struct reef_page *page, const struct reef_
     with_marks.see_mark = reef_overlays_see_mark;
     with_marks.context = picture->overlays;
     struct reef_report *report = reef_analyze(trace, &with_marks);
+    // The arrows need all ranks side by side, so the chief draws alone.
+    reef_lend_to_chief(trace, &REEF_WHOLE_VIEW);
+    if (!reef_is_chief()) {
+        reef_picture_free(picture);
+        return report;
+    }
     reef_picture_read(picture, report, question->threads);
     struct run run = {report, reef_report_new(), picture};
     reef_report_matrix(report, run.digests);

@@ -1,5 +1,6 @@
 #include "viz-export/perfetto/export.h"
 
+#include "archive/lend.h"
 #include "archive/progress.h"
 #include "archive/timeline.h"
 #include "viz-export/chosen_marks.h"
@@ -57,8 +58,8 @@ static void write_samples(const struct writing *writing)
 {
     for (guint i = 0; i < writing->locations->len && !is_called_off(writing); i++) {
         struct sample_track samples = {writing, g_array_index(writing->locations, uint32_t, i), 0};
-        struct reef_sample_lane lane = {writing->reading, writing->export->names, writing->export->view,
-                                        write_sampled, &samples};
+        struct reef_sample_lane lane = {
+            writing->reading, writing->export->names, writing->export->view, write_sampled, &samples, NULL};
         reef_read_sampled_regions(&lane, samples.location, writing->damage);
     }
 }
@@ -82,7 +83,7 @@ static void write_marks(const struct writing *writing, const GArray *marks)
     }
 }
 
-void reef_export_perfetto(struct reef_export *export, FILE *out)
+static void write_all(struct reef_export *export, FILE *out)
 {
     const struct reef_trace *trace = export->trace;
     REEF_READING_STAGE(out ? "Writing" : "Measuring", trace, 1);
@@ -110,4 +111,14 @@ void reef_export_perfetto(struct reef_export *export, FILE *out)
     reef_reading_free(writing.reading);
     reef_tracks_free(writing.tracks);
     reef_packets_free(packets);
+}
+
+// The packets build on each other, so one thread of the chief writes them all.
+void reef_export_perfetto(struct reef_export *export, FILE *out)
+{
+    reef_lend_to_chief(export->trace, export->view);
+    export->bytes = 0;
+    if (reef_is_chief())
+        write_all(export, out);
+    reef_crew_sum(&export->bytes, 1);
 }

@@ -1,0 +1,76 @@
+#include "archive/lend.h"
+
+#include "archive/load.h"
+#include "archive/plain/plain.h"
+#include "archive/relay.h"
+
+struct lending {
+    const struct reef_trace *trace;
+    const struct reef_view *view;
+};
+
+static bool put_process(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+                        GError **error)
+{
+    (void)reading;
+    (void)error;
+    const struct lending *lending = context;
+    const struct reef_trace *trace = lending->trace;
+    const struct reef_process *process = reef_process_at(trace, index);
+    if (reef_is_chief() || !reef_view_has_process(lending->view, trace, index))
+        return true;
+    for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+         id++) {
+        reef_put_array(parcel, reef_location_at(trace, id)->frames);
+        const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, id);
+        if (thread)
+            reef_put_array(parcel, thread->frames);
+    }
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++)
+        reef_put_block(parcel, process->maps[kind].ids, process->maps[kind].count * sizeof(uint32_t));
+    reef_sampling_put_modules(process->sampling, parcel);
+    for (guint i = 0; i < process->live_frames->len; i++) {
+        GBytes *frame = process->live_frames->pdata[i];
+        reef_put_block(parcel, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
+    }
+    return true;
+}
+
+static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
+{
+    (void)error;
+    const struct reef_trace *trace = ((const struct lending *)context)->trace;
+    struct reef_process *process = reef_process_at(trace, index);
+    if (process->is_readable || reef_bytes_left(bytes) == 0)
+        return true;
+    process->is_readable = true;
+    for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+         id++) {
+        reef_take_array(bytes, reef_location_at(trace, id)->frames);
+        const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, id);
+        if (thread)
+            reef_take_array(bytes, thread->frames);
+    }
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
+        struct reef_bytes ids = reef_take_block(bytes);
+        process->maps[kind] = reef_shared_id_map(trace, ids.at, reef_bytes_left(&ids) / sizeof(uint32_t));
+    }
+    reef_sampling_take_modules(process->sampling, trace, bytes);
+    while (reef_bytes_left(bytes) > 0) {
+        struct reef_bytes frame = reef_take_block(bytes);
+        g_ptr_array_add(process->live_frames, g_bytes_new(frame.at, reef_bytes_left(&frame)));
+    }
+    return true;
+}
+
+void reef_lend_to_chief(const struct reef_trace *trace, const struct reef_view *view)
+{
+    if (reef_crew_size() == 1)
+        return;
+    if (!trace->plain)
+        reef_relay(&(struct reef_relay){NULL, 1, trace->processes->len, true, &(struct lending){trace, view},
+                                        put_process, take_process},
+                   NULL);
+    else if (reef_is_chief())
+        reef_plain_make_readable(trace, view, (struct reef_share){0, trace->processes->len});
+}
