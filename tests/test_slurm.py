@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from generated import generate
 from harness import LIBRARY, REEFTRACE, Trace
 from mpi.libraries import compile_program
 from slurm.jobs import Job, running_cluster
@@ -139,3 +140,15 @@ def test_time_limit(overdue_job):
     overdue_job.await_state("TIMEOUT")
     assert "DUE TO TIME LIMIT" in overdue_job.log()
     assert_ring_was_stopped(overdue_job.traces()["trace-JOB"], 3000)
+
+
+def test_srun_shares_an_export_and_a_batch_script_does_not(cluster, tmp_path):
+    source = generate(tmp_path / "generated", ranks=4, per_node=2, steps=5, offset="1s").path
+    export = f"reeftrace export {source} --no-markers --to perfetto -o {tmp_path}"
+    plugins = ["pmix", "pmi2", "none"]
+    lines = [f"srun --mpi={plugin} -n 2 {export}/{plugin} 2>{tmp_path}/{plugin}.said" for plugin in plugins]
+    Job(cluster, tmp_path, "\n".join(["set -e", *lines, f"{export}/alone"])).await_state("COMPLETED")
+    for plugin in plugins:
+        assert (tmp_path / plugin).read_bytes() == (tmp_path / "alone").read_bytes()
+        said = (tmp_path / f"{plugin}.said").read_text()
+        assert (said.count("Wrote"), said.count("works alone")) == (1, plugin == "none")
