@@ -1,6 +1,7 @@
 """Runs a program untraced and under each tracer, in turns, so that all see the same machine."""
 
 import glob
+import itertools
 import os
 import re
 import shutil
@@ -71,13 +72,20 @@ def built(name: str) -> str:
     return str(BUILD / "bench" / name)
 
 
+def orders(names: list[str]) -> list[list[str]]:
+    return [each[first:] + each[:first] for each in (names, names[::-1]) for first in range(len(names))]
+
+
 def take_turns(contenders: dict[str, list[str]], command: Sequence[str], rounds: int, launcher: Sequence[str] = (),
-               prepare: Callable[[Path], object] | None = None) -> Iterator[Run]:
-    """Starts each round with another contender, so that none always follows the same one."""
-    names = list(contenders)
-    for round_number in range(rounds):
-        first = round_number % len(names)
-        for name in names[first:] + names[:first]:
+               prepare: Callable[[Path], object] | None = None, seconds: float | None = None) -> Iterator[Run]:
+    """Changes the order with each round, so that no contender always follows the same one.
+
+    Given `seconds`, it starts new rounds for that long, however many they are."""
+    began = time.monotonic()
+    for round_number, order in enumerate(itertools.cycle(orders(list(contenders)))):
+        if round_number > 0 and (round_number >= rounds if seconds is None else time.monotonic() - began >= seconds):
+            return
+        for name in order:
             with tempfile.TemporaryDirectory(prefix="reeftrace-bench-") as scratch:
                 (Path(scratch) / "trace").mkdir()
                 if prepare:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from contenders import REEFTRACE, built
 
-EXPORTS = ["--no-markers", "", "--no-markers --ranks 0-7", "--no-markers --from 1s --until 2s", "--max-size 50M",
-           "--no-markers --to perfetto"]
+EXPORTS = ["--no-markers", "", "--no-markers --ranks 0-7", "--no-markers --from 100ms --until 200ms",
+           "--max-size 5M", "--no-markers --to perfetto"]
 
 
 def best_seconds(rounds: int, *command: str | Path) -> float:
     times = []
-    for _ in range(rounds):
+    for _ in range(min(rounds, 3)):
         start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def formats_and_views(rounds: int, steps: int = 4000) -> bool:
+def formats_and_views(rounds: int, steps: int = 400) -> bool:
     """Exports of a generated trace of 64 ranks, and a reader on the export and through `open`"""
     with tempfile.TemporaryDirectory(prefix="reeftrace-bench-") as name:
         scratch = Path(name)

@@ -23,15 +23,24 @@ def summary_of(run: Run) -> dict[str, Any]:
     return summary
 
 
+def median_with_interval(values: list[float]) -> tuple[float, float, float]:
+    """The interval holds the true median 95 times in 100, given at least 6 values."""
+    ordered = sorted(values)
+    outside = max(0, int((len(values) - 1.96 * len(values) ** 0.5) / 2) - 1)
+    return statistics.median(ordered), ordered[outside], ordered[-1 - outside]
+
+
+def best_quarter(times: list[float]) -> float:
+    return statistics.mean(sorted(times)[:max(1, len(times) // 4)])
+
+
 def print_slowdowns(times: dict[str, list[float]], what: str) -> float:
     """A long run never meets only quiet moments, so each is compared with the untraced one of its round."""
     base = times.pop("untraced")
-    print(f"  {what}: untraced best {min(base):.4f} s, median {statistics.median(base):.4f} s")
+    print(f"  {what}: untraced best {min(base):.4f} s, median {statistics.median(base):.4f} s, {len(base)} rounds")
     medians = {}
     for name, each in times.items():
-        slowdowns = sorted(traced / plain - 1 for traced, plain in zip(each, base))
-        medians[name] = statistics.median(slowdowns)
-        outside = max(0, int((len(base) - 1.96 * len(base) ** 0.5) / 2) - 1)
-        print(f"    {name:10} median {medians[name]:+.2%} (95% within {slowdowns[outside]:+.2%} to "
-              f"{slowdowns[-1 - outside]:+.2%}), best against best {min(each) / min(base) - 1:+.2%}")
+        medians[name], low, high = median_with_interval([traced / plain - 1 for traced, plain in zip(each, base)])
+        print(f"    {name:10} median {medians[name]:+.2%} (95% within {low:+.2%} to {high:+.2%}), "
+              f"between the best quarters {best_quarter(each) / best_quarter(base) - 1:+.2%}")
     return medians["reeftrace"]

@@ -12,9 +12,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from collector import HPCC_INPUT, MELT
 from contenders import REEFTRACE, eztrace, mpirun, reeftrace, size_of, take_turns
 from figures import verdict
-from run import HPCC_INPUT, MELT
 
 
 def best_time(command: str, output: Path, rounds: int) -> float:

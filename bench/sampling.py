@@ -11,9 +11,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from collector import MELT
 from contenders import REEFTRACE, mpirun, reeftrace, size_of, take_turns
 from figures import print_slowdowns, verdict
-from run import MELT
 
 INTERPRETER = Path(__file__).resolve().parent.parent / "examples/interpreter/interpreter.c"
 
