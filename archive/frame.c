@@ -21,6 +21,19 @@ void reef_frame_finish(struct reef_frame_header *header, uint8_t *frame)
     memcpy(frame, header, header->header_size);
 }
 
+bool reef_frame_compress(struct reef_frame_header *header, const uint8_t *expanded, uint8_t *stored)
+{
+    size_t size = header->expanded_size;
+    if (size < WORTH_COMPRESSING)
+        return false;
+    size_t stored_size = reef_zstd_compress_in_pages(stored, size, expanded, size);
+    if (ZSTD_isError(stored_size) || size > stored_size * REEF_MAX_DEFINITION_EXPANSION)
+        return false;
+    header->flags = REEF_FRAME_COMPRESSED;
+    header->stored_size = (uint32_t)stored_size;
+    return true;
+}
+
 size_t reef_frame_seal(enum reef_frame_kind kind, uint8_t *frame, size_t size, bool compresses)
 {
     uint8_t *payload = frame + REEF_SHORT_HEADER_SIZE;
@@ -30,14 +43,8 @@ size_t reef_frame_seal(enum reef_frame_kind kind, uint8_t *frame, size_t size, b
         .stored_size = (uint32_t)size,
         .expanded_size = (uint32_t)size,
     };
-    if (compresses && size >= WORTH_COMPRESSING) {
-        size_t stored = reef_zstd_compress_in_pages(payload + size, size, payload, size);
-        if (!ZSTD_isError(stored) && size <= stored * REEF_MAX_DEFINITION_EXPANSION) {
-            memcpy(payload, payload + size, stored);
-            header.flags = REEF_FRAME_COMPRESSED;
-            header.stored_size = (uint32_t)stored;
-        }
-    }
+    if (compresses && reef_frame_compress(&header, payload, payload + size))
+        memcpy(payload, payload + size, header.stored_size);
     reef_frame_finish(&header, frame);
     return REEF_SHORT_HEADER_SIZE + header.stored_size;
 }

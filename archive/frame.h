@@ -58,6 +58,9 @@ static inline uint32_t reef_checksum(const void *data, size_t size)
 // Fills in the header's magic, sizes and checksums for a payload that follows it at once.
 void reef_frame_finish(struct reef_frame_header *header, uint8_t *frame);
 
+// Compresses a payload into as much room, and notes that in the header. False if that does not pay.
+bool reef_frame_compress(struct reef_frame_header *header, const uint8_t *expanded, uint8_t *stored);
+
 // Makes a frame of the `size` bytes that follow the room for a short header, and returns its size.
 // To compress, it needs room for as many bytes again after them.
 size_t reef_frame_seal(enum reef_frame_kind kind, uint8_t *frame, size_t size, bool compresses);

@@ -42,7 +42,7 @@ static void keep_live_block(void *context, const struct reef_block *block)
         indexing->compressor = g_new0(struct reef_compressor, 1);
     struct reef_compressor *compressor = indexing->compressor;
     struct reef_found_process *found = indexing->found;
-    size_t size = block->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(block, compressor->frame)
+    size_t size = block->source == REEF_SOURCE_SAMPLES ? reef_sample_frame(block, compressor->frame, false)
                                                        : reef_compress_block(compressor, block);
     struct reef_frame_header header;
     if (!reef_frame_parse_header(compressor->frame, size, &header)) {

@@ -66,7 +66,8 @@ void reef_sample_block_add(struct reef_block *block, uint64_t ticks, uint64_t we
     memcpy(previous->addresses, stack->addresses, stack->depth * sizeof *stack->addresses);
 }
 
-size_t reef_sample_frame(const struct reef_block *block, uint8_t frame[REEF_LARGEST_SAMPLE_FRAME])
+size_t reef_sample_frame(const struct reef_block *block, uint8_t frame[REEF_LARGEST_SAMPLE_FRAME],
+                         bool compresses)
 {
     uint64_t fill = reef_block_fill(block);
     struct reef_frame_header header = {
@@ -81,7 +82,8 @@ size_t reef_sample_frame(const struct reef_block *block, uint8_t frame[REEF_LARG
         .events = (uint16_t)reef_fill_events(fill),
         .source = REEF_SOURCE_SAMPLES,
     };
-    memcpy(frame + sizeof header, block->data, header.stored_size);
+    if (!compresses || !reef_frame_compress(&header, block->data, frame + sizeof header))
+        memcpy(frame + sizeof header, block->data, header.stored_size);
     reef_frame_finish(&header, frame);
     return sizeof header + header.stored_size;
 }

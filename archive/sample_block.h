@@ -1,5 +1,5 @@
-// Samples in a block or a frame. Each stores only how its stack differs from the one before, which makes
-// zstd needless: all of this is safe in a signal handler.
+// Samples in a block or a frame. Each stores only how its stack differs from the one before. All of this is
+// safe in a signal handler.
 #ifndef REEF_SAMPLE_BLOCK_H
 #define REEF_SAMPLE_BLOCK_H
 
@@ -21,8 +21,9 @@ bool reef_sample_block_has_room(const struct reef_block *block, unsigned samples
 void reef_sample_block_add(struct reef_block *block, uint64_t ticks, uint64_t weight_us,
                            const struct reef_stack *stack, struct reef_stack *previous);
 
-// Returns the size of the frame.
-size_t reef_sample_frame(const struct reef_block *block, uint8_t frame[REEF_LARGEST_SAMPLE_FRAME]);
+// Returns the size of the frame. Compressing needs a roomy stack.
+size_t reef_sample_frame(const struct reef_block *block, uint8_t frame[REEF_LARGEST_SAMPLE_FRAME],
+                         bool compresses);
 
 struct reef_raw_sample {
     uint64_t ticks;

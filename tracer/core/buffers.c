@@ -5,6 +5,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/mirror.h"
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
 
@@ -174,7 +175,7 @@ uint64_t reef_buffers_follow_clock(uint64_t now_ns)
         reef_store_flush_definitions();
     reef_unlock();
     reef_status_publish();
-    mirror(!is_first && !reef_lock_is_borrowed());
+    mirror(!is_first && !reef_is_on_small_stack());
     return buffers.mirror_due_ns;
 }
 

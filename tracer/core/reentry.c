@@ -1,14 +1,22 @@
 #include "tracer/core/reentry.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define PATIENCE_NS 5000000000ULL
 
-enum { NAP_NS = 20000 };
+enum { NAP_NS = 20000, SMALL_SIGNAL_STACK = 64 << 10 };
 
 REEF_THREAD_LOCAL bool reef_is_writing;
+
+bool reef_is_on_small_stack(void)
+{
+    stack_t stack;
+    return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK &&
+           stack.ss_size < SMALL_SIGNAL_STACK;
+}
 
 bool reef_lock_patiently(void)
 {

@@ -32,4 +32,7 @@ REEF_INLINE void reef_writing_end(void)
 // interrupted code holds. Gives up after a few seconds.
 bool reef_lock_patiently(void);
 
+// Compressing takes more stack than a crash handler tends to have.
+bool reef_is_on_small_stack(void);
+
 #endif

@@ -4,6 +4,7 @@
 #include "tracer/core/loss.h"
 #include "tracer/core/output.h"
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 #include "tracer/core/status.h"
 #include "tracer/core/ticks.h"
 
@@ -130,8 +131,8 @@ bool reef_store_flush_definitions(void)
     if (size == 0)
         return true;
     memcpy(frame + REEF_SHORT_HEADER_SIZE, pending->bytes, size);
-    return append_definitions(frame,
-                              reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_lock_is_borrowed()));
+    return append_definitions(
+        frame, reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_is_on_small_stack()));
 }
 
 static bool add_definition(const struct reef_definition *definition, uint8_t *frame)
@@ -142,7 +143,7 @@ static bool add_definition(const struct reef_definition *definition, uint8_t *fr
     if (pending && reef_pending_size(pending) + size > REEF_PENDING_ROOM && !reef_store_flush_definitions())
         return false;
     if (!pending || size > REEF_PENDING_ROOM) {
-        size = reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_lock_is_borrowed());
+        size = reef_frame_seal(REEF_FRAME_DEFINITIONS, frame, size, !reef_is_on_small_stack());
         return make_room_for_definition(definition->type, size) && append_definitions(frame, size);
     }
     if (!make_room_for_definition(definition->type, REEF_SHORT_HEADER_SIZE + size))

@@ -2,6 +2,7 @@
 
 #include "tracer/core/loss.h"
 #include "tracer/core/process.h"
+#include "tracer/core/reentry.h"
 #include "tracer/core/status.h"
 #include "tracer/core/store.h"
 #include "tracer/core/ticks.h"
@@ -37,7 +38,7 @@ static bool is_affordable(size_t size)
 static bool store(const struct reef_block *block)
 {
     static uint8_t frame[REEF_LARGEST_SAMPLE_FRAME];
-    size_t size = reef_sample_frame(block, frame);
+    size_t size = reef_sample_frame(block, frame, !reef_is_on_small_stack());
     bool stored = is_affordable(size) && reef_store_frame(frame, size);
     if (stored) {
         spent.frames++;

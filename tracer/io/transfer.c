@@ -11,9 +11,8 @@
 #include "tracer/mpi/dispatch.h"
 
 #include <errno.h>
-#include <signal.h>
 
-enum { NESTING_BITS = 8, SMALL_SIGNAL_STACK = 64 << 10 };
+enum { NESTING_BITS = 8 };
 
 static const char *const names[REEF_IO_CALL_COUNT] = {
 #define X(name, mode) #name,
@@ -44,14 +43,6 @@ static bool find_region(enum reef_io_call call, uint32_t *region)
     return true;
 }
 
-// Compressing takes more stack than a crash handler tends to have.
-static bool is_on_small_stack(void)
-{
-    stack_t stack;
-    return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK &&
-           stack.ss_size < SMALL_SIGNAL_STACK;
-}
-
 // As reef_thread_stamp does before it stamps, but without waiting for ever. May move `*ticks` on.
 static bool make_room(struct reef_thread *thread, uint64_t *ticks, size_t room)
 {
@@ -60,7 +51,7 @@ static bool make_room(struct reef_thread *thread, uint64_t *ticks, size_t room)
         *ticks = pen.block->last_ticks;
     if (reef_pen_has_room(&pen, room) && reef_pen_can_stamp(&pen, *ticks))
         return true;
-    if (is_on_small_stack() || !reef_lock_patiently())
+    if (reef_is_on_small_stack() || !reef_lock_patiently())
         return false;
     reef_pen_commit(&pen);
     *ticks = reef_thread_make_room(thread, pen.block, *ticks, room);
