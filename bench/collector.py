@@ -144,10 +144,11 @@ def gromacs(effort: Effort) -> bool:
         raise Unavailable("it needs the package gromacs")
     with tempfile.TemporaryDirectory(prefix="reeftrace-bench-") as name:
         water.make_input(Path(name), steps=250)
-        runs = effort.turns([*water.MDRUN, "-noconfout"], mpirun(2), times=6,
+        # EZTrace 2.0 crashes in its MPI_Scatterv.
+        runs = effort.turns([*water.MDRUN, "-noconfout"], mpirun(2), times=6, peers=False,
                             prepare=lambda folder: shutil.copy(Path(name) / "water.tpr", folder))
         # Its speed has more digits than its time. 250 steps are 0.25 ps, and it counts one more.
-        return simulation(runs, lambda run: 0.251e-3 / run.figure(r"Performance: *") * 86400)
+        return simulation(runs, lambda run: 0.251e-3 / run.figure("Performance: *") * 86400)
 
 
 def hpcc(effort: Effort) -> bool:

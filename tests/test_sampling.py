@@ -109,7 +109,8 @@ def test_window_holds_for_samples(folder):
 @pytest.mark.parametrize("on_node", [False, True])
 def test_plain_program_keeps_its_samples_when_killed(folder, tmp_path, on_node):
     options = ["--buffer-dir", tmp_path / "node"] if on_node else []
-    job = harness.start(*harness.traced_command(folder, [program("busy"), "killed", 2200 if on_node else 600], options=options),
+    burnt = 2200 if on_node else 600  # the buffers are copied every 2 s
+    job = harness.start(*harness.traced_command(folder, [program("busy"), "killed", burnt], options=options),
                         env=program_environment(), cwd=tmp_path)
     assert job.stdout.readline() == "burnt\n"
     assert len(os.listdir(f"/proc/{job.pid}/task")) == 1
@@ -125,11 +126,18 @@ def test_plain_program_keeps_its_samples_when_killed(folder, tmp_path, on_node):
 
 @pytest.mark.parametrize("keep", ["first", "last"])
 def test_size_limit_holds_for_samples(folder, keep):
-    result = trace(folder, program("busy"), "deep_stacks", 1500, options=["--max-size", "256K", "--keep", keep])
+    result = trace(folder, program("busy"), "bulky_stacks", 1900, options=["--max-size", "256K", "--keep", keep])
     assert sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) <= 256000
     assert set(result.losses()) == {(0, "counters_off"), (0, "samples_dropped" if keep == "first" else "overwritten")}
-    assert sum(row["self_ns"] for row in result["hotspots"]) == about(1650)
+    assert sum(row["self_ns"] for row in result["hotspots"]) == about(2050)
     assert keep == "first" or hotspots(result)["small"]["total_ns"] == about(150)
+
+
+def test_samples_are_compressed(folder):
+    result = trace(folder, program("busy"), "deep_stacks", 400)
+    assert hotspots(result)["wander"]["total_ns"] == about(400)
+    # As they are recorded, stacks this deep take over 500 bytes each.
+    assert result["run"]["trace_bytes"] < 400 / 5 * 200
 
 
 def test_damaged_samples_are_counted(folder):

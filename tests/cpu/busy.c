@@ -3,6 +3,7 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 
 NOT_INLINED static void large(void)
@@ -88,6 +89,14 @@ static void deep_stacks(void)
     small(NULL);
 }
 
+// On a signal stack this small, samples are not compressed, and soon take much room.
+static void bulky_stacks(void)
+{
+    static char stack[48 << 10];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    deep_stacks();
+}
+
 static void killed(void)
 {
     deep_stacks();
@@ -107,6 +116,7 @@ int main(int argc, char **argv)
         {"phases", phases},
         {"short_threads", short_threads},
         {"deep_stacks", deep_stacks},
+        {"bulky_stacks", bulky_stacks},
         {"killed", killed},
         {"too_deep", too_deep},
         {NULL, NULL},
