@@ -30,7 +30,7 @@ def formats_and_views(rounds: int, steps: int = 400) -> bool:
             output = scratch / str(number)
             seconds = best_seconds(rounds, REEFTRACE, "export", trace, "-o", output, "--force", *options.split())
             size = sum(path.stat().st_size for path in (output, *output.rglob("*")) if path.is_file())
-            print(f"  export {options:34} {seconds:6.2f} s {size:13,} bytes")
+            print(f"  export {options:40} {seconds:6.2f} s {size:13,} bytes")
         reader = ["otf2-print", "--silent"]
         print(f"  otf2-print on the export {best_seconds(rounds, *reader, scratch / '0' / 'traces.otf2'):6.2f} s")
         opening = best_seconds(rounds, REEFTRACE, "open", trace, "--no-markers", "--", *reader)
