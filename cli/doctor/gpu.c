@@ -49,7 +49,7 @@ void reef_examine_gpu(struct reef_doctor *doctor)
         explain_failure(doctor, &trial);
     } else if (refusal) {
         reef_find(doctor, REEF_FAILS, "GPU", remedy_for(refusal), "%s.", refusal);
-    } else if (reef_trial_sum(&trial, "kernels", "launches", NULL, NULL) != 1 ||
+    } else if (reef_trial_sum(&trial, "kernels", "launches", "name", REEF_PROBE_KERNEL) != 1 ||
                reef_trial_sum(&trial, "flows", "bytes", "via", "copy") < REEF_PROBE_COPY_BYTES) {
         reef_find(doctor, REEF_FAILS, "GPU", remedy_for(""),
                   "A kernel and a copy ran on %s, but are not both in the trace: %s.", trial.answer,

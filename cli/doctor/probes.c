@@ -50,7 +50,7 @@ static int probe_mpi(const char *name)
 
 // The driver's own interface needs no toolkit, and it compiles this for whatever GPU is there.
 static const char kernel_source[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
-                                    ".visible .entry reeftrace_probe()\n{\nret;\n}\n";
+                                    ".visible .entry " REEF_PROBE_KERNEL "()\n{\nret;\n}\n";
 
 static struct {
     void *library;
@@ -107,7 +107,7 @@ static int probe_gpu(void)
                    CALL(cuCtxSetCurrent, context) && CALL(cuMemAlloc_v2, AT(&memory), sizeof bytes) &&
                    CALL(cuMemcpyHtoD_v2, memory, AT(bytes), sizeof bytes) &&
                    CALL(cuModuleLoadData, AT(&module), AT(kernel_source)) &&
-                   CALL(cuModuleGetFunction, AT(&kernel), module, AT("reeftrace_probe")) &&
+                   CALL(cuModuleGetFunction, AT(&kernel), module, AT(REEF_PROBE_KERNEL)) &&
                    CALL(cuLaunchKernel, kernel, 1, 1, 1, WARP, 1, 1) && CALL(cuCtxSynchronize, 0);
     if (!has_run)
         return refuse_gpu();

@@ -4,6 +4,7 @@
 #define REEF_PROBES_H
 
 #define REEF_PROBE_NAME "reeftrace-probe"
+#define REEF_PROBE_KERNEL "reeftrace_probe"
 
 enum { REEF_PROBE_FAILED = 10, REEF_PROBE_FOUND_NOTHING = 11 };
 enum { REEF_PROBE_SECONDS = 60, REEF_PROBE_CPU_NS = 100000000, REEF_PROBE_COPY_BYTES = 4096 };
