@@ -34,7 +34,9 @@ def about(found, topic):
 
 
 def test_healthy_node(doctor):
-    found = doctor("-o", "not/yet/there")
+    found = doctor("-o", "not/yet/there", status=None)
+    # The node may have an MPI that this build leaves out.
+    assert [words for verdict, _, words in found if verdict == "FAIL" and "no wrappers" not in words] == []
     assert about(found, "Collector")[0][0] == about(found, "CPU samples")[0][0] == "ok"
     assert re.match(r"A reading takes [1-9]\d* ns", about(found, "Clock")[0][1])
     assert about(found, "File system")[0][1].startswith("not/yet/there can hold a trace")
