@@ -113,9 +113,8 @@ void reef_warn_of_long_analysis(const struct reef_export_request *request)
 
 void reef_say_what_was_written(const char *path, uint64_t count, const char *unit)
 {
-    g_autofree char *printable = reef_printable(path);
     g_autofree char *things = reef_words_for_things(count, unit);
-    fprintf(stderr, "Wrote %s with %s.\n", printable, things);
+    reef_tell("Wrote %s with %s.", path, things);
 }
 
 void reef_say_what_is_missing(const struct reef_export *export, uint64_t found_marks)

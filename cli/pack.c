@@ -47,17 +47,6 @@ static int finish(struct reef_output *output, const GError *error)
     return reef_output_finish(output, error ? reef_refuse("%s", error->message) : 0);
 }
 
-static void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-static void say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = reef_printable(text);
-    fprintf(stderr, "%s\n", printable);
-}
-
 static int pack_archive(const char *path, const char *folder, bool force, unsigned threads)
 {
     static const char *const parts[] = {REEF_PACKED_PARTS, REEF_PACKED_INDEX, NULL};
@@ -78,8 +67,8 @@ static int pack_archive(const char *path, const char *folder, bool force, unsign
     g_autofree char *files = reef_words_for_things(store->files->len, "file");
     g_autofree char *before = reef_words_for_bytes(plain_bytes);
     g_autofree char *after = reef_words_for_bytes(packed_bytes);
-    say("Wrote %s: %s of %s in %s, %.1f times smaller.", folder, files, before, after,
-        (double)plain_bytes / (double)packed_bytes);
+    reef_tell("Wrote %s: %s of %s in %s, %.1f times smaller.", folder, files, before, after,
+              (double)plain_bytes / (double)packed_bytes);
     return 0;
 }
 
@@ -94,7 +83,7 @@ static bool keep_names(const char *folder, unsigned threads, GError **error)
     g_autoptr(GArray) troubles = g_array_new(FALSE, FALSE, sizeof(struct reef_loss));
     reef_names_add_losses(names, troubles);
     for (guint i = 0; i < troubles->len; i++)
-        say("reeftrace: %s", g_array_index(troubles, struct reef_loss, i).text);
+        reef_tell("reeftrace: %s", g_array_index(troubles, struct reef_loss, i).text);
     reef_names_free(names);
     reef_trace_free(copy);
     return is_written;
@@ -114,7 +103,7 @@ static int pack_trace(const char *path, const char *folder, bool force, unsigned
         keep_names(output->folder, threads, &error);
     if (finish(output, error) != 0)
         return REEF_EXIT_REFUSED;
-    say("Wrote %s: a copy of the trace with the names of its code.", folder);
+    reef_tell("Wrote %s: a copy of the trace with the names of its code.", folder);
     return 0;
 }
 
@@ -156,7 +145,7 @@ static GPtrArray *parts_of(const struct reef_store *store, const char *folder)
         if (reef_is_otf2_file(name) || !has_file(folder, name))
             g_ptr_array_add(parts, (void *)name);
         else
-            say("reeftrace: %s/%s: exists already, and stays as it is", folder, name);
+            reef_tell("reeftrace: %s/%s: exists already, and stays as it is", folder, name);
     }
     g_ptr_array_add(parts, REEF_STORED_ANCHOR);
     g_ptr_array_add(parts, NULL);
@@ -177,6 +166,6 @@ int reef_export_unchanged(const struct reef_trace *trace, const char *folder, bo
         return REEF_EXIT_REFUSED;
     g_autofree char *anchor = g_build_filename(folder, REEF_STORED_ANCHOR, NULL);
     g_autofree char *files = reef_words_for_things(store->files->len, "file");
-    say("Wrote %s: the archive as it was, in %s.", anchor, files);
+    reef_tell("Wrote %s: the archive as it was, in %s.", anchor, files);
     return 0;
 }
