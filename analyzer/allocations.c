@@ -8,7 +8,7 @@ enum { RECENT_CALLS = 64 };
 struct allocations {
     struct reef_allocation_map *map;
     struct reef_links *links;
-    GPtrArray *rows; // of the total
+    GPtrArray *rows; // of the finished processes
     // An allocation is on the lane of the counters, and its range on the thread.
     struct {
         uint32_t correlation;
@@ -188,13 +188,33 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
         see_paging(state, reader, span);
 }
 
+static void finish(void *data)
+{
+    struct allocations *state = data;
+    reef_links_finish(state->links);
+    reef_allocation_map_finish(state->map, state->rows);
+    memset(state->calls, 0, sizeof state->calls);
+}
+
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    GPtrArray *rows = ((struct allocations *)data)->rows;
+    guint count = rows->len;
+    REEF_CARRY(carrier, &count);
+    for (guint i = 0; i < count; i++) {
+        if (carrier->unpacks)
+            g_ptr_array_add(rows, g_new(struct reef_allocation_row, 1));
+        reef_carry(carrier, rows->pdata[i], sizeof(struct reef_allocation_row));
+    }
+}
+
 static void merge(void *total, void *data, uint32_t process)
 {
     (void)process;
-    struct allocations *state = data;
-    reef_links_finish(state->links);
-    reef_allocation_map_finish(state->map, ((struct allocations *)total)->rows);
-    memset(state->calls, 0, sizeof state->calls);
+    GPtrArray *rows = ((struct allocations *)data)->rows;
+    for (guint i = 0; i < rows->len; i++)
+        g_ptr_array_add(((struct allocations *)total)->rows, g_steal_pointer(&rows->pdata[i]));
+    g_ptr_array_set_size(rows, 0);
 }
 
 static void report(void *data, struct reef_findings *findings)
@@ -203,14 +223,18 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_allocations_summary = {
+    .needed_for = REEF_NEED_ALLOCATIONS,
     .records =
         (const uint8_t[]){REEF_METRIC, REEF_ENTER, REEF_LEAVE, REEF_MPI_SEND, REEF_MPI_ISEND, REEF_MPI_RECV,
                           REEF_MPI_IRECV, REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_COMPLETE,
                           REEF_RMA_COLLECTIVE_END, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, 0},
+    .families = 1 << REEF_FAMILY_CUDA_CALL | 1 << REEF_FAMILY_KERNEL | 1 << REEF_FAMILY_FAULTS,
     .create = create,
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .finish = finish,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

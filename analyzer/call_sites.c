@@ -47,6 +47,14 @@ static void see(void *state, const struct reef_location_reader *reader, const st
         add(state, left->site, reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1), left->inclusive_ns);
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct sites *sites = data;
+    reef_carry_array(carrier, sites->touched);
+    for (guint i = 0; i < sites->touched->len; i++)
+        REEF_CARRY(carrier, &sites->tallies[g_array_index(sites->touched, uint32_t, i)]);
+}
+
 static void merge(void *total, void *state, uint32_t process)
 {
     (void)process;
@@ -97,10 +105,12 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_call_sites_summary = {
+    .needed_for = REEF_NEED_CALL_SITES,
     .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

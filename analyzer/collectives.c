@@ -70,6 +70,11 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     row->total_ns += event->time - begun.time;
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    reef_carry_keyed(carrier, ((struct collectives *)data)->rows, sizeof(struct row), NULL);
+}
+
 static void merge(void *total_data, void *data, uint32_t process)
 {
     struct collectives *totals = total_data;
@@ -112,11 +117,13 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_collectives_summary = {
+    .needed_for = REEF_NEED_COLLECTIVES,
     .records = (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE,
                                  REEF_RMA_COLLECTIVE_END, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

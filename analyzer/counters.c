@@ -68,6 +68,11 @@ static void see(void *state, const struct reef_location_reader *reader, const st
     follow_rate(series);
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    reef_carry_keyed(carrier, data, sizeof(struct series), NULL);
+}
+
 static void merge(void *total, void *state, uint32_t process)
 {
     (void)process;
@@ -102,10 +107,12 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_counters_summary = {
+    .needed_for = REEF_NEED_COUNTERS,
     .records = (const uint8_t[]){REEF_METRIC, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

@@ -1,6 +1,7 @@
 #include "analyzer/flow_tally.h"
 
 #include "analyzer/summary.h"
+#include "archive/recent.h"
 
 const char *const reef_via_names[REEF_VIAS] = {"copy", "migration", "mpi", "collective", "rma", "nccl", "io"};
 
@@ -18,6 +19,8 @@ enum { PROCESS, WAY, DEVICE };
 struct reef_flow_tally {
     GHashTable *by_place;
     GHashTable *by_size;
+    struct reef_recent recent_places;
+    struct reef_recent recent_sizes;
 };
 
 struct reef_transfer reef_transfer_of(const struct reef_location_reader *reader,
@@ -52,7 +55,7 @@ struct reef_transfer reef_collective_transfer_of(const struct reef_location_read
 struct reef_flow_tally *reef_flow_tally_new(void)
 {
     struct reef_flow_tally *tally = g_new(struct reef_flow_tally, 1);
-    *tally = (struct reef_flow_tally){reef_keyed_new(g_free), reef_keyed_new(g_free)};
+    *tally = (struct reef_flow_tally){reef_keyed_new(g_free), .by_size = reef_keyed_new(g_free)};
     return tally;
 }
 
@@ -63,23 +66,30 @@ void reef_flow_tally_free(struct reef_flow_tally *tally)
     g_free(tally);
 }
 
-static struct flow *add_to(GHashTable *flows, struct reef_key key, const struct flow *amounts)
+static inline struct flow *add_amounts(struct flow *flow, const struct flow *amounts)
 {
-    struct flow *flow = reef_keyed_ensure(flows, key, sizeof *flow);
     flow->count += amounts->count;
     flow->bytes += amounts->bytes;
     flow->total_ns += amounts->total_ns;
     return flow;
 }
 
+static struct flow *add_to(GHashTable *flows, struct reef_key key, const struct flow *amounts)
+{
+    return add_amounts(reef_keyed_ensure(flows, key, sizeof(struct flow)), amounts);
+}
+
 // A size class is the number of bits in the size.
-static void add(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
-                const struct flow *amounts)
+REEF_INLINE void add(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
+                     const struct flow *amounts)
 {
     uint32_t way = ((uint32_t)transfer->via * REEF_MEMORIES + transfer->from) * REEF_MEMORIES + transfer->to;
-    uint64_t size = transfer->bytes / MAX(transfer->count, 1);
-    add_to(tally->by_place, REEF_KEY(transfer->process, way, transfer->device), amounts);
-    add_to(tally->by_size, REEF_KEY(way, size ? 64 - (uint32_t)__builtin_clzll(size) : 0), amounts);
+    uint64_t size = transfer->count > 1 ? transfer->bytes / transfer->count : transfer->bytes;
+    struct reef_key place = REEF_KEY(transfer->process, way, transfer->device);
+    struct reef_key size_class = REEF_KEY(way, size ? 64 - (uint32_t)__builtin_clzll(size) : 0);
+    add_amounts(reef_recent_ensure(&tally->recent_places, tally->by_place, place, sizeof *amounts), amounts);
+    add_amounts(reef_recent_ensure(&tally->recent_sizes, tally->by_size, size_class, sizeof *amounts),
+                amounts);
 }
 
 void reef_flow_tally_add(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
@@ -108,6 +118,29 @@ void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally
 {
     merge(total->by_place, part->by_place);
     merge(total->by_size, part->by_size);
+    part->recent_places = part->recent_sizes = (struct reef_recent){0};
+}
+
+void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally)
+{
+    reef_carry_keyed(carrier, tally->by_place, sizeof(struct flow), NULL);
+    reef_carry_keyed(carrier, tally->by_size, sizeof(struct flow), NULL);
+}
+
+static void carry_to_total(struct reef_carrier *carrier, void *tally, uint32_t member)
+{
+    (void)member;
+    struct reef_flow_tally *part = carrier->unpacks ? reef_flow_tally_new() : tally;
+    reef_flow_tally_carry(carrier, part);
+    if (carrier->unpacks) {
+        reef_flow_tally_merge(tally, part);
+        reef_flow_tally_free(part);
+    }
+}
+
+void reef_flow_tally_gather(struct reef_flow_tally *tally)
+{
+    reef_carry_to_chief(carry_to_total, tally);
 }
 
 union reef_cell reef_bandwidth_cell(uint64_t bytes, uint64_t time_ns)

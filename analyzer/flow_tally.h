@@ -2,6 +2,7 @@
 #ifndef REEF_FLOW_TALLY_H
 #define REEF_FLOW_TALLY_H
 
+#include "analyzer/store/carrier.h"
 #include "analyzer/table.h"
 #include "archive/location_reader.h"
 
@@ -50,6 +51,13 @@ void reef_flow_tally_add_time(struct reef_flow_tally *tally, const struct reef_t
 
 // Empties `part`.
 void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally *part);
+
+// Unpacking needs an empty one.
+void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally);
+
+// All members of the crew call this together. The chief adds the others' to its own.
+void reef_flow_tally_gather(struct reef_flow_tally *tally);
+
 void reef_flow_tally_report(const struct reef_flow_tally *tally, const struct reef_trace *trace,
                             struct reef_report *report);
 

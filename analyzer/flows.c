@@ -155,6 +155,11 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
     reef_flow_tally_add(((struct flows *)data)->tally, &transfer, span->length_ns);
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    reef_flow_tally_carry(carrier, ((struct flows *)data)->tally);
+}
+
 static void merge(void *total, void *data, uint32_t process)
 {
     (void)process;
@@ -169,6 +174,7 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_flows_summary = {
+    .needed_for = REEF_NEED_FLOWS,
     .records = (const uint8_t[]){REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_REQUEST, REEF_COLLECTIVE_COMPLETE,
                                  REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, REEF_RMA_COMPLETE_BLOCKING,
                                  REEF_RMA_COMPLETE_NON_BLOCKING, REEF_IO_OPERATION_BEGIN,
@@ -177,6 +183,7 @@ const struct reef_summary reef_flows_summary = {
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

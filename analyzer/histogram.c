@@ -1,7 +1,5 @@
 #include "analyzer/histogram.h"
 
-#include <glib.h>
-
 // A bin is at most 1/64 of its value wide, so its middle is off by under 0.8%.
 enum { BIN_BITS = 6, BINS = 1 << BIN_BITS };
 
@@ -44,6 +42,16 @@ void reef_histogram_clear(struct reef_histogram *histogram)
     for (unsigned octave = 0; octave < REEF_HISTOGRAM_OCTAVES; octave++)
         g_free(histogram->octaves[octave]);
     *histogram = (struct reef_histogram){0};
+}
+
+void reef_histogram_carry(struct reef_carrier *carrier, struct reef_histogram *histogram)
+{
+    for (uint64_t **bins = histogram->octaves; bins < histogram->octaves + REEF_HISTOGRAM_OCTAVES; bins++) {
+        if (*bins && carrier->unpacks)
+            *bins = g_new(uint64_t, BINS);
+        if (*bins)
+            reef_carry(carrier, *bins, BINS * sizeof **bins);
+    }
 }
 
 uint64_t reef_histogram_quantile(const struct reef_histogram *histogram, unsigned percent)

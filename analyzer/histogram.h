@@ -2,7 +2,7 @@
 #ifndef REEF_HISTOGRAM_H
 #define REEF_HISTOGRAM_H
 
-#include <stdint.h>
+#include "analyzer/store/carrier.h"
 
 enum { REEF_HISTOGRAM_OCTAVES = 59 };
 
@@ -18,6 +18,9 @@ struct reef_histogram {
 void reef_histogram_add(struct reef_histogram *histogram, uint64_t value);
 void reef_histogram_merge(struct reef_histogram *total, const struct reef_histogram *part);
 void reef_histogram_clear(struct reef_histogram *histogram);
+
+// For what it points to, once the struct itself has been carried.
+void reef_histogram_carry(struct reef_carrier *carrier, struct reef_histogram *histogram);
 
 // The smallest value that at least `percent` of all do not exceed.
 uint64_t reef_histogram_quantile(const struct reef_histogram *histogram, unsigned percent);

@@ -124,11 +124,30 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
         &(struct reef_effect){.start_ns = span->first.time, .length_ns = span->length_ns, .subject = kernel});
 }
 
+static void carry_histograms(struct reef_carrier *carrier, void *kernel)
+{
+    reef_histogram_carry(carrier, &((struct kernel *)kernel)->times);
+    reef_histogram_carry(carrier, &((struct kernel *)kernel)->delays);
+}
+
+static void finish(void *data)
+{
+    reef_links_finish(((struct kernels *)data)->links);
+}
+
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct kernels *state = data;
+    reef_carry_keyed(carrier, state->kernels, sizeof(struct kernel), carry_histograms);
+    for (int kind = CONFIGURATIONS; kind <= RANGES; kind++)
+        reef_carry_keyed(carrier, state->shares[kind], sizeof(struct share), NULL);
+    REEF_CARRY(carrier, &state->early_work);
+}
+
 static void merge(void *total_data, void *data, uint32_t process)
 {
     struct kernels *totals = total_data;
     struct kernels *state = data;
-    reef_links_finish(state->links);
     GHashTableIter each;
     g_hash_table_iter_init(&each, state->kernels);
     for (const struct kernel *kernel; g_hash_table_iter_next(&each, (void **)&kernel, NULL);) {
@@ -235,6 +254,8 @@ const struct reef_summary reef_kernels_summary = {
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .finish = finish,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

@@ -168,12 +168,23 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
             &(struct reef_effect){.length_ns = span->length_ns, .count = span->kind == REEF_SPAN_KERNEL});
 }
 
+static void finish(void *data)
+{
+    reef_links_finish(((struct nccl *)data)->links);
+}
+
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct nccl *state = data;
+    reef_carry_keyed(carrier, state->rows, sizeof(struct row), NULL);
+    reef_flow_tally_carry(carrier, state->flows);
+}
+
 static void merge(void *total_data, void *data, uint32_t process)
 {
     (void)process;
     struct nccl *totals = total_data;
     struct nccl *state = data;
-    reef_links_finish(state->links);
     GHashTableIter each;
     g_hash_table_iter_init(&each, state->rows);
     for (const struct row *row; g_hash_table_iter_next(&each, (void **)&row, NULL);) {
@@ -215,12 +226,15 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_nccl_summary = {
+    .needed_for = REEF_NEED_NCCL,
     .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_COLLECTIVE_END, 0},
     .families = 1 << REEF_FAMILY_NCCL,
     .create = create,
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .finish = finish,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

@@ -69,6 +69,13 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     add(state->by_region, &run);
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct parallel *state = data;
+    reef_carry_keyed(carrier, state->by_region, sizeof(struct tally), NULL);
+    reef_carry_keyed(carrier, state->by_thread, sizeof(struct tally), NULL);
+}
+
 static void merge(void *total_data, void *data, uint32_t process)
 {
     (void)process;
@@ -137,11 +144,13 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_parallel_regions_summary = {
+    .needed_for = REEF_NEED_TEAMS,
     .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, 0},
     .families = 1 << REEF_FAMILY_OPENMP,
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

@@ -36,6 +36,14 @@ static const struct section {
     {"files", "Files", 4, NULL},
 };
 
+static void print_view(FILE *out, const struct reef_table *run)
+{
+    g_autofree char *ranks = reef_words_for_things(reef_table_get(run, 0, "ranks_analysed").number, "rank");
+    g_autofree char *from = reef_words_for_time(reef_table_get(run, 0, "from_ns").number);
+    g_autofree char *until = reef_words_for_time(reef_table_get(run, 0, "until_ns").number);
+    fprintf(out, "This is only about %s, from %s until %s into the run.\n", ranks, from, until);
+}
+
 void reef_print_heading(FILE *out, const struct reef_table *run)
 {
     enum { LONGEST_COMMAND = 60 };
@@ -52,6 +60,8 @@ void reef_print_heading(FILE *out, const struct reef_table *run)
     if (reef_table_get(run, 0, "gpus").number > 0)
         fprintf(out, " with %s", gpus);
     fprintf(out, ", %s\n", duration);
+    if (reef_table_get(run, 0, "is_view").number)
+        print_view(out, run);
 }
 
 static void print_cost(FILE *out, const struct reef_report *report)

@@ -220,8 +220,8 @@ void reef_print_verdict(FILE *out, const struct reef_report *report)
     const struct reef_table *losses = reef_report_find(report, "losses");
     uint64_t messages = reef_table_get(run, 0, "unmatched_messages").number;
     uint64_t collectives = reef_table_get(run, 0, "unmatched_collectives").number;
-    bool has_remarks =
-        reef_table_rows(losses) > 0 || messages > 0 || (collectives > 0 && collectives != REEF_NULL);
+    bool has_remarks = reef_table_rows(losses) > 0 || (messages > 0 && messages != REEF_NULL) ||
+                       (collectives > 0 && collectives != REEF_NULL);
     if (!reef_table_get(run, 0, "complete").number)
         fputs("The trace is INCOMPLETE:\n", out);
     else if (count_of_loss(losses, "view") > 0)

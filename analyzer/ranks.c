@@ -46,6 +46,11 @@ static void see(void *state, const struct reef_location_reader *reader, const st
     }
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    REEF_CARRY(carrier, &((struct ranks *)data)->usage);
+}
+
 static void merge(void *total, void *state, uint32_t process)
 {
     (void)process;
@@ -62,6 +67,8 @@ static uint64_t tracing_ns(const struct reef_trace *trace, const struct reef_pro
     return reef_clock_duration(reef_node_at(trace, process->node)->clock,
                                process->status.tracing_ticks + reading_ticks);
 }
+
+static const union reef_cell unknown = REEF_N(REEF_NULL);
 
 // An OTF2 archive has 0 for what it does not record.
 static union reef_cell if_recorded(const struct reef_trace *trace, uint64_t value)
@@ -100,28 +107,36 @@ static void report(void *state, struct reef_findings *findings)
     };
     const struct ranks *ranks = state;
     const struct reef_trace *trace = ranks->trace;
+    const struct reef_view *view = reef_view_of(trace);
+    bool is_whole_time = !reef_view_has_window(view);
     struct reef_table *table = reef_report_add(findings->report, "ranks", columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < trace->processes->len; i++) {
         const struct reef_process *process = reef_process_at(trace, i);
         const struct usage *usage = &g_array_index(ranks->by_process, struct usage, i);
+        if (!reef_view_has_rank(view, process->rank))
+            continue;
         uint64_t cost_ns = tracing_ns(trace, process, usage->mpi_calls);
         findings->tracing_ns += cost_ns;
         REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), REEF_T(reef_node_at(trace, process->node)->host),
-                     REEF_N(process->end_ns - process->begin_ns), if_recorded(trace, process->status.cpu_ns),
+                     REEF_N(reef_time_in_view(view, process->begin_ns, process->end_ns)),
+                     is_whole_time ? if_recorded(trace, process->status.cpu_ns) : unknown,
                      REEF_N(usage->mpi_ns), REEF_N(usage->gpu_busy_ns),
-                     if_recorded(trace, process->status.peak_rss), if_recorded(trace, cost_ns),
-                     if_recorded(trace, process->pid), REEF_T(endings[process->ending]),
+                     if_recorded(trace, process->status.peak_rss),
+                     is_whole_time ? if_recorded(trace, cost_ns) : unknown, if_recorded(trace, process->pid),
+                     REEF_T(endings[process->ending]),
                      REEF_N(has_status(trace, process) ? process->status.exit_status : REEF_NULL),
                      REEF_T(reef_string_at(trace, g_array_index(process->command, uint32_t, 0))));
     }
 }
 
 const struct reef_summary reef_ranks_summary = {
-    .records =
-        (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
+    .records = (const uint8_t[]){REEF_LEAVE, 0},
+    .stream_records =
+        (const uint8_t[]){REEF_ENTER, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };
@@ -141,7 +156,7 @@ void reef_report_threads(struct reef_findings *findings)
         const struct reef_location *location = reef_location_at(trace, i);
         const struct reef_process *process = reef_process_at(trace, location->process);
         number = i == process->first_location ? 0 : number;
-        if (location->kind != REEF_LOCATION_THREAD)
+        if (location->kind != REEF_LOCATION_THREAD || !reef_view_has_rank(reef_view_of(trace), process->rank))
             continue;
         REEF_ADD_ROW(table, REEF_RANK_CELL(process->rank), if_recorded(trace, process->pid), REEF_N(number),
                      if_recorded(trace, location->thread_id), REEF_N(location->begin_ns),

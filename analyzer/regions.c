@@ -96,6 +96,14 @@ static void see(void *state, const struct reef_location_reader *reader, const st
     tally->exclusive_ns += left->exclusive_ns;
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct regions *regions = data;
+    reef_carry_array(carrier, regions->touched);
+    for (guint i = 0; i < regions->touched->len; i++)
+        REEF_CARRY(carrier, &regions->tallies[g_array_index(regions->touched, uint32_t, i)]);
+}
+
 static void merge(void *total_state, void *state, uint32_t process)
 {
     struct regions *totals = total_state;
@@ -141,10 +149,12 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_regions_summary = {
+    .needed_for = REEF_NEED_REGIONS,
     .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

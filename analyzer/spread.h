@@ -5,7 +5,8 @@
 #include "analyzer/table.h"
 #include "archive/trace.h"
 
-// Start from all zeros, and add processes in their order. Helpers are left out.
+// Start from all zeros, and add processes in their order. Helpers are left out, and so are ranks
+// outside the trace's view.
 struct reef_spread {
     uint64_t sum;
     uint64_t least;

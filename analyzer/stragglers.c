@@ -139,6 +139,18 @@ static int longest_first(const void *left, const void *right)
     return order ? order : memcmp(&a->key, &b->key, sizeof a->key);
 }
 
+static void carry_times(struct reef_carrier *carrier, void *launches)
+{
+    reef_histogram_carry(carrier, &((struct launches *)launches)->times);
+}
+
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    struct stragglers *state = data;
+    REEF_CARRY(carrier, &state->calls);
+    reef_carry_keyed(carrier, state->launches, sizeof(struct launches), carry_times);
+}
+
 static void merge(void *total_data, void *data, uint32_t index)
 {
     struct stragglers *totals = total_data;
@@ -204,7 +216,8 @@ static void report_kind(const struct stragglers *state, int kind, struct reef_ta
         const struct reef_device *device = kind == GPUS ? reef_device_at(trace, slow->unit) : NULL;
         uint64_t time_ns = slow->time_ns / (device ? 1 : slow->timings);
         uint64_t typical_ns = slow->typical_ns / (device ? 1 : slow->timings);
-        if (time_ns - typical_ns <= trace->duration_ns / NEGLIGIBLE_PARTS)
+        if (time_ns - typical_ns <=
+            reef_time_in_view(reef_view_of(trace), 0, trace->duration_ns) / NEGLIGIBLE_PARTS)
             continue;
         g_autofree char *ranks = reef_list_of_numbers(users->pdata[slow->unit]);
         REEF_ADD_ROW(table, REEF_T(device ? "gpu" : "node"),
@@ -238,11 +251,13 @@ static void report(void *data, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_stragglers_summary = {
+    .needed_for = REEF_NEED_STRAGGLERS,
     .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .carry = carry,
     .merge = merge,
     .report = report,
 };

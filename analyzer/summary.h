@@ -2,16 +2,18 @@
 #ifndef REEF_SUMMARY_H
 #define REEF_SUMMARY_H
 
-#include "analyzer/pairing.h"
+#include "analyzer/needs.h"
+#include "analyzer/pairing/pairing.h"
 #include "analyzer/spans.h"
 #include "analyzer/spread.h"
+#include "analyzer/store/carrier.h"
 #include "archive/keyed.h"
 #include "archive/location_reader.h"
 #include "symbols/names.h"
 
 // What the summaries and the pairing find out about the run as a whole.
 struct reef_findings {
-    const struct reef_trace *trace;
+    const struct reef_trace *trace; // seen through the view, if there is one
     struct reef_report *report;
     struct reef_names *names;
     struct reef_story *story;   // NULL if only sums are asked for
@@ -26,14 +28,20 @@ struct reef_findings {
 
 // Each thread has a state for the process in hand, and one more state holds the total.
 struct reef_summary {
-    const uint8_t *records; // the types that `see` wants, up to a 0
-    unsigned families;      // as bits: it wants none in a trace without such a region. 0 for any trace
+    unsigned needed_for;           // enum reef_need; 0 if it is always made
+    const uint8_t *records;        // the types that `see` wants, up to a 0
+    const uint8_t *stream_records; // those that it wants of streams only; may be NULL
+    unsigned families;             // as bits: it wants none in a trace without such a region. 0 for any trace
     void *(*create)(const struct reef_trace *trace);
     void (*destroy)(void *state);
     // Events come in time order within the process.
     void (*see)(void *state, const struct reef_location_reader *reader, const struct reef_event *event);
     // Follows `see` for the event that ends the span. May be NULL.
     void (*see_span)(void *state, const struct reef_location_reader *reader, const struct reef_span *span);
+    // Follows the process's last event. May be NULL.
+    void (*finish)(void *state);
+    // Takes a finished state to an empty one of the crew's chief: all that `merge` reads of it.
+    void (*carry)(void *state, struct reef_carrier *carrier);
     // Adds a process's state to the total, and empties it. Processes come in their order.
     void (*merge)(void *total, void *state, uint32_t process);
     void (*report)(void *total, struct reef_findings *findings);
@@ -54,7 +62,8 @@ extern const struct reef_summary reef_parallel_regions_summary;
 extern const struct reef_summary reef_stragglers_summary;
 extern const struct reef_summary reef_balance_summary;
 
-// These need no events of their own. `run` comes last, as it sums up the losses.
+// These need no events of their own. `run` comes last, as it sums up the losses; all members of the
+// crew call that together.
 void reef_report_threads(struct reef_findings *findings);
 void reef_report_stalls(struct reef_findings *findings);
 void reef_report_run(struct reef_findings *findings);

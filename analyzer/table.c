@@ -1,5 +1,7 @@
 #include "analyzer/table.h"
 
+#include "analyzer/store/carrier.h"
+
 // clang-format off
 const char *const reef_table_names[] = {
     "run", "losses", "stuck", "awaited",
@@ -73,6 +75,31 @@ void reef_table_add(struct reef_table *table, const union reef_cell *cells, size
     for (size_t i = 0; i < count; i++)
         if (reef_column_is_text(&table->columns[i]))
             row[i].text = g_string_chunk_insert_const(table->texts, row[i].text);
+}
+
+static void carry_rows(struct reef_carrier *carrier, void *context, uint32_t member)
+{
+    (void)member;
+    struct reef_table *table = context;
+    size_t rows = reef_table_rows(table);
+    REEF_CARRY(carrier, &rows);
+    g_autofree union reef_cell *cells = g_new(union reef_cell, table->column_count);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            cells[i] = carrier->unpacks ? (union reef_cell){0} : reef_table_row(table, row)[i];
+            if (reef_column_is_text(&table->columns[i]))
+                reef_carry_text(carrier, &cells[i].text);
+            else
+                REEF_CARRY(carrier, &cells[i]);
+        }
+        if (carrier->unpacks)
+            reef_table_add(table, cells, table->column_count);
+    }
+}
+
+void reef_table_gather(struct reef_table *table)
+{
+    reef_carry_to_chief(carry_rows, table);
 }
 
 struct order {

@@ -81,6 +81,9 @@ void reef_table_add(struct reef_table *table, const union reef_cell *cells, size
     reef_table_add(table, (const union reef_cell[]){__VA_ARGS__}, \
                    sizeof((union reef_cell[]){__VA_ARGS__}) / sizeof(union reef_cell))
 
+// All members of the crew call this together. The chief appends the others' rows, in their order.
+void reef_table_gather(struct reef_table *table);
+
 // Largest first by one column; ties go by the columns from the left.
 void reef_table_sort(struct reef_table *table, const char *key);
 

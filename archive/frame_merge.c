@@ -139,6 +139,8 @@ static void open_next_frame(struct reef_frame_merge *merge)
     look_ahead(merge);
     // Only inline frames cut through regions; the others hold whole calls.
     bool is_inline = place->source == REEF_SOURCE_INLINE;
+    if (is_inline && merge->next_place <= merge->first_inline)
+        return;
     merge->gap_ahead |= is_inline && place->after_gap;
     merge->ends_live |= place->live;
     struct reef_open_frame *frame = expand(merge, place);
@@ -210,6 +212,40 @@ void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading 
         merge->plain = reef_plain_source_new(reading, location, damage);
         merge->gap_ahead = merge->plain->defined->is_cut;
     }
+}
+
+// Frames of whole calls may overlap in time, so only their headers tell where they end.
+static bool ends_before(struct reef_frame_merge *merge, const struct reef_clock *clock,
+                        const struct reef_frame_place *place, uint64_t time_ns)
+{
+    struct reef_frame_place start = *place;
+    start.size = MIN(place->size, REEF_MAX_HEADER_SIZE);
+    const uint8_t *stored = read_stored(merge->reading, merge->location->process, &start);
+    struct reef_frame_header header;
+    return stored && reef_frame_parse_header(stored, start.size, &header) &&
+           reef_clock_ns(clock, header.last_ticks) < time_ns;
+}
+
+void reef_frame_merge_skip(struct reef_frame_merge *merge, const struct reef_clock *clock, uint64_t time_ns)
+{
+    if (merge->plain)
+        return;
+    const struct reef_frame_place *places = (const void *)merge->location->frames->data;
+    guint earlier = 0;
+    for (guint inline_frames = 0;
+         earlier < merge->location->frames->len && reef_clock_ns(clock, places[earlier].base_ticks) < time_ns;
+         earlier++) {
+        if (places[earlier].source == REEF_SOURCE_INLINE && inline_frames++ > 0)
+            merge->first_inline = earlier;
+    }
+    merge->gap_ahead = merge->first_inline > 0;
+    for (; merge->next_place < earlier; merge->next_place++) {
+        const struct reef_frame_place *place = &places[merge->next_place];
+        if (place->source == REEF_SOURCE_INLINE ? merge->next_place >= merge->first_inline
+                                                : !ends_before(merge, clock, place, time_ns))
+            break;
+    }
+    look_ahead(merge);
 }
 
 void reef_frame_merge_stop(struct reef_frame_merge *merge)

@@ -64,6 +64,7 @@ struct reef_frame_merge {
     struct reef_plain_source *plain; // stands in for the frames of an OTF2 archive
     guint next_place;
     uint64_t next_ticks; // where the next unopened frame begins
+    guint first_inline;  // earlier inline frames are skipped
     bool gap_ahead;
     bool ends_live; // the latest inline frame came from the live file, so nothing can follow it
     int open_count;
@@ -74,6 +75,10 @@ struct reef_frame_merge {
 void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading *reading,
                             const struct reef_location *location, struct reef_damage *damage);
 void reef_frame_merge_stop(struct reef_frame_merge *merge);
+
+// Before the first event: passes over the frames that end before that time, as far as it can without
+// expanding any. The next inline frame then follows a gap.
+void reef_frame_merge_skip(struct reef_frame_merge *merge, const struct reef_clock *clock, uint64_t time_ns);
 
 // The frame that holds the next event, or NULL at the end. It stays valid until the next call.
 struct reef_open_frame *reef_frame_merge_next(struct reef_frame_merge *merge);

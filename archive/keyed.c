@@ -36,14 +36,19 @@ void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size)
     return record;
 }
 
-static int by_key(const void *left, const void *right)
+int reef_compare_keys(const void *left, const void *right)
 {
-    const struct reef_key *a = *(const struct reef_key *const *)left;
-    const struct reef_key *b = *(const struct reef_key *const *)right;
+    const struct reef_key *a = left;
+    const struct reef_key *b = right;
     for (size_t i = 0; i < G_N_ELEMENTS(a->part); i++)
         if (a->part[i] != b->part[i])
             return a->part[i] < b->part[i] ? -1 : 1;
     return 0;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return reef_compare_keys(*(const void *const *)left, *(const void *const *)right);
 }
 
 GPtrArray *reef_keyed_sorted(GHashTable *table)

@@ -24,6 +24,9 @@ void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size);
 // Empties `from` into a table that has none of its keys.
 void reef_keyed_move(GHashTable *to, GHashTable *from);
 
+// For two records, or keys.
+int reef_compare_keys(const void *left, const void *right);
+
 // The records in the order of their keys. The table still owns them.
 GPtrArray *reef_keyed_sorted(GHashTable *table);
 

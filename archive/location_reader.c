@@ -1,9 +1,27 @@
 #include "archive/location_reader.h"
 
+#include "archive/view.h"
+
 #include <otf2/OTF2_Events.h>
 
 // A Leave that does not match the innermost region looks this far for its Enter.
 enum { NESTING_SEARCH = 64 };
+
+struct reef_window_edges {
+    enum { BEFORE, OPENING, WITHIN, AFTER } stage;
+    uint32_t open_at_start;
+    struct reef_event last_enter; // before the window, for its attributes
+};
+
+static void enter_window(struct reef_location_reader *reader, const struct reef_view *view)
+{
+    reader->edges = g_new0(struct reef_window_edges, 1);
+    reader->begun = reader->ended = true;
+    if (reader->location->end_ns < view->from_ns || reader->location->begin_ns > view->until_ns)
+        reader->edges->stage = AFTER;
+    else
+        reef_frame_merge_skip(&reader->merge, reader->clock, view->from_ns);
+}
 
 struct reef_location_reader *reef_location_reader_new(struct reef_reading *reading, uint32_t location,
                                                       struct reef_damage *damage)
@@ -18,12 +36,15 @@ struct reef_location_reader *reef_location_reader_new(struct reef_reading *readi
     reader->begun = reader->ended = location != reader->process->first_location;
     reader->thread_comm = REEF_NONE;
     reef_frame_merge_start(&reader->merge, reading, reader->location, damage);
+    if (reef_view_has_window(reef_view_of(reader->trace)))
+        enter_window(reader, reader->trace->view);
     return reader;
 }
 
 void reef_location_reader_free(struct reef_location_reader *reader)
 {
     reef_frame_merge_stop(&reader->merge);
+    g_free(reader->edges);
     g_free(reader->arguments);
     g_free(reader->stack);
     g_free(reader);
@@ -104,11 +125,15 @@ static struct reef_event *close_innermost(struct reef_location_reader *reader)
     return leave(reader, make_up(reader, REEF_LEAVE, reader->stack[reader->depth - 1].region));
 }
 
+// Where the last frames are missing, the open calls did not really last to the end.
+static bool is_cut_short(const struct reef_location_reader *reader)
+{
+    return reader->merge.gap_ahead || (reader->process->may_lack_tail && !reader->merge.ends_live);
+}
+
 static struct reef_event *finish(struct reef_location_reader *reader)
 {
-    // Where the last frames are missing, the open calls did not really last to the end.
-    bool cut_short = reader->merge.gap_ahead || (reader->process->may_lack_tail && !reader->merge.ends_live);
-    if (reader->depth > 0 && cut_short)
+    if (reader->depth > 0 && is_cut_short(reader))
         return close_innermost(reader);
     reader->finishing = true;
     reader->now = MAX(reader->now, reader->location->end_ns);
@@ -313,20 +338,88 @@ static struct reef_event *take(struct reef_location_reader *reader, struct reef_
     return event;
 }
 
+// NULL to drop it.
+static struct reef_event *step(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    struct reef_event *event = REEF_UNLIKELY(frame->follows_gap) ? bridge_gap(reader, frame) : NULL;
+    if (!event)
+        return take(reader, frame);
+    reader->held = frame;
+    return event;
+}
+
+REEF_INLINE struct reef_open_frame *next_frame(struct reef_location_reader *reader)
+{
+    return reader->held ? g_steal_pointer(&reader->held) : reef_frame_merge_next(&reader->merge);
+}
+
+static void come_to_window(struct reef_location_reader *reader)
+{
+    struct reef_window_edges *edges = reader->edges;
+    uint64_t from_ns = reader->trace->view->from_ns;
+    struct reef_open_frame *frame;
+    while ((frame = next_frame(reader))) {
+        uint64_t ticks = frame->follows_gap ? frame->header.base_ticks : frame->ticks;
+        if (reef_clock_convert(reader->clock, &reader->piece, ticks) >= from_ns)
+            break;
+        reader->held = frame->follows_gap ? frame : NULL;
+        const struct reef_event *event = reader->held ? bridge_gap(reader, frame) : take(reader, frame);
+        if (event && event->type == REEF_ENTER)
+            edges->last_enter = *event;
+    }
+    reader->held = frame;
+    reader->gaps = 0;
+    reader->now = MAX(reader->now, from_ns);
+    edges->open_at_start = frame || !is_cut_short(reader) ? reader->depth : 0;
+    reader->depth = 0;
+    edges->stage = OPENING;
+}
+
+static struct reef_event *open_again(struct reef_location_reader *reader)
+{
+    const struct reef_open_region *open = &reader->stack[reader->depth];
+    struct reef_event *event = &reader->edges->last_enter;
+    if (event->type != REEF_ENTER || event->time != open->entered_ns || event->field[0] != open->region)
+        event = make_up(reader, REEF_ENTER, open->region);
+    event->time = reader->now;
+    event->site = open->site;
+    return enter(reader, event);
+}
+
+static struct reef_event *next_in_window(struct reef_location_reader *reader)
+{
+    struct reef_window_edges *edges = reader->edges;
+    uint64_t until_ns = reader->trace->view->until_ns;
+    if (edges->stage == BEFORE)
+        come_to_window(reader);
+    if (edges->stage == OPENING && reader->depth < edges->open_at_start)
+        return open_again(reader);
+    edges->stage = MAX(edges->stage, WITHIN);
+    while (edges->stage == WITHIN) {
+        struct reef_open_frame *frame = next_frame(reader);
+        if (!frame && (reader->location->end_ns <= until_ns || (reader->depth > 0 && is_cut_short(reader))))
+            return finish(reader);
+        if (!frame || (!frame->follows_gap &&
+                       reef_clock_convert(reader->clock, &reader->piece, frame->ticks) > until_ns))
+            break;
+        struct reef_event *event = step(reader, frame);
+        if (event && event->time <= until_ns)
+            return event;
+    }
+    edges->stage = AFTER;
+    reader->now = MAX(reader->now, until_ns);
+    return reader->depth > 0 ? close_innermost(reader) : NULL;
+}
+
 struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
 {
-    if (REEF_UNLIKELY(!reader->begun))
-        return begin_program(reader);
+    if (REEF_UNLIKELY(!reader->begun || reader->edges))
+        return reader->edges ? next_in_window(reader) : begin_program(reader);
     for (;;) {
-        struct reef_open_frame *frame = reader->held ? reader->held : reef_frame_merge_next(&reader->merge);
-        reader->held = NULL;
+        struct reef_open_frame *frame = next_frame(reader);
         if (!frame)
             return finish(reader);
-        struct reef_event *event = REEF_UNLIKELY(frame->follows_gap) ? bridge_gap(reader, frame) : NULL;
-        if (event)
-            reader->held = frame;
-        else
-            event = take(reader, frame);
+        struct reef_event *event = step(reader, frame);
         if (event)
             return event;
     }

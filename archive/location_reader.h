@@ -42,6 +42,7 @@ struct reef_location_reader {
     uint64_t collective[REEF_MAX_FIELDS];
     uint32_t thread_comm;
     uint8_t *arguments;
+    struct reef_window_edges *edges; // NULL unless the trace is seen through a window
 };
 
 struct reef_location_reader *reef_location_reader_new(struct reef_reading *reading, uint32_t location,

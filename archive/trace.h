@@ -254,6 +254,10 @@ struct reef_trace {
     GHashTable *kept_places; // see archive/kept_names.h
     GHashTable *id_maps;     // see reef_shared_id_map
     GStringChunk *texts;
+
+    // Only in what reef_trace_in_view returns.
+    const struct reef_view *view;
+    GArray *chosen; // uint32_t: the view's processes that have a rank
 };
 
 // For a link to an anchor file, that file; else a copy of the path. Free it with g_free.

@@ -37,3 +37,21 @@ GArray *reef_view_locations(const struct reef_view *view, const struct reef_trac
     }
     return locations;
 }
+
+struct reef_trace *reef_trace_in_view(const struct reef_trace *trace, const struct reef_view *view)
+{
+    struct reef_trace *seen = g_new(struct reef_trace, 1);
+    *seen = *trace;
+    seen->view = view;
+    seen->chosen = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < trace->ranked_processes; i++)
+        if (reef_view_has_process(view, trace, i))
+            g_array_append_val(seen->chosen, i);
+    return seen;
+}
+
+void reef_trace_in_view_free(struct reef_trace *trace)
+{
+    g_array_unref(trace->chosen);
+    g_free(trace);
+}

@@ -54,4 +54,21 @@ static inline bool reef_view_has_process(const struct reef_view *view, const str
 // The ids of its processes' locations, as uint32_t.
 GArray *reef_view_locations(const struct reef_view *view, const struct reef_trace *trace, bool only_threads);
 
+// The same trace, but its readers give only the window's events, with the regions cut at its edges. It must
+// not outlive either argument.
+struct reef_trace *reef_trace_in_view(const struct reef_trace *trace, const struct reef_view *view);
+void reef_trace_in_view_free(struct reef_trace *trace);
+
+static inline const struct reef_view *reef_view_of(const struct reef_trace *trace)
+{
+    static const struct reef_view whole = {NULL, 0, UINT64_MAX};
+    return trace->view ? trace->view : &whole;
+}
+
+// How much of that stretch lies in the window.
+static inline uint64_t reef_time_in_view(const struct reef_view *view, uint64_t begin_ns, uint64_t end_ns)
+{
+    return CLAMP(end_ns, view->from_ns, view->until_ns) - CLAMP(begin_ns, view->from_ns, view->until_ns);
+}
+
 #endif

@@ -1,10 +1,12 @@
 // The commands `analyze` and `check`.
 #include "analyzer/clocks/correct.h"
+#include "analyzer/needs.h"
 #include "analyzer/print.h"
 #include "analyzer/screen.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/request.h"
+#include "cli/view_options.h"
 #include "cli/what_if.h"
 #include "viz-export/html/page.h"
 
@@ -16,40 +18,62 @@ static bool has_region(const struct reef_trace *trace, const char *name)
     return false;
 }
 
-// NULL after saying why.
-static struct reef_report *answer(const struct reef_trace *trace, struct reef_question question,
-                                  struct reef_page *page)
+struct inquiry {
+    struct reef_question question;
+    struct reef_view_options view;
+    int threads;
+    struct reef_page *page;
+    struct reef_report *report; // only the chief of a crew gets one
+};
+
+// These return false after saying why.
+
+static bool answer(const struct reef_trace *trace, struct inquiry *inquiry)
 {
-    if (question.step && !has_region(trace, question.step)) {
-        reef_refuse("--step %s: %s has no such region; --table regions lists them", question.step,
-                    trace->path);
-        return NULL;
-    }
+    struct reef_question question = inquiry->question;
+    if (question.step && !has_region(trace, question.step))
+        return !reef_refuse("--step %s: %s has no such region; --table regions lists them", question.step,
+                            trace->path);
+    g_auto(reef_view) view = REEF_WHOLE_VIEW;
+    if (!reef_view_from_options(&inquiry->view, trace, &view))
+        return false;
     uint32_t named = 0;
     question.named_changes = &named;
-    struct reef_report *report = reef_page_analyze(page, trace, &question);
-    for (unsigned i = 0; report && i < question.change_count; i++) {
+    question.view = &view;
+    inquiry->report = reef_page_analyze(inquiry->page, trace, &question);
+    for (unsigned i = 0; i < question.change_count; i++) {
         const struct reef_change *change = &question.changes[i];
         if (change->kind != REEF_CHANGE_SPEED || named >> i & 1)
             continue;
-        reef_refuse("--what-if %s: %s has no kernel, region or sampled function named %s", change->text,
-                    trace->path, change->name);
-        g_clear_pointer(&report, reef_report_free);
+        g_clear_pointer(&inquiry->report, reef_report_free);
+        return !reef_refuse("--what-if %s: %s has no kernel, region or sampled function named %s",
+                            change->text, trace->path, change->name);
     }
-    return report;
+    return true;
 }
 
-static struct reef_report *analyze_path(const char *path, int threads, bool corrects_clocks,
-                                        struct reef_question question, struct reef_page *page)
+static bool analyze_path(const char *path, struct inquiry *inquiry)
 {
-    struct reef_trace *trace =
-        reef_threads_are_valid(threads) ? reef_open_or_refuse(path, (unsigned)threads) : NULL;
-    question.threads = (unsigned)threads;
-    if (trace && corrects_clocks)
-        reef_correct_clocks(trace, question.threads);
-    struct reef_report *report = trace ? answer(trace, question, page) : NULL;
+    struct reef_question *question = &inquiry->question;
+    question->threads = (unsigned)inquiry->threads;
+    struct reef_trace *trace = reef_threads_are_valid(inquiry->threads) ? reef_open_or_refuse(path, question->threads) : NULL;
+    if (trace && (reef_needs_of(question->tables) & REEF_NEED_CLOCKS || question->change_count > 0))
+        reef_correct_clocks(trace, question->threads);
+    bool is_answered = trace && answer(trace, inquiry);
     reef_trace_free(trace);
-    return report;
+    return is_answered;
+}
+
+static bool suits_view(const struct reef_view_options *view, bool is_page, bool has_changes)
+{
+    const char *option = view->ranks ? "--ranks" : view->from ? "--from" : view->until ? "--until" : NULL;
+    if (option && has_changes)
+        return !reef_refuse("%s: --what-if estimates only whole runs", option);
+    if (option && is_page)
+        return !reef_refuse("%s: the page shows the whole run, and can zoom; for a page of a part, analyze "
+                            "what export writes with these options",
+                            option);
+    return reef_view_options_are_valid(view);
 }
 
 static void print_report(FILE *out, const struct reef_report *report, const char *format,
@@ -71,6 +95,7 @@ int reef_command_analyze(char **arguments)
 {
     REEF_AUTO_REQUEST request = {0};
     int threads = reef_default_threads();
+    g_auto(reef_view_options) view = {0};
     g_autofree char *step = NULL;
     g_auto(GStrv) what_ifs = NULL;
     g_autofree char *names = g_strjoinv(", ", (char **)reef_table_names);
@@ -78,6 +103,7 @@ int reef_command_analyze(char **arguments)
         g_strconcat("Says where a trace's time and bytes went, or why it hangs.\nTables: ", names, NULL);
     const GOptionEntry options[] = {
         REEF_REQUEST_OPTIONS(&request),
+        REEF_VIEW_OPTIONS(&view),
         {"step", 0, 0, G_OPTION_ARG_FILENAME, &step, "Give the efficiency of each run of this region",
          "REGION"},
         {"what-if", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &what_ifs, "Estimate the run with " REEF_WHAT_IF_FORMS,
@@ -89,22 +115,26 @@ int reef_command_analyze(char **arguments)
         arguments,
         &(struct reef_usage){"TRACE", summary, "reeftrace analyze trace --table kernels", options, false});
     g_autoptr(GArray) changes = path ? reef_parse_changes(what_ifs) : NULL;
-    if (!changes || !reef_request_settle(&request, reef_table_names))
+    if (!changes || !reef_request_settle(&request, reef_table_names) ||
+        !suits_view(&view, reef_request_is_page(&request), changes->len > 0))
         return REEF_EXIT_REFUSED;
     struct reef_output *out = reef_output_file(request.output, request.force);
     if (!out)
         return REEF_EXIT_REFUSED;
 
     g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(1) : NULL;
-    struct reef_report *report =
-        analyze_path(path, threads, reef_needs_clocks((const char *const *)request.tables),
-                     (struct reef_question){.tables = (const char *const *)request.tables,
-                                            .step = step,
-                                            .changes = (const struct reef_change *)(void *)changes->data,
-                                            .change_count = changes->len},
-                     page);
+    struct inquiry inquiry = {{.tables = (const char *const *)request.tables,
+                               .step = step,
+                               .changes = (const struct reef_change *)(void *)changes->data,
+                               .change_count = changes->len},
+                              view,
+                              threads,
+                              page,
+                              NULL};
+    bool is_answered = analyze_path(path, &inquiry);
+    struct reef_report *report = inquiry.report;
     if (!report)
-        return reef_output_finish(out, REEF_EXIT_REFUSED);
+        return reef_output_finish(out, is_answered ? 0 : REEF_EXIT_REFUSED);
     if (page)
         reef_print_page(out->stream, page, NULL);
     else
@@ -123,12 +153,11 @@ int reef_command_check(char **arguments)
                              "Reads all of a trace and verifies its checksums.\n"
                              "Exits with 0 if it is whole, 1 if it has losses, 2 if it cannot be read.",
                              "reeftrace check trace", options, false});
-    struct reef_report *report =
-        path ? analyze_path(path, threads, true,
-                            (struct reef_question){.tables = (const char *const[]){"run", NULL}}, NULL)
-             : NULL;
+    struct inquiry inquiry = {{.tables = (const char *const[]){"run", NULL}}, .threads = threads};
+    bool is_answered = path && analyze_path(path, &inquiry);
+    struct reef_report *report = inquiry.report;
     if (!report)
-        return REEF_EXIT_REFUSED;
+        return is_answered ? 0 : REEF_EXIT_REFUSED;
     FILE *screen = reef_screen_open(stdout);
     reef_print_verdict(screen, report);
     reef_screen_close(screen);

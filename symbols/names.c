@@ -71,6 +71,18 @@ static const struct reef_function *intern(struct reef_names *names, struct reef_
     return known;
 }
 
+const struct reef_function *reef_names_adopt(struct reef_names *names, struct reef_function function)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&names->mutex);
+    return intern(names, function);
+}
+
+const char *reef_names_keep(struct reef_names *names, const char *text)
+{
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&names->mutex);
+    return keep(names, text);
+}
+
 // A function must get the same name whether it was inlined or not, so the symbol table has the first word.
 static const struct reef_function *function_of(struct reef_names *names, const struct reef_binary *binary,
                                                const struct reef_scope *scope, uint64_t offset,

@@ -57,6 +57,10 @@ const struct reef_place *reef_name_frame(struct reef_names *names, struct reef_c
 // A place that only has a name.
 const struct reef_place *reef_name_stand_in(struct reef_names *names, const char *name);
 
+// For what another member of the crew has named: the equal function or text of these names.
+const struct reef_function *reef_names_adopt(struct reef_names *names, struct reef_function function);
+const char *reef_names_keep(struct reef_names *names, const char *text);
+
 // Appends a reef_loss for each binary that was needed so far, and is missing or has changed.
 void reef_names_add_losses(struct reef_names *names, GArray *losses);
 

@@ -136,14 +136,6 @@ static void visit_process(void *context, void *data, uint32_t index)
     g_ptr_array_set_size(tree->frames, 0);
 }
 
-void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
-                         struct reef_damage *damage, reef_stack_visitor *visit, void *context)
-{
-    struct walk walk = {trace, &REEF_WHOLE_VIEW, names, damage, visit, context, NULL};
-    reef_for_each_process(
-        trace, threads, &(struct reef_parallel_job){&walk, new_tree, free_tree, read_process, visit_process});
-}
-
 static bool put_tree(void *walk, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
                      GError **error)
 {

@@ -18,13 +18,9 @@ struct reef_named_stack {
 
 typedef void reef_stack_visitor(void *context, const struct reef_named_stack *stack);
 
-// Visits this member's stacks one at a time, process by process, and in the same order for any number of
-// threads. `damage` has an entry for each process.
-void reef_for_each_stack(const struct reef_trace *trace, struct reef_names *names, unsigned threads,
-                         struct reef_damage *damage, reef_stack_visitor *visit, void *context);
-
-// The same for the samples that were taken in a view, and for a whole crew, whose members call it together.
-// The chief names and visits the stacks of all, and only its `names` learn of missing binaries.
+// Visits the stacks that were sampled in a view one at a time, process by process, and in the same order for
+// any number of threads. `damage` has an entry for each process. All members of a crew call it together; the
+// chief names and visits the stacks of all.
 void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trace *trace,
                             struct reef_names *names, unsigned threads, struct reef_damage *damage,
                             reef_stack_visitor *visit, void *context);

@@ -130,11 +130,10 @@ def test_any_number_of_threads_explains_alike(large):
     assert one["what_if"][0]["estimate_ns"] == one["run"]["duration_ns"]
 
 
-def test_without_a_temporary_file_the_sums_remain(large, tmp_path):
+def test_without_a_temporary_file_the_answer_is_the_same(large, tmp_path):
     answer = reeftrace("analyze", large.path, "--format", "json", env=environment(TMPDIR=tmp_path / "gone"))
     report = json.loads(answer.stdout)
-    assert report["waits"] == report["critical_path"] == [] and not report["run"]["waits_complete"]
-    assert report["regions"] == large["regions"]
+    assert all(report[table] == large[table] for table in ("waits", "critical_path", "flows", "regions"))
     assert [row["kind"] for row in report["losses"] if str(tmp_path / "gone") in row["text"]] == ["temporary_file"]
 
 

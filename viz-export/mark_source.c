@@ -34,8 +34,8 @@ struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source,
                                                 void *context)
 {
     source->kept = reef_open_nameless_file();
-    struct reef_report *report = analyze(source, (const char *const[]){"ranks", "messages", "waits", NULL},
-                                         keep_mark, &(struct keeping){source->kept, visit, context});
+    struct reef_report *report = analyze(source, (const char *const[]){"ranks", "messages", NULL}, keep_mark,
+                                         &(struct keeping){source->kept, visit, context});
     uint64_t is_lost = !source->kept || fflush(source->kept) != 0 || ferror(source->kept);
     reef_crew_max(&is_lost, 1);
     if (is_lost)
@@ -46,7 +46,7 @@ struct reef_report *reef_analyze_and_keep_marks(struct reef_mark_source *source,
 void reef_visit_marks(const struct reef_mark_source *source, reef_mark_visitor *visit, void *context)
 {
     if (!source->kept) {
-        struct reef_report *report = analyze(source, (const char *const[]){"waits", NULL}, visit, context);
+        struct reef_report *report = analyze(source, (const char *const[]){NULL}, visit, context);
         g_clear_pointer(&report, reef_report_free);
         return;
     }

@@ -56,8 +56,8 @@ struct reef_view_messages *reef_view_messages_new(const struct reef_trace *trace
 {
     struct reef_view_messages *messages = g_new(struct reef_view_messages, 1);
     struct reef_message_observer observer = {messages, post, complete, match};
-    *messages = (struct reef_view_messages){view, reef_message_matcher_new(trace, NULL, NULL, &observer),
-                                            visit, context, NULL};
+    *messages =
+        (struct reef_view_messages){view, reef_message_matcher_new(trace, &observer), visit, context, NULL};
     return messages;
 }
 

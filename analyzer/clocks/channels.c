@@ -1,6 +1,6 @@
 #include "analyzer/clocks/replay.h"
 
-#include "analyzer/clocks/recent.h"
+#include "archive/recent.h"
 
 // A sign that waits in a channel, or for its next use.
 struct link {

@@ -220,15 +220,3 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
     // What the threads freed would lie idle in their arenas, beside the next pass's memory.
     malloc_trim(0);
 }
-
-bool reef_needs_clocks(const char *const *tables)
-{
-    static const char *const within_nodes[] = {"ranks",         "regions",   "call_sites", "hotspots",
-                                               "hot_lines",     "hot_loops", "call_tree",  "kernels",
-                                               "kernel_ranges", "stalls",    "messages",   "collectives",
-                                               "nccl",          "files",     "setup",      NULL};
-    for (const char *const *table = tables; table && *table; table++)
-        if (!g_strv_contains(within_nodes, *table))
-            return true;
-    return !tables;
-}

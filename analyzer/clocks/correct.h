@@ -7,7 +7,4 @@
 // All members of the crew call it once, before anything else reads the trace. Fills each node's `skew`.
 void reef_correct_clocks(struct reef_trace *trace, unsigned threads);
 
-// False if none of these tables compares the times of two nodes. NULL stands for all.
-bool reef_needs_clocks(const char *const *tables);
-
 #endif

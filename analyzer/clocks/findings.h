@@ -2,7 +2,7 @@
 #ifndef REEF_CLOCKS_FINDINGS_H
 #define REEF_CLOCKS_FINDINGS_H
 
-#include "analyzer/clocks/recent.h"
+#include "archive/recent.h"
 
 struct reef_tightest {
     struct reef_key key;

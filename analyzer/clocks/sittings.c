@@ -1,6 +1,6 @@
 #include "analyzer/clocks/replay.h"
 
-#include "analyzer/clocks/recent.h"
+#include "archive/recent.h"
 
 struct arrival {
     uint32_t process;

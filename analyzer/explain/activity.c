@@ -10,6 +10,8 @@ struct reef_activities {
     GMutex mutex;
     GHashTable *by_key;
     GPtrArray *by_id;
+    GPtrArray *by_order;
+    GPtrArray *ids_by_member;
     GStringChunk *texts;
 };
 
@@ -29,6 +31,8 @@ struct reef_activities *reef_activities_new(void)
     *activities = (struct reef_activities){.by_key = g_hash_table_new(hash, is_same),
                                            .by_id = g_ptr_array_new_with_free_func(g_free),
                                            .texts = g_string_chunk_new(1024)};
+    activities->ids_by_member = g_ptr_array_new_with_free_func(g_free);
+    activities->by_order = g_ptr_array_new();
     g_mutex_init(&activities->mutex);
     for (int kind = 0; kind <= REEF_ACTIVITY_FAR_BACK; kind++)
         reef_activity_of(activities, &(struct reef_activity_key){
@@ -40,6 +44,8 @@ void reef_activities_free(struct reef_activities *activities)
 {
     g_hash_table_unref(activities->by_key);
     g_ptr_array_unref(activities->by_id);
+    g_ptr_array_unref(activities->by_order);
+    g_ptr_array_unref(activities->ids_by_member);
     g_string_chunk_free(activities->texts);
     g_mutex_clear(&activities->mutex);
     g_free(activities);
@@ -64,6 +70,33 @@ void reef_activity_add(struct reef_activities *activities, struct reef_activity 
 {
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&activities->mutex);
     reef_totals_add(&activity->totals, part);
+}
+
+void reef_activities_carry(struct reef_carrier *carrier, struct reef_activities *activities,
+                           struct reef_names *names, uint32_t member)
+{
+    guint count = activities->by_id->len;
+    REEF_CARRY(carrier, &count);
+    uint32_t *ids = carrier->unpacks ? g_new(uint32_t, count) : NULL;
+    for (guint i = 0; i < count; i++) {
+        struct reef_activity theirs =
+            carrier->unpacks ? (struct reef_activity){0} : *reef_activity_at(activities, i);
+        REEF_CARRY(carrier, &theirs.key);
+        REEF_CARRY(carrier, &theirs.totals);
+        reef_carry_function(carrier, names, &theirs.key.function);
+        if (!carrier->unpacks)
+            continue;
+        struct reef_activity *own = reef_activity_of(activities, &theirs.key);
+        reef_activity_add(activities, own, &theirs.totals);
+        ids[i] = own->id;
+    }
+    g_ptr_array_set_size(activities->ids_by_member, (int)MAX(activities->ids_by_member->len, member + 1));
+    activities->ids_by_member->pdata[member] = ids;
+}
+
+const uint32_t *reef_activity_ids_of(const struct reef_activities *activities, uint32_t member)
+{
+    return activities->ids_by_member->pdata[member];
 }
 
 static char *name_of(const struct reef_trace *trace, const struct reef_activity_key *key)
@@ -120,7 +153,7 @@ static int by_name(const void *left, const void *right)
 void reef_activities_name(struct reef_activities *activities, const struct reef_trace *trace,
                           struct reef_names *names, const uint16_t *habits)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(activities->by_id->len);
+    GPtrArray *sorted = activities->by_order;
     for (guint i = 0; i < activities->by_id->len; i++) {
         struct reef_activity *activity = activities->by_id->pdata[i];
         g_autofree char *name = name_of(trace, &activity->key);
@@ -146,4 +179,9 @@ uint32_t reef_activity_count(const struct reef_activities *activities)
 const struct reef_activity *reef_activity_at(const struct reef_activities *activities, uint64_t id)
 {
     return activities->by_id->pdata[id];
+}
+
+const struct reef_activity *reef_activity_in_order(const struct reef_activities *activities, uint32_t order)
+{
+    return activities->by_order->pdata[order];
 }

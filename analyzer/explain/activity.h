@@ -2,7 +2,7 @@
 #ifndef REEF_ACTIVITY_H
 #define REEF_ACTIVITY_H
 
-#include "symbols/names.h"
+#include "analyzer/carry_names.h"
 
 enum reef_activity_kind {
     REEF_ACTIVITY_NOT_BEGUN, // also the numbers of these five
@@ -89,12 +89,22 @@ struct reef_activity *reef_activity_of(struct reef_activities *activities,
 void reef_activity_add(struct reef_activities *activities, struct reef_activity *activity,
                        const struct reef_activity_totals *part);
 
+// Unpacking adds that member's activities and totals.
+void reef_activities_carry(struct reef_carrier *carrier, struct reef_activities *activities,
+                           struct reef_names *names, uint32_t member);
+
+// This member's id for each of that one's.
+const uint32_t *reef_activity_ids_of(const struct reef_activities *activities, uint32_t member);
+
 // Call after the last is added, and before those below.
 void reef_activities_name(struct reef_activities *activities, const struct reef_trace *trace,
                           struct reef_names *names, const uint16_t *habits);
 
 uint32_t reef_activity_count(const struct reef_activities *activities);
 const struct reef_activity *reef_activity_at(const struct reef_activities *activities, uint64_t id);
+
+// The same for all members of the crew.
+const struct reef_activity *reef_activity_in_order(const struct reef_activities *activities, uint32_t order);
 
 // The sampled function of code that has a region's name; else empty.
 static inline const char *reef_function_within(const struct reef_activity *activity)

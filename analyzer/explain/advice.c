@@ -17,13 +17,13 @@ bool reef_is_worth_advice(const struct reef_evidence *evidence, uint64_t saving_
 {
     enum { LEAST_SAVING_NS = 1000000, PARTS_OF_WORK = 20, PARTS_OF_RUN = 100 };
     return saving_ns >= LEAST_SAVING_NS && saving_ns >= evidence->work_ns / PARTS_OF_WORK &&
-           saving_ns >= evidence->story->trace->duration_ns / PARTS_OF_RUN;
+           saving_ns >= reef_length_of(evidence->story->span) / PARTS_OF_RUN;
 }
 
 void reef_advise(const struct reef_evidence *evidence, const char *rule, uint64_t saving_ns,
                  const char *where, const char *format, ...)
 {
-    uint64_t duration_ns = evidence->story->trace->duration_ns;
+    uint64_t duration_ns = reef_length_of(evidence->story->span);
     if (!reef_is_worth_advice(evidence, saving_ns))
         return;
     va_list arguments;
@@ -62,7 +62,7 @@ void reef_report_advice(const struct reef_story *story, struct reef_report *repo
         {"share", REEF_COLUMN_SHARE, "share"},
     };
     struct reef_table *table = reef_report_add(report, "advice", columns, G_N_ELEMENTS(columns));
-    if (!story || story->trace->ranked_processes == 0)
+    if (!story || story->ranks == 0)
         return;
     struct reef_evidence evidence = reef_gather_evidence(story, report);
     reef_advise_on_mpi(&evidence);

@@ -51,7 +51,7 @@ static struct reef_finding find(const struct copies *copies,
 static bool crosses_often(const struct copies *copies, const struct reef_activity *copy)
 {
     return reef_crosses_bus(copy) &&
-           copy->totals.count >= REPEATED * (uint64_t)copies->evidence->story->trace->ranked_processes;
+           copy->totals.count >= REPEATED * (uint64_t)copies->evidence->story->ranks;
 }
 
 static bool is_small(const struct copies *copies, const struct reef_activity *copy)
@@ -151,8 +151,7 @@ static void advise_on_migration(const struct reef_evidence *evidence)
             reef_table_get(paging, worst, "bounced_bytes").number)
             worst = row;
     // The host's faults have no duration in the trace, and are taken to cost as much as the GPU's.
-    uint64_t moving_ns =
-        reef_column_sum(evidence, "unified_memory", "total_ns") / evidence->story->trace->ranked_processes;
+    uint64_t moving_ns = reef_column_sum(evidence, "unified_memory", "total_ns") / evidence->story->ranks;
     double saving_ns = (double)(2 * stalled_ns + moving_ns) * MIN(1, (double)bounced / (double)MAX(moved, 1));
     g_autofree char *pages =
         reef_words_for_bytes(reef_column_sum(evidence, "unified_memory", "bouncing_bytes"));

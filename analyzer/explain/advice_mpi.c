@@ -60,7 +60,7 @@ static void advise_on_imbalance(const struct reef_evidence *evidence)
 {
     const struct reef_table *causes = reef_report_find(evidence->report, "wait_causes");
     g_autoptr(GHashTable) waits = waits_by_cause(causes);
-    uint32_t ranks = evidence->story->trace->ranked_processes;
+    uint32_t ranks = evidence->story->ranks;
     struct reef_finding all = {0};
     struct reef_finding worst = {0};
     for (uint32_t i = 0; i < evidence->count;) {
@@ -122,7 +122,7 @@ static void advise_on_small_messages(const struct reef_evidence *evidence)
         return;
     g_autofree char *things = reef_words_for_things(count, "message");
     g_autofree char *size = reef_words_for_bytes(small.totals.bytes / count);
-    uint64_t a_rank = 2 * count / evidence->story->trace->ranked_processes;
+    uint64_t a_rank = 2 * count / evidence->story->ranks;
     reef_advise(evidence, "small_messages", MIN(small.saving_ns, a_rank * LONGEST_LATENCY_NS),
                 reef_place_of(sends.worst),
                 "%s carry %s on average, and follow each other closely, so their time is mostly latency. "

@@ -5,12 +5,13 @@
 #include "analyzer/explain/blame.h"
 
 #include "analyzer/explain/walk.h"
+#include "archive/recent.h"
 
 // In a pipeline every rank's chain of waits passes all before it, which would take the square of their
 // number. So each location may take only a few times the mean rank's holdups in hops.
 enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
 
-enum { OWN = REEF_NONE - 1, RECENT = 256 };
+enum { OWN = REEF_NONE - 1 };
 
 struct call {
     struct reef_key key; // kind, region, site
@@ -18,49 +19,97 @@ struct call {
     uint64_t wait_ns;
 };
 
+// What one process did on the ways to one call: a small hash table by activity.
+struct account {
+    struct reef_key key; // the call's number, and the process or OWN
+    uint32_t mask;
+    uint32_t used;
+    struct item {
+        uint64_t activity_plus_one;
+        uint64_t time_ns;
+    } * items;
+};
+
 struct entry {
-    struct reef_key key; // the call's number, the process or OWN, the activity
+    struct reef_key key; // as its account's
     const struct reef_activity *activity;
     uint64_t time_ns;
 };
 
 struct ledger {
-    const struct reef_trace *trace;
+    const struct reef_story *story;
+    struct reef_log_cache *cache;
     GPtrArray *calls;
     GHashTable *known_calls;
-    GHashTable *entries;
+    GHashTable *accounts;
     struct call *call; // the one in hand
     bool is_own;
-    struct entry *recent[RECENT];
+    struct reef_recent recent_calls;
+    struct reef_recent recent_accounts;
 };
 
-static void book(void *context, uint32_t location, const struct reef_activity *activity, uint64_t begin_ns,
-                 uint64_t end_ns)
+static void free_account(void *account)
 {
+    g_free(((struct account *)account)->items);
+    g_free(account);
+}
+
+static struct item *place_for(const struct account *account, uint64_t activity)
+{
+    while (account->items[activity & account->mask].activity_plus_one)
+        activity++;
+    return &account->items[activity & account->mask];
+}
+
+static struct item *add_item(struct account *account, uint64_t activity)
+{
+    if (4 * ++account->used > 3 * account->mask) {
+        struct account before = *account;
+        account->mask = 2 * before.mask + 1;
+        account->items = g_new0(struct item, account->mask + 1);
+        for (const struct item *item = before.items; item <= before.items + before.mask; item++)
+            if (item->activity_plus_one)
+                *place_for(account, item->activity_plus_one - 1) = *item;
+        g_free(before.items);
+    }
+    struct item *item = place_for(account, activity);
+    item->activity_plus_one = activity + 1;
+    return item;
+}
+
+REEF_INLINE void book_step(void *context, uint64_t activity, uint64_t begin_ns, uint64_t end_ns)
+{
+    struct account *account = context;
+    struct item *item = &account->items[activity & account->mask];
+    for (uint64_t next = activity + 1; G_UNLIKELY(item->activity_plus_one != activity + 1); next++)
+        item = item->activity_plus_one ? &account->items[next & account->mask] : add_item(account, activity);
+    item->time_ns += end_ns - begin_ns;
+}
+
+static void book(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    enum { FIRST_ITEMS = 8 };
     struct ledger *ledger = context;
     uint32_t process = ledger->is_own          ? OWN
                        : location == REEF_NONE ? REEF_NONE
-                                               : reef_location_at(ledger->trace, location)->process;
-    struct reef_key key = REEF_KEY(ledger->call->number, process, activity->id);
-    struct entry **entry =
-        &ledger->recent[(activity->id + 37 * process + 101 * ledger->call->number) % RECENT];
-    if (!*entry || memcmp(&(*entry)->key, &key, sizeof key) != 0) {
-        *entry = reef_keyed_ensure(ledger->entries, key, sizeof **entry);
-        (*entry)->activity = activity;
-    }
-    (*entry)->time_ns += end_ns - begin_ns;
+                                               : reef_location_at(ledger->story->trace, location)->process;
+    struct account *account = reef_recent_ensure(&ledger->recent_accounts, ledger->accounts,
+                                                 REEF_KEY(ledger->call->number, process), sizeof *account);
+    if (!account->items)
+        *account = (struct account){account->key, FIRST_ITEMS - 1, 0, g_new0(struct item, FIRST_ITEMS)};
+    reef_follow_leg(ledger->story, ledger->cache, location, from_ns, until_ns, book_step, account);
 }
 
-static void take_call(struct ledger *ledger, const struct reef_holdup *holdup)
+static void take_call(struct ledger *ledger, const struct reef_holdup *holdup, uint64_t wait_ns)
 {
-    struct reef_key key = REEF_KEY(holdup->kind, holdup->region, holdup->site);
-    if (!ledger->call || memcmp(&ledger->call->key, &key, sizeof key) != 0)
-        ledger->call = reef_keyed_ensure(ledger->known_calls, key, sizeof *ledger->call);
+    ledger->call =
+        reef_recent_ensure(&ledger->recent_calls, ledger->known_calls,
+                           REEF_KEY(holdup->kind, holdup->region, holdup->site), sizeof *ledger->call);
     if (ledger->call->wait_ns == 0) {
         ledger->call->number = ledger->calls->len;
         g_ptr_array_add(ledger->calls, ledger->call);
     }
-    ledger->call->wait_ns += holdup->wait_ns;
+    ledger->call->wait_ns += wait_ns;
 }
 
 struct waiter {
@@ -84,21 +133,22 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
             break;
         reef_log_next(&waiter->holdups);
         walk->hops_left += HOPS_PER_HOLDUP;
-        if (holdup.wait_ns == 0)
-            continue;
-        take_call(ledger, &holdup);
         // A host and its GPU are not alike, so between them only the time of the wait itself counts.
         bool is_in_mpi = holdup.kind < REEF_MARK_GPU_SYNC;
         uint64_t begin_ns = holdup.end_ns - holdup.wait_ns;
+        uint64_t since_ns = is_in_mpi ? waiter->met_ns : begin_ns;
+        waiter->met_ns = is_in_mpi && holdup.wait_ns > 0 ? holdup.end_ns : waiter->met_ns;
+        uint64_t wait_ns = reef_time_in_view(ledger->story->view, begin_ns, holdup.end_ns);
+        if (wait_ns == 0)
+            continue;
+        take_call(ledger, &holdup, wait_ns);
         ledger->is_own = false;
         walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
-        uint64_t parted_ns =
-            reef_walk_back(walk, holdup.cause, holdup.end_ns, is_in_mpi ? waiter->met_ns : begin_ns);
+        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, since_ns);
         ledger->is_own = true;
         walk->goal = REEF_NONE;
         reef_walk_back(walk, waiter->location, begin_ns, parted_ns);
-        waiter->met_ns = is_in_mpi ? holdup.end_ns : waiter->met_ns;
     }
 }
 
@@ -168,9 +218,30 @@ static void divide(const struct call *call, struct entry **first, struct entry *
     }
 }
 
+static GArray *list_entries(const struct ledger *ledger)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ledger->accounts);
+    for (const struct account *account; g_hash_table_iter_next(&each, (void **)&account, NULL);) {
+        for (const struct item *item = account->items; item <= account->items + account->mask; item++) {
+            if (!item->activity_plus_one)
+                continue;
+            struct entry entry = {account->key,
+                                  reef_activity_at(ledger->story->activities, item->activity_plus_one - 1),
+                                  item->time_ns};
+            g_array_append_val(entries, entry);
+        }
+    }
+    return entries;
+}
+
 static void close_ledger(struct ledger *ledger, const uint32_t *namesakes, GHashTable *waits)
 {
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(ledger->entries);
+    g_autoptr(GArray) all = list_entries(ledger);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(all->len);
+    for (guint i = 0; i < all->len; i++)
+        g_ptr_array_add(sorted, &g_array_index(all, struct entry, i));
     g_ptr_array_sort(sorted, by_call_and_name);
     struct entry **entries = (struct entry **)sorted->pdata;
     for (guint first = 0, end = 0; first < sorted->len; first = end) {
@@ -180,7 +251,7 @@ static void close_ledger(struct ledger *ledger, const uint32_t *namesakes, GHash
         uint32_t region = call->key.part[1];
         divide(call, entries + first, entries + end, region == REEF_NONE ? region : namesakes[region], waits);
     }
-    g_hash_table_unref(ledger->entries);
+    g_hash_table_unref(ledger->accounts);
     g_hash_table_unref(ledger->known_calls);
     g_ptr_array_unref(ledger->calls);
 }
@@ -193,17 +264,18 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
     uint32_t slices = 1; // of time, each with about a block of a log
     for (uint32_t i = 0; i < count; i++) {
         const struct reef_process *process = reef_process_at(story->trace, first + i);
-        ledgers[i] = (struct ledger){.trace = story->trace,
+        ledgers[i] = (struct ledger){.story = story,
+                                     .cache = cache,
                                      .calls = g_ptr_array_new(),
                                      .known_calls = reef_keyed_new(g_free),
-                                     .entries = reef_keyed_new(g_free)};
+                                     .accounts = reef_keyed_new(free_account)};
         for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
              id++) {
             struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
                                     .walk = {story, cache, book, &ledgers[i],
                                              .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
                                                                            story->trace->ranked_processes}};
-            if (story->holdups[id].block_count > 0)
+            if (story->holdups[id].block_count > 0 && reef_view_has_rank(story->view, process->rank))
                 g_array_append_val(waiters, waiter);
             slices = MAX(slices, story->trails[id].block_count);
         }

@@ -1,25 +1,9 @@
-// Calls that may have waited, from when they begin until all that they depend on is known. Shared by the
-// files that find holdups.
+// One process's calls that may have waited, from when its journal first mentions them until all that they
+// depend on is known. Then each becomes a holdup.
 #ifndef REEF_BLOCKING_H
 #define REEF_BLOCKING_H
 
-#include "analyzer/explain/holdups.h"
-
-// A moment on another location that a call may have waited for.
-struct reef_release {
-    uint64_t time_ns; // 0 for none
-    uint64_t signal;
-    uint32_t location;
-    enum reef_mark_kind kind;
-};
-
-// The kind of a release that is a mere dependency.
-#define REEF_NO_WAIT REEF_MARK_CRITICAL_PATH
-
-static inline bool reef_ends_most_of(const struct reef_release *release, uint64_t begin_ns, uint64_t end_ns)
-{
-    return release->time_ns > begin_ns && end_ns - release->time_ns <= (end_ns - begin_ns) / 4;
-}
+#include "analyzer/explain/release.h"
 
 enum reef_certainty {
     REEF_RELEASE_NEEDED,   // the call cannot end before it
@@ -29,78 +13,79 @@ enum reef_certainty {
 };
 
 struct reef_blocking_call {
-    struct reef_blocking_call *next;
-    struct reef_holdup holdup; // `end_ns` is the call's, or UINT64_MAX while it runs
     struct reef_release latest[REEF_CERTAINTIES];
-    GArray *awaited; // signals; may be NULL
+    struct reef_holdup holdup; // `end_ns` is the call's
+    GArray *awaited;           // signals; may be NULL
     uint32_t location;
-    uint32_t holds;
-    bool is_logged;
+    int32_t holds; // its mentions that are not yet settled, once it has ended
 };
 
 struct reef_blocking_thread {
-    uint32_t call_depth; // of the outermost open call; 0 for none
-    uint32_t call_count; // in the queue
-    struct reef_blocking_call *first;
-    struct reef_blocking_call *last;
-    struct reef_blocking_call *current;
-    struct reef_holdup since; // of the open call, or of the polls and probes that led up to it
-    uint64_t polls;           // unsuccessful ones in a row
-    bool has_probed;
-    bool has_begun;
-    uint32_t correlation;  // of its open launch
-    uint64_t gpu_began_ns; // when the work of its open call began on an idle stream
-    struct reef_party *blocking_send;
-    struct reef_attendance *collective;
+    struct reef_blocking_call *ring; // by number; NULL until it is needed
+    uint64_t mask;
+    uint64_t logged;
+    uint64_t ended;
+    uint64_t last_ns;
 };
 
-struct reef_holdups {
+struct reef_blocking {
     struct reef_story *story;
-    struct reef_blocking_thread *threads; // by location
-    struct reef_blocking_call *spare_calls;
-    struct reef_party *spare_parties;
-    uint64_t last_signal;
-    const struct reef_collective_matcher *collectives;
-    GHashTable *gatherings;
-    GHashTable *attendances; // of non-blocking collectives
-    GHashTable *ended_threads;
-    struct reef_gpu_holdups *gpus; // NULL without a GPU
+    const struct reef_process *process;
+    uint64_t holdup_count;
+    struct reef_blocking_thread threads[];
 };
 
-// The thread's open call, which is not logged before it is let go. NULL if it is in none.
-struct reef_blocking_call *reef_hold_call(struct reef_holdups *holdups, uint32_t location);
-void reef_let_go(struct reef_holdups *holdups, struct reef_blocking_call *call);
+struct reef_blocking *reef_blocking_new(struct reef_story *story, uint32_t process);
 
-// A release after the call's end is no reason for it.
-void reef_offer_release(struct reef_blocking_call *call, enum reef_certainty certainty,
-                        const struct reef_release *release);
-void reef_await_signal(struct reef_blocking_call *call, uint64_t signal);
+// Closes the process's logs, and frees all.
+void reef_blocking_finish(struct reef_blocking *calls);
 
-// Sends that signal, or a new one for REEF_NO_SIGNAL. Does nothing unless there are changes to estimate.
-uint64_t reef_send_signal(struct reef_holdups *holdups, uint32_t location, uint64_t time_ns, uint64_t signal);
+// Reads what follows the head of a release, an await or a call.
+void reef_blocking_read(struct reef_blocking *calls, struct reef_tape_reader *journal,
+                        enum reef_entry_kind kind, uint32_t thread, unsigned flags);
 
-// When the call that holds the reader's event began.
-static inline uint64_t reef_call_began(const struct reef_holdups *holdups,
-                                       const struct reef_location_reader *reader,
-                                       const struct reef_event *event)
+// `calls` may be NULL in these two.
+static inline struct reef_call_ticket reef_ticket_of(const struct reef_blocking *calls,
+                                                     struct reef_call_mention mention)
 {
-    uint32_t depth = holdups->threads[reader->id].call_depth;
-    return depth > 0 ? reader->stack[depth - 1].entered_ns : event->time;
+    return mention.age == 0 ? REEF_NO_CALL
+                            : (struct reef_call_ticket){mention.thread, calls->threads[mention.thread].ended +
+                                                                            2 - mention.age};
 }
 
-void reef_end_blocking_send(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                            const struct reef_event *event);
-void reef_free_spare_parties(struct reef_holdups *holdups);
+void reef_grow_calls(struct reef_blocking *calls, uint32_t thread);
 
-void reef_see_collective(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                         const struct reef_event *event);
-void reef_finish_collectives(struct reef_holdups *holdups);
+// NULL for no call, and for one that could wait no longer. Valid until the next entry is read.
+static inline struct reef_blocking_call *reef_call_with(struct reef_blocking *calls,
+                                                        struct reef_call_ticket ticket)
+{
+    const struct reef_blocking_thread *thread = ticket.number ? &calls->threads[ticket.thread] : NULL;
+    if (!thread || ticket.number <= thread->logged)
+        return NULL;
+    if (G_UNLIKELY(!thread->ring))
+        reef_grow_calls(calls, (uint32_t)ticket.thread);
+    return &thread->ring[ticket.number & thread->mask];
+}
 
-struct reef_gpu_holdups *reef_gpu_holdups_new(const struct reef_trace *trace);
-void reef_gpu_holdups_free(struct reef_gpu_holdups *gpus);
-void reef_see_stream(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                     const struct reef_event *event);
-void reef_see_cuda_call(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                        const struct reef_event *event);
+void reef_await_in(struct reef_blocking_call *call, uint64_t signal);
+
+// The release must not be later than the call's end.
+static inline void reef_offer_release(struct reef_blocking_call *call, enum reef_certainty certainty,
+                                      const struct reef_release *release)
+{
+    struct reef_release *latest = &call->latest[certainty];
+    if (release->signal != REEF_NO_SIGNAL && certainty == REEF_RELEASE_NEEDED)
+        reef_await_in(call, release->signal);
+    bool is_later = release->time_ns > latest->time_ns ||
+                    (release->time_ns == latest->time_ns && release->kind < latest->kind);
+    if (is_later && release->location != call->location)
+        *latest = *release;
+}
+
+// Settles one mention.
+static inline void reef_let_go(struct reef_blocking_call *call)
+{
+    call->holds--;
+}
 
 #endif

@@ -29,8 +29,9 @@ static GHashTable *sum_by_name(const struct reef_trace *trace, GHashTable *finer
     return sums;
 }
 
-static void add_rows(const struct reef_trace *trace, GHashTable *sums, struct reef_table *table)
+static void add_rows(const struct reef_story *story, GHashTable *sums, struct reef_table *table)
 {
+    const struct reef_trace *trace = story->trace;
     GHashTableIter each;
     g_hash_table_iter_init(&each, sums);
     for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
@@ -39,7 +40,7 @@ static void add_rows(const struct reef_trace *trace, GHashTable *sums, struct re
                                          REEF_T(activity->name),
                                          REEF_T(reef_resource_names[activity->on]),
                                          REEF_N(sum->time_ns),
-                                         reef_ratio_cell(sum->time_ns, trace->duration_ns),
+                                         reef_ratio_cell(sum->time_ns, reef_length_of(story->span)),
                                          REEF_T(reef_function_within(activity)),
                                          REEF_T(activity->where),
                                          reef_ratio_cell(sum->largest.time_ns, sum->time_ns),
@@ -74,6 +75,6 @@ void reef_report_critical_path(const struct reef_story *story, struct reef_repor
     reef_walk_critical_path(story, add_stretch, &(struct tally){story->trace, finest});
     g_autoptr(GHashTable) by_rank = sum_by_name(story->trace, finest, true);
     g_autoptr(GHashTable) by_name = sum_by_name(story->trace, by_rank, false);
-    add_rows(story->trace, by_rank, path);
-    add_rows(story->trace, by_name, names);
+    add_rows(story, by_rank, path);
+    add_rows(story, by_name, names);
 }

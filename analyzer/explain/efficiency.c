@@ -57,14 +57,17 @@ static struct usage measure(const struct pass *pass, struct reef_log_cache *cach
     const struct reef_process *life = reef_process_at(pass->story->trace, process);
     usage.outside_ns = CLAMP(life->end_ns, begin_ns, end_ns) - CLAMP(life->begin_ns, begin_ns, end_ns);
     uint64_t now_ns = begin_ns;
-    for (const uint64_t *record; now_ns < end_ns && (record = reef_log_next(&trail));) {
+    struct reef_records run = {0};
+    for (; now_ns < end_ns && (run.first != run.end || (run = reef_log_next_run(&trail)).first);
+         run.first += REEF_TRAIL_WIDTH) {
+        const uint64_t *record = run.first;
         uint64_t length_ns = MIN(record[REEF_TRAIL_END], end_ns) - now_ns;
         uint8_t family = pass->families[record[REEF_TRAIL_ACTIVITY]];
         usage.outside_ns -= family == REEF_FAMILY_MPI ? MIN(length_ns, usage.outside_ns) : 0;
         usage.cuda_ns += family == REEF_FAMILY_CUDA_CALL ? length_ns : 0;
         now_ns += length_ns;
     }
-    usage.kernel_ns = reef_kernel_time(own, cache, begin_ns, end_ns);
+    usage.kernel_ns = reef_kernel_time(pass->story, process, cache, begin_ns, end_ns);
     return usage;
 }
 
@@ -78,18 +81,21 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     const struct pass *pass = context;
     struct worker *worker = data;
     g_array_set_size(worker->windows, 0);
-    if (process >= reading->trace->ranked_processes)
+    if (process >= reading->trace->ranked_processes ||
+        !reef_view_has_process(pass->story->view, reading->trace, process))
         return;
     g_array_set_size(worker->windows, FIRST_STEP);
     struct usage *run = window_at(worker->windows, RUN);
+    struct reef_stretch span = pass->story->span;
+    run->end_ns = span.begin_ns;
     for (guint i = FIRST_SLICE; i < FIRST_STEP; i++) {
         struct usage *slice = window_at(worker->windows, i);
-        uint64_t end_ns =
-            (uint64_t)((unsigned __int128)reading->trace->duration_ns * (i + 1 - FIRST_SLICE) / SLICES);
+        uint64_t end_ns = span.begin_ns + (uint64_t)((unsigned __int128)reef_length_of(span) *
+                                                     (i + 1 - FIRST_SLICE) / SLICES);
         *slice = measure(pass, worker->cache, process, run->end_ns, end_ns);
-        *run = (struct usage){0,
+        *run = (struct usage){span.begin_ns,
                               slice->end_ns,
-                              slice->end_ns,
+                              slice->end_ns - span.begin_ns,
                               1,
                               run->outside_ns + slice->outside_ns,
                               .cuda_ns = run->cuda_ns + slice->cuda_ns,
@@ -98,7 +104,7 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     }
     // The two ends are far shorter to read than what lies between them.
     struct reef_stretch working = pass->working;
-    struct usage before = measure(pass, worker->cache, process, 0, working.begin_ns);
+    struct usage before = measure(pass, worker->cache, process, span.begin_ns, working.begin_ns);
     struct usage after = measure(pass, worker->cache, process, working.end_ns, run->end_ns);
     *window_at(worker->windows, WORK) =
         (struct usage){working.begin_ns,
@@ -110,8 +116,9 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
                        .kernel_ns = run->kernel_ns - before.kernel_ns - after.kernel_ns,
                        .gpu_ranks = run->gpu_ranks};
 
-    struct reef_log_cursor steps = reef_log_seek(worker->cache, &pass->story->processes[process].steps, 0);
-    for (const uint64_t *step; (step = reef_log_next(&steps));) {
+    struct reef_log_cursor steps = reef_log_seek(worker->cache, &pass->story->steps[process], span.begin_ns);
+    for (const uint64_t *step;
+         (step = reef_log_next(&steps)) && step[REEF_STRETCH_END] <= pass->story->view->until_ns;) {
         struct usage usage =
             measure(pass, worker->cache, process, step[REEF_STRETCH_END] - step[REEF_STRETCH_LENGTH],
                     step[REEF_STRETCH_END]);
@@ -119,19 +126,19 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     }
 }
 
-static void gather(void *context, void *data, uint32_t process)
+// `parts` are of later ranks.
+static void add_windows(GArray *windows, GArray *parts)
 {
-    const struct pass *pass = context;
-    const struct worker *worker = data;
-    g_array_set_size(pass->windows, MAX(pass->windows->len, worker->windows->len));
-    for (guint i = 0; i < worker->windows->len; i++) {
-        const struct usage *part = window_at(worker->windows, i);
-        struct usage *all = window_at(pass->windows, i);
-        if (all->ranks == 0 || part->outside_ns > all->most_outside_ns) {
-            all->most_outside_ns = part->outside_ns;
-            all->busiest_rank = reef_process_at(pass->story->trace, process)->rank;
+    g_array_set_size(windows, MAX(windows->len, parts->len));
+    for (guint i = 0; i < parts->len; i++) {
+        const struct usage *part = window_at(parts, i);
+        struct usage *all = window_at(windows, i);
+        if (all->ranks == 0 || part->most_outside_ns > all->most_outside_ns) {
+            all->most_outside_ns = part->most_outside_ns;
+            all->busiest_rank = part->busiest_rank;
         }
-        all->begin_ns = all->ranks++ ? MIN(all->begin_ns, part->begin_ns) : part->begin_ns;
+        all->begin_ns = all->ranks ? MIN(all->begin_ns, part->begin_ns) : part->begin_ns;
+        all->ranks += part->ranks;
         all->end_ns = MAX(all->end_ns, part->end_ns);
         all->length_ns = MAX(all->length_ns, part->length_ns);
         all->outside_ns += part->outside_ns;
@@ -139,6 +146,25 @@ static void gather(void *context, void *data, uint32_t process)
         all->kernel_ns += part->kernel_ns;
         all->gpu_ranks += part->gpu_ranks;
     }
+}
+
+static void gather(void *context, void *data, uint32_t process)
+{
+    const struct pass *pass = context;
+    GArray *own = ((struct worker *)data)->windows;
+    for (guint i = 0; i < own->len; i++) {
+        window_at(own, i)->most_outside_ns = window_at(own, i)->outside_ns;
+        window_at(own, i)->busiest_rank = reef_process_at(pass->story->trace, process)->rank;
+    }
+    add_windows(pass->windows, own);
+}
+
+static void carry(struct reef_carrier *carrier, void *windows, uint32_t member)
+{
+    (void)member;
+    g_autoptr(GArray) theirs = g_array_new(FALSE, FALSE, sizeof(struct usage));
+    reef_carry_array(carrier, carrier->unpacks ? theirs : windows);
+    add_windows(windows, theirs);
 }
 
 static void add_row(struct reef_table *table, union reef_cell label, const struct usage *all, bool uses_mpi)
@@ -175,6 +201,7 @@ static GArray *measure_all(const struct reef_story *story, unsigned threads)
     struct pass pass = {story, families, working, g_array_new(FALSE, TRUE, sizeof(struct usage))};
     reef_for_each_process(trace, threads,
                           &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+    reef_carry_to_chief(carry, pass.windows);
     return pass.windows;
 }
 

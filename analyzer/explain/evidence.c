@@ -79,8 +79,8 @@ static void see_stretch(void *context, uint32_t location, const struct reef_acti
 {
     struct gathering *gathering = context;
     const struct reef_story *story = gathering->evidence->story;
-    const struct reef_process_story *process =
-        &story->processes[reef_location_at(story->trace, location)->process];
+    uint32_t index = reef_location_at(story->trace, location)->process;
+    const struct reef_process_story *process = &story->processes[index];
     struct reef_path_time *time = &gathering->evidence->path[activity->id];
     time->all_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE && gathering->next &&
@@ -99,7 +99,8 @@ static void see_stretch(void *context, uint32_t location, const struct reef_acti
     if (activity->key.kind == REEF_ACTIVITY_GPU_TURN && gathering->next_work)
         gathering->evidence->path[gathering->next_work->id].turns_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE)
-        time->idle_ns += end_ns - begin_ns - reef_kernel_time(process, gathering->cache, begin_ns, end_ns);
+        time->idle_ns +=
+            end_ns - begin_ns - reef_kernel_time(story, index, gathering->cache, begin_ns, end_ns);
     follow_synchronisation(gathering, activity, follows_gpu, end_ns - begin_ns);
     gathering->next_work = is_gpu_work(activity) ? activity : gathering->next_work;
 }

@@ -1,16 +1,9 @@
 #include "analyzer/explain/explain.h"
 
-#include "analyzer/explain/holdups.h"
+#include "analyzer/explain/polling.h"
 #include "analyzer/explain/tables.h"
 #include "analyzer/explain/walk.h"
-
-bool reef_needs_story(const char *table)
-{
-    static const char *const names[] = {
-        "waits", "wait_causes", "critical_path", "path_names", "efficiency", "efficiency_over_time",
-        "steps", "advice",      "what_if",       NULL};
-    return g_strv_contains(names, table);
-}
+#include "analyzer/needs.h"
 
 struct marking {
     const struct reef_question *question;
@@ -35,9 +28,9 @@ static void mark_path(void *context, uint32_t location, const struct reef_activi
     marking->path.begin_ns = begin_ns;
 }
 
-static void send_marks(const struct reef_story *story, const struct reef_question *question,
-                       struct reef_log_cache *cache)
+static void send_marks(const struct reef_story *story, const struct reef_question *question)
 {
+    struct reef_log_cache *cache = reef_story_cache_new(story);
     for (guint i = 0; i < story->trace->locations->len; i++) {
         struct reef_log_cursor holdups = reef_log_seek(cache, &story->holdups[i], 0);
         for (const uint64_t *record; (record = reef_log_next(&holdups));) {
@@ -48,6 +41,7 @@ static void send_marks(const struct reef_story *story, const struct reef_questio
                                                        holdup.end_ns - holdup.wait_ns, holdup.end_ns});
         }
     }
+    reef_log_cache_free(cache);
     struct marking marking = {question, {.location = REEF_NONE}};
     reef_walk_critical_path(story, mark_path, &marking);
     send_path(&marking);
@@ -55,26 +49,30 @@ static void send_marks(const struct reef_story *story, const struct reef_questio
 
 static void finish_story(struct reef_story *story, const struct reef_question *question)
 {
+    for (guint i = 0; i < story->trace->locations->len; i++)
+        if (story->has_polled[i])
+            reef_shorten_busy_polling(story, i);
+    reef_story_share(story);
     reef_activities_name(story->activities, story->trace, story->names, story->habits);
     for (uint32_t i = 0; question->named_changes && i < reef_activity_count(story->activities); i++)
         *question->named_changes |= reef_activity_at(story->activities, i)->key.changes;
-    struct reef_log_cache *cache = reef_story_cache_new(story);
-    for (guint i = 0; i < story->trace->locations->len; i++)
-        if (story->has_polled[i])
-            reef_shorten_busy_polling(story, cache, i);
-    if (question->see_mark && !reef_spill_failure(story->spill))
-        send_marks(story, question, cache);
-    reef_log_cache_free(cache);
 }
 
-void reef_explain(struct reef_story *story, const struct reef_question *question, struct reef_report *report)
+void reef_explain(struct reef_story *story, const struct reef_question *question, unsigned needs,
+                  struct reef_report *report)
 {
     if (story)
         finish_story(story, question);
-    story = story && !reef_spill_failure(story->spill) ? story : NULL;
-    reef_report_waits(story, question->threads, report);
-    reef_report_critical_path(story, report);
-    reef_report_efficiency(story, question->threads, report);
-    reef_report_what_if(story, report);
-    reef_report_advice(story, report);
+    reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, report);
+    reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
+    // What is left follows one path, or all ranks in the order of time.
+    if (reef_is_chief()) {
+        if (question->see_mark)
+            send_marks(story, question);
+        reef_report_critical_path(needs & REEF_NEED_PATH ? story : NULL, report);
+        reef_report_what_if(story, report);
+        reef_report_advice(needs & REEF_NEED_ADVICE ? story : NULL, report);
+    }
+    if (story)
+        reef_story_unshare(story);
 }

@@ -113,7 +113,7 @@ struct reef_glimpses *reef_glimpses_new(const struct reef_story *story, struct r
     reef_read_samples(reading, location, &counted_elsewhere, reduce, &reduction);
     g_hash_table_unref(reduction.numbers);
     reef_log_close(story->spill, &glimpses->log);
-    glimpses->cursor = reef_log_seek(reef_log_cache_new(story->spill, 1), &glimpses->log, 0);
+    glimpses->cursor = reef_log_seek(reef_log_cache_new(story->spill, NULL, 1), &glimpses->log, 0);
     return glimpses;
 }
 

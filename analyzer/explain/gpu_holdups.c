@@ -2,8 +2,10 @@
 //
 // Dependencies are read from the times, so they hold for events, graphs, the default stream and shared GPUs
 // alike, and for traces that name none of these.
-#include "analyzer/explain/blocking.h"
+#include "analyzer/explain/gpu_holdups.h"
+
 #include "analyzer/explain/launches.h"
+#include "analyzer/pairing/gpu_sharing.h"
 #include "analyzer/spans.h"
 #include "archive/keyed.h"
 
@@ -13,9 +15,9 @@ enum {
     SHORTEST_STALL_NS = 20000, // of a call that does not usually wait
 };
 
-enum { STREAM, PROCESS, PROCESS_ON_DEVICE, DEVICE, SCOPES };
+enum { STREAM, PROCESS, DEVICE, SCOPES };
 
-// All the work of one of those.
+// All of the process's work in one of those.
 struct scope {
     struct reef_key key;
     struct reef_release ended; // its latest
@@ -37,62 +39,57 @@ struct turn {
     uint64_t launches;
 };
 
-struct host {
+struct recorded_event {
+    struct reef_key key; // its handle
+    struct scope *stream;
+};
+
+struct reef_gpu_holdups {
+    struct reef_gpu_user *user;
     struct turn turn;
     struct turn turn_before;
     struct reef_launches launches;
     struct reef_launch latest;
     struct scope *all;
+    struct scope *last_named; // may be NULL
     uint32_t devices;
-};
-
-struct recorded_event {
-    struct reef_key key; // process and handle
-    struct scope *stream;
-};
-
-struct reef_gpu_holdups {
-    struct lane *lanes; // by location
-    struct host *hosts; // by process
-    uint32_t host_count;
     GHashTable *scopes;
     GHashTable *events;
+    struct lane lanes[]; // by their place in the process
 };
 
-struct reef_gpu_holdups *reef_gpu_holdups_new(const struct reef_trace *trace)
+struct reef_gpu_holdups *reef_gpu_holdups_new(const struct reef_trace *trace,
+                                              const struct reef_process *process, struct reef_gpu_user *user)
 {
-    struct reef_gpu_holdups *gpus = g_new(struct reef_gpu_holdups, 1);
-    *gpus = (struct reef_gpu_holdups){g_new0(struct lane, trace->locations->len),
-                                      g_new0(struct host, trace->processes->len), trace->processes->len,
-                                      reef_keyed_new(g_free), reef_keyed_new(g_free)};
-    for (guint i = 0; i < trace->locations->len; i++) {
-        const struct reef_location *location = reef_location_at(trace, i);
+    struct reef_gpu_holdups *gpus = g_malloc0(sizeof *gpus + process->location_count * sizeof *gpus->lanes);
+    *gpus = (struct reef_gpu_holdups){user, .latest.location = process->first_location,
+                                      .scopes = reef_keyed_new(g_free), .events = reef_keyed_new(g_free)};
+    for (uint32_t i = 0; i < process->location_count; i++) {
+        const struct reef_location *location = reef_location_at(trace, process->first_location + i);
         if (location->kind != REEF_LOCATION_STREAM)
             continue;
-        struct host *host = &gpus->hosts[location->process];
-        const struct reef_key keys[SCOPES] = {
-            REEF_KEY(STREAM, location->process, location->gpu.stream), REEF_KEY(PROCESS, location->process),
-            REEF_KEY(PROCESS_ON_DEVICE, location->process, location->gpu.device),
-            REEF_KEY(DEVICE, location->gpu.device)};
-        host->devices += !reef_keyed_find(gpus->scopes, keys[PROCESS_ON_DEVICE]);
+        const struct reef_key keys[SCOPES] = {REEF_KEY(STREAM, location->gpu.stream), REEF_KEY(PROCESS),
+                                              REEF_KEY(DEVICE, location->gpu.device)};
+        gpus->devices += !reef_keyed_find(gpus->scopes, keys[DEVICE]);
         for (int kind = 0; kind < SCOPES; kind++)
             gpus->lanes[i].scopes[kind] = reef_keyed_ensure(gpus->scopes, keys[kind], sizeof(struct scope));
         gpus->lanes[i].scopes[STREAM]->is_default = location->gpu.is_default;
-        host->all = gpus->lanes[i].scopes[PROCESS];
-        host->latest.location = reef_process_at(trace, location->process)->first_location;
+        gpus->all = gpus->lanes[i].scopes[PROCESS];
     }
     return gpus;
 }
 
 void reef_gpu_holdups_free(struct reef_gpu_holdups *gpus)
 {
-    for (uint32_t i = 0; i < gpus->host_count; i++)
-        reef_launches_clear(&gpus->hosts[i].launches);
+    reef_launches_clear(&gpus->launches);
     g_hash_table_unref(gpus->scopes);
     g_hash_table_unref(gpus->events);
-    g_free(gpus->lanes);
-    g_free(gpus->hosts);
     g_free(gpus);
+}
+
+static struct lane *lane_at(const struct reef_holdups *holdups, uint32_t location)
+{
+    return &holdups->gpus->lanes[location - holdups->first_location];
 }
 
 static void await(const struct reef_story *story, uint32_t lane, uint64_t time_ns, uint64_t signal)
@@ -115,17 +112,17 @@ static void depend(const struct reef_story *story, uint32_t lane, uint64_t *read
 }
 
 // Without its call, the work is taken to be launched just as it starts, unless other work explains that.
-static struct reef_launch launch_of(struct host *host, const struct lane *lane,
+static struct reef_launch launch_of(struct reef_gpu_holdups *gpus, const struct lane *lane,
                                     const struct reef_event *event)
 {
     uint32_t correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
-    struct reef_launch *known = reef_launches_find(&host->launches, correlation);
+    struct reef_launch *known = reef_launches_find(&gpus->launches, correlation);
     if (known) {
         known->is_answered = true;
         return *known;
     }
     uint64_t free_ns = lane->scopes[STREAM]->ended.time_ns;
-    const struct reef_launch *latest = &host->latest;
+    const struct reef_launch *latest = &gpus->latest;
     bool is_recent = latest->left_ns > free_ns && event->time - latest->left_ns <= LONGEST_GUESS_NS;
     if (correlation == 0 && latest->entered_ns > 0 && (latest->left_ns == 0 || is_recent))
         return *latest;
@@ -141,18 +138,18 @@ static void wait_for_launch(struct reef_holdups *holdups, uint32_t id, const str
                             uint64_t *ready_ns, uint64_t now_ns)
 {
     const struct reef_story *story = holdups->story;
-    const struct lane *lane = &holdups->gpus->lanes[id];
+    const struct lane *lane = lane_at(holdups, id);
     // A call that is still open is what the work waited for, unless the stream was busy during it.
     bool was_busy = *ready_ns > launch->entered_ns;
     uint64_t launched_ns = launch->left_ns ? launch->left_ns : was_busy ? launch->entered_ns : now_ns;
     if (!launch->left_ns && !was_busy)
-        holdups->threads[launch->location].gpu_began_ns = now_ns;
+        reef_thread_at(holdups, launch->location)->gpu_began_ns = now_ns;
     uint64_t signal = launch->signal;
     if (signal == REEF_NO_SIGNAL && launch->entered_ns > 0)
         signal = reef_send_signal(holdups, launch->location, launched_ns, REEF_NO_SIGNAL);
 
     // The time before the first work is start-up, and while another stream works the GPU is not idle.
-    const struct scope *own = lane->scopes[PROCESS_ON_DEVICE];
+    const struct scope *own = lane->scopes[DEVICE];
     bool idles = own->running == 0 && own->ended.time_ns > 0 && launched_ns > own->ended.time_ns;
     reef_log_holdup(story->spill, &story->holdups[id],
                     &(struct reef_holdup){*ready_ns, launched_ns,
@@ -165,9 +162,9 @@ static void wait_for_launch(struct reef_holdups *holdups, uint32_t id, const str
 static void begin_work(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                        const struct reef_event *event)
 {
-    struct lane *lane = &holdups->gpus->lanes[reader->id];
+    struct lane *lane = lane_at(holdups, reader->id);
     const struct scope *stream = lane->scopes[STREAM];
-    struct reef_launch launch = launch_of(&holdups->gpus->hosts[reader->location->process], lane, event);
+    struct reef_launch launch = launch_of(holdups->gpus, lane, event);
     uint64_t ready_ns = lane->ended.time_ns;
     depend(holdups->story, reader->id, &ready_ns, &stream->ended);
     // Work that overlaps the stream's earlier work was still queued behind it.
@@ -177,7 +174,8 @@ static void begin_work(struct reef_holdups *holdups, const struct reef_location_
                    event->time, reef_send_signal(holdups, stream->latest_lane, event->time, REEF_NO_SIGNAL),
                    stream->latest_lane, REEF_NO_WAIT});
     wait_for_launch(holdups, reader->id, &launch, &ready_ns, event->time);
-    if (event->time - ready_ns > USUAL_DELAY_NS)
+    if (event->time - ready_ns > USUAL_DELAY_NS &&
+        !reef_ask_for_turn(holdups->gpus->user, reader, event, ready_ns))
         depend(holdups->story, reader->id, &ready_ns, &lane->scopes[DEVICE]->ended);
 
     lane->is_running = true;
@@ -191,13 +189,14 @@ static void begin_work(struct reef_holdups *holdups, const struct reef_location_
 void reef_see_stream(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                      const struct reef_event *event)
 {
-    struct lane *lane = &holdups->gpus->lanes[reader->id];
+    struct lane *lane = lane_at(holdups, reader->id);
     bool begins = reef_begins_gpu_work(event);
     if (lane->is_running && (begins || reef_ends_gpu_work(event))) {
         lane->is_running = false;
         lane->ended = (struct reef_release){
             event->time, reef_send_signal(holdups, reader->id, event->time, REEF_NO_SIGNAL), reader->id,
             REEF_MARK_GPU_SYNC};
+        reef_tell_of_work(holdups->gpus->user, reader, event, lane->ended.signal);
         for (int kind = 0; kind < SCOPES; kind++) {
             lane->scopes[kind]->running--;
             lane->scopes[kind]->ended = lane->ended;
@@ -208,13 +207,15 @@ void reef_see_stream(struct reef_holdups *holdups, const struct reef_location_re
 }
 
 // The stream that a call names, directly or by an event; else NULL.
-static const struct scope *stream_of(struct reef_gpu_holdups *gpus, uint32_t process,
-                                     const struct reef_event *leave, uint16_t habits)
+static const struct scope *stream_of(struct reef_gpu_holdups *gpus, const struct reef_event *leave,
+                                     uint16_t habits)
 {
     uint64_t id = reef_event_attribute(leave, REEF_ATTRIBUTE_STREAM, 0);
     uint64_t handle = reef_event_attribute(leave, REEF_ATTRIBUTE_EVENT, 0);
-    struct scope *stream = id ? reef_keyed_find(gpus->scopes, REEF_KEY(STREAM, process, (uint32_t)id)) : NULL;
-    struct reef_key key = REEF_KEY(process, REEF_WIDE(handle));
+    if (id && (!gpus->last_named || gpus->last_named->key.part[1] != (uint32_t)id))
+        gpus->last_named = reef_keyed_find(gpus->scopes, REEF_KEY(STREAM, (uint32_t)id));
+    struct scope *stream = id ? gpus->last_named : NULL;
+    struct reef_key key = REEF_KEY(REEF_WIDE(handle));
     if (handle && habits & REEF_RECORDS_EVENT)
         ((struct recorded_event *)reef_keyed_ensure(gpus->events, key, sizeof(struct recorded_event)))
             ->stream = stream;
@@ -223,30 +224,30 @@ static const struct scope *stream_of(struct reef_gpu_holdups *gpus, uint32_t pro
 }
 
 // The GPU's clock may be a little behind, so that work seems to outlast the call that waited for it.
-static bool outlasts(const struct reef_gpu_holdups *gpus, const struct scope *scope, uint64_t entered_ns)
+static bool outlasts(const struct reef_holdups *holdups, const struct scope *scope, uint64_t entered_ns)
 {
-    const struct lane *lane = &gpus->lanes[scope->latest_lane];
-    return scope->running > 0 && lane->is_running && lane->launched_ns < entered_ns;
+    const struct lane *lane = scope->running > 0 ? lane_at(holdups, scope->latest_lane) : NULL;
+    return lane && lane->is_running && lane->launched_ns < entered_ns;
 }
 
-static void await_lanes(const struct reef_holdups *holdups, const struct reef_process *process,
-                        struct reef_blocking_call *call)
+static void await_lanes(struct reef_holdups *holdups, uint32_t thread)
 {
-    for (uint32_t i = 0; holdups->story->signals && i < process->location_count; i++)
-        reef_await_signal(call, holdups->gpus->lanes[process->first_location + i].ended.signal);
+    for (uint32_t i = 0; holdups->story->signals && i < holdups->process->location_count; i++)
+        if (holdups->gpus->lanes[i].ended.signal != REEF_NO_SIGNAL)
+            reef_await_signal(holdups, thread, holdups->gpus->lanes[i].ended.signal);
 }
 
 static void wait_for_gpu(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                          const struct reef_event *leave, const struct scope *stream)
 {
     const struct reef_open_region *left = &reader->stack[reader->depth];
-    const struct reef_blocking_thread *thread = &holdups->threads[reader->id];
-    const struct host *host = &holdups->gpus->hosts[reader->location->process];
+    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
+    const struct reef_gpu_holdups *gpus = holdups->gpus;
     uint16_t habits = holdups->story->habits[left->region];
-    const struct scope *scope = stream && !stream->is_default ? stream : host->all;
-    const struct scope *drained = stream ? stream : host->devices == 1 ? host->all : NULL;
+    const struct scope *scope = stream && !stream->is_default ? stream : gpus->all;
+    const struct scope *drained = stream ? stream : gpus->devices == 1 ? gpus->all : NULL;
     struct reef_release release = scope->ended;
-    if (habits & REEF_DRAINS_GPU && drained && outlasts(holdups->gpus, drained, left->entered_ns))
+    if (habits & REEF_DRAINS_GPU && drained && outlasts(holdups, drained, left->entered_ns))
         release = (struct reef_release){
             leave->time, reef_send_signal(holdups, drained->latest_lane, leave->time, REEF_NO_SIGNAL),
             drained->latest_lane, REEF_MARK_GPU_SYNC};
@@ -260,55 +261,49 @@ static void wait_for_gpu(struct reef_holdups *holdups, const struct reef_locatio
         (release.time_ns <= begin_ns || reef_event_attribute(leave, REEF_ATTRIBUTE_CALLS, 0) > 0);
     if (may_be_failed_poll || !(habits & REEF_AWAITS_GPU || stalls))
         return;
-    struct reef_blocking_call *call = reef_hold_call(holdups, reader->id);
-    call->holdup.begin_ns = begin_ns;
-    reef_offer_release(call, REEF_RELEASE_NEEDED, &release);
-    if (habits & REEF_DRAINS_GPU && scope == host->all)
-        await_lanes(holdups, reader->process, call);
-    reef_let_go(holdups, call);
+    thread->since.begin_ns = begin_ns;
+    reef_need_release(holdups, reader->id, &release);
+    if (habits & REEF_DRAINS_GPU && scope == gpus->all)
+        await_lanes(holdups, reader->id);
 }
 
 // Threads that take turns to launch, as PyTorch's forward and backward passes do, wake each other unseen.
-static void take_turn(struct reef_holdups *holdups, struct host *host, uint32_t location, uint64_t now_ns)
+static void take_turn(struct reef_holdups *holdups, uint32_t location, uint64_t now_ns)
 {
     enum { SHORTEST_TURN = 8 };
-    struct turn own = host->turn_before;
-    struct turn other = host->turn_before = host->turn;
-    host->turn = (struct turn){.last.location = location};
-    if (host->devices > 1 || own.last.location != location ||
-        MIN(own.launches, other.launches) < SHORTEST_TURN ||
-        !reef_ends_most_of(&other.last, own.last.time_ns, now_ns) || holdups->threads[location].current)
-        return;
-    struct reef_blocking_call *pause = reef_hold_call(holdups, location);
-    pause->holdup = (struct reef_holdup){own.last.time_ns, now_ns, .region = REEF_NONE, .site = REEF_NONE};
-    reef_offer_release(pause, REEF_RELEASE_NEEDED, &other.last);
-    reef_let_go(holdups, pause);
-    // The launch itself may wait as well.
-    reef_let_go(holdups, g_steal_pointer(&holdups->threads[location].current));
+    struct reef_gpu_holdups *gpus = holdups->gpus;
+    struct turn own = gpus->turn_before;
+    struct turn other = gpus->turn_before = gpus->turn;
+    gpus->turn = (struct turn){.last.location = location};
+    if (gpus->devices == 1 && own.last.location == location &&
+        MIN(own.launches, other.launches) >= SHORTEST_TURN &&
+        reef_ends_most_of(&other.last, own.last.time_ns, now_ns) &&
+        !reef_thread_at(holdups, location)->is_in_journal)
+        reef_note_pause(holdups, location, (struct reef_stretch){own.last.time_ns, now_ns}, &other.last);
 }
 
 static void see_launch(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                        const struct reef_event *event, enum reef_launching launching)
 {
-    struct host *host = &holdups->gpus->hosts[reader->location->process];
-    struct reef_blocking_thread *thread = &holdups->threads[reader->id];
+    struct reef_gpu_holdups *gpus = holdups->gpus;
+    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
     bool is_kernel = launching != REEF_LAUNCHES_TRANSFER;
     if (event->type == REEF_ENTER) {
-        if (is_kernel && host->turn.last.location != reader->id)
-            take_turn(holdups, host, reader->id, event->time);
+        if (is_kernel && gpus->turn.last.location != reader->id)
+            take_turn(holdups, reader->id, event->time);
         thread->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
-        host->latest =
+        gpus->latest =
             (struct reef_launch){thread->correlation, reader->id,  (uint32_t)event->field[REEF_REGION_FIELD],
                                  event->site,         event->time, .lasts = launching == REEF_LAUNCHES_GRAPH};
         if (thread->correlation)
-            reef_launches_add(&host->launches, &host->latest);
+            reef_launches_add(&gpus->launches, &gpus->latest);
         return;
     }
     uint64_t signal = reef_send_signal(holdups, reader->id, event->time, REEF_NO_SIGNAL);
-    if (is_kernel && host->turn.last.location == reader->id)
-        host->turn = (struct turn){{event->time, signal, reader->id, REEF_NO_WAIT}, host->turn.launches + 1};
-    struct reef_launch *copies[] = {reef_launches_find(&host->launches, thread->correlation),
-                                    host->latest.location == reader->id ? &host->latest : NULL};
+    if (is_kernel && gpus->turn.last.location == reader->id)
+        gpus->turn = (struct turn){{event->time, signal, reader->id, REEF_NO_WAIT}, gpus->turn.launches + 1};
+    struct reef_launch *copies[] = {reef_launches_find(&gpus->launches, thread->correlation),
+                                    gpus->latest.location == reader->id ? &gpus->latest : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(copies); i++) {
         if (copies[i]) {
             copies[i]->left_ns = event->time;
@@ -320,23 +315,17 @@ static void see_launch(struct reef_holdups *holdups, const struct reef_location_
 void reef_see_cuda_call(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                         const struct reef_event *event)
 {
-    uint32_t process = reader->location->process;
     uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
     enum reef_launching launching = reef_region_at(reader->trace, region)->launching;
     uint16_t habits = holdups->story->habits[region];
-    if (!holdups->gpus->hosts[process].all)
-        return;
     if (launching != REEF_LAUNCHES_NOTHING)
         see_launch(holdups, reader, event, launching);
-    if (reader->depth >= holdups->threads[reader->id].call_depth || reader->finishing)
+    if (reader->depth >= reef_thread_at(holdups, reader->id)->call_depth || reader->finishing)
         return;
-    const struct scope *stream = stream_of(holdups->gpus, process, event, habits);
+    const struct scope *stream = stream_of(holdups->gpus, event, habits);
     if (habits & (REEF_AWAITS_GPU | REEF_ONLY_ENQUEUES) || launching != REEF_LAUNCHES_NOTHING)
         wait_for_gpu(holdups, reader, event, stream);
-    bool is_answered = !(habits & REEF_POLLS) || holdups->threads[reader->id].current;
-    if (holdups->story->awaits && !(habits & REEF_ONLY_ENQUEUES) && is_answered) {
-        struct reef_blocking_call *call = reef_hold_call(holdups, reader->id);
-        reef_await_signal(call, REEF_ROUND_TRIP);
-        reef_let_go(holdups, call);
-    }
+    bool is_answered = !(habits & REEF_POLLS) || reef_thread_at(holdups, reader->id)->is_in_journal;
+    if (holdups->story->awaits && !(habits & REEF_ONLY_ENQUEUES) && is_answered)
+        reef_await_signal(holdups, reader->id, REEF_ROUND_TRIP);
 }

@@ -1,49 +1,75 @@
-#include "analyzer/explain/blocking.h"
+#include "analyzer/explain/gpu_holdups.h"
 #include "analyzer/spans.h"
 #include "archive/keyed.h"
 
 #include <otf2/OTF2_GeneralDefinitions.h>
 
 struct ended_thread {
-    struct reef_key key; // process, and the thread's number there
+    struct reef_key key; // the thread's number in its process
     struct reef_release end;
 };
 
-struct reef_holdups *reef_holdups_new(struct reef_story *story,
-                                      const struct reef_collective_matcher *collectives)
+struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t index,
+                                      struct reef_tape_writer *journal, struct reef_gpu_user *gpus)
 {
-    const struct reef_trace *trace = story->trace;
-    struct reef_holdups *holdups = g_new(struct reef_holdups, 1);
-    *holdups = (struct reef_holdups){.story = story,
-                                     .threads = g_new0(struct reef_blocking_thread, trace->locations->len),
-                                     .collectives = collectives,
-                                     .gatherings = reef_keyed_new(NULL),
-                                     .attendances = reef_keyed_new(NULL),
-                                     .ended_threads = reef_keyed_new(g_free),
-                                     .gpus = trace->devices->len > 0 ? reef_gpu_holdups_new(trace) : NULL};
+    const struct reef_process *process = reef_process_at(story->trace, index);
+    struct reef_holdups *holdups =
+        g_malloc0(sizeof *holdups + process->location_count * sizeof *holdups->threads);
+    *holdups = (struct reef_holdups){story,
+                                     process,
+                                     process->first_location,
+                                     journal,
+                                     .last_signal = (uint64_t)index << REEF_SIGNAL_COUNT_BITS,
+                                     .gpus = gpus ? reef_gpu_holdups_new(story->trace, process, gpus) : NULL};
     return holdups;
 }
 
 void reef_holdups_finish(struct reef_holdups *holdups)
 {
-    struct reef_story *story = holdups->story;
-    reef_finish_collectives(holdups);
-    for (guint i = 0; i < story->trace->locations->len; i++) {
-        reef_log_close(story->spill, &story->holdups[i]);
-        if (story->signals) {
-            reef_log_close(story->spill, &story->signals[i]);
-            reef_log_close(story->spill, &story->awaits[i]);
-        }
-    }
-    for (struct reef_blocking_call *call; (call = holdups->spare_calls); g_free(call))
-        holdups->spare_calls = call->next;
-    reef_free_spare_parties(holdups);
+    for (uint32_t i = 0; i < holdups->process->location_count; i++)
+        reef_close_holdups(holdups->story, holdups->first_location + i);
     g_clear_pointer(&holdups->gpus, reef_gpu_holdups_free);
-    g_hash_table_unref(holdups->gatherings);
-    g_hash_table_unref(holdups->attendances);
-    g_hash_table_unref(holdups->ended_threads);
-    g_free(holdups->threads);
+    g_clear_pointer(&holdups->ended_threads, g_hash_table_unref);
     g_free(holdups);
+}
+
+static void begin_entry(struct reef_holdups *holdups, uint32_t location, enum reef_entry_kind kind)
+{
+    reef_thread_at(holdups, location)->is_in_journal = true;
+    REEF_JOURNAL_HEAD(holdups->journal, kind, 0, location - holdups->first_location);
+}
+
+void reef_need_release(struct reef_holdups *holdups, uint32_t location, const struct reef_release *release)
+{
+    begin_entry(holdups, location, REEF_ENTRY_RELEASE);
+    REEF_TAPE_WRITE(holdups->journal, struct reef_release_entry, release->time_ns, release->location,
+                    release->kind, release->signal);
+}
+
+void reef_await_signal(struct reef_holdups *holdups, uint32_t location, uint64_t signal)
+{
+    begin_entry(holdups, location, REEF_ENTRY_AWAIT);
+    REEF_TAPE_WRITE(holdups->journal, struct reef_await_entry, signal);
+}
+
+static void write_call(struct reef_holdups *holdups, struct reef_calling_thread *thread,
+                       const struct reef_holdup *since, uint64_t end_ns)
+{
+    REEF_JOURNAL_HEAD(holdups->journal, REEF_ENTRY_CALL, since->polls, (uint64_t)(thread - holdups->threads));
+    REEF_TAPE_WRITE(holdups->journal, struct reef_call_entry, reef_step_to(&thread->last_ns, since->begin_ns),
+                    end_ns - since->begin_ns, reef_short_id(since->region), reef_short_id(since->site),
+                    thread->mentions);
+    thread->calls_ended++;
+    thread->mentions = 0;
+    thread->is_in_journal = false;
+}
+
+void reef_note_pause(struct reef_holdups *holdups, uint32_t location, struct reef_stretch pause,
+                     const struct reef_release *release)
+{
+    reef_need_release(holdups, location, release);
+    write_call(holdups, reef_thread_at(holdups, location),
+               &(struct reef_holdup){pause.begin_ns, .region = REEF_NONE, .site = REEF_NONE}, pause.end_ns);
 }
 
 static bool may_block(enum reef_family family)
@@ -52,7 +78,7 @@ static bool may_block(enum reef_family family)
 }
 
 // Polls that fail and the one that succeeds are one wait. So are probes and the receive that follows.
-static void begin_call(struct reef_blocking_thread *thread, const struct reef_location_reader *reader,
+static void begin_call(struct reef_calling_thread *thread, const struct reef_location_reader *reader,
                        const struct reef_event *event, uint16_t habits)
 {
     thread->call_depth = reader->depth;
@@ -69,33 +95,29 @@ static void begin_call(struct reef_blocking_thread *thread, const struct reef_lo
 static void end_call(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                      const struct reef_event *event, uint16_t habits)
 {
-    struct reef_blocking_thread *thread = &holdups->threads[reader->id];
-    if (thread->blocking_send)
-        reef_end_blocking_send(holdups, reader, event);
+    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
+    bool may_have_waited = thread->is_in_journal;
     thread->call_depth = 0;
-    struct reef_blocking_call *call = g_steal_pointer(&thread->current);
-    if (call) {
-        // One poll now and then is no loop.
-        if (habits & REEF_POLLS && thread->polls < 2) {
-            call->holdup.begin_ns = reader->stack[reader->depth].entered_ns;
-            call->holdup.polls = false;
-        }
-        call->holdup.end_ns = event->time;
-        reef_let_go(holdups, call);
+    // One poll now and then is no loop.
+    if (may_have_waited && habits & REEF_POLLS && thread->polls < 2) {
+        thread->since.begin_ns = reader->stack[reader->depth].entered_ns;
+        thread->since.polls = false;
     }
+    if (may_have_waited)
+        write_call(holdups, thread, &thread->since, event->time);
     // A program may ask for a message's size between the probe and the receive.
     bool is_question = !(habits & REEF_COMMUNICATES) && reef_family_of(reader, event) == REEF_FAMILY_MPI;
-    thread->has_probed = !call && (habits & REEF_PROBES || (is_question && thread->has_probed));
-    if (!call && habits & REEF_POLLS)
+    thread->has_probed = !may_have_waited && (habits & REEF_PROBES || (is_question && thread->has_probed));
+    if (!may_have_waited && habits & REEF_POLLS)
         thread->polls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
-    else if (call || !is_question)
+    else if (may_have_waited || !is_question)
         thread->polls = 0;
 }
 
 static void see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                        const struct reef_event *event)
 {
-    struct reef_blocking_thread *thread = &holdups->threads[reader->id];
+    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
     enum reef_family family = reef_family_of(reader, event);
     uint16_t habits = holdups->story->habits[event->field[REEF_REGION_FIELD]];
     if (thread->call_depth == 0 && !may_block(family)) {
@@ -117,8 +139,8 @@ static void begin_thread(struct reef_holdups *holdups, const struct reef_locatio
 {
     struct reef_story *story = holdups->story;
     uint32_t first = reader->process->first_location;
-    const struct reef_blocking_thread *starter = &holdups->threads[first];
-    holdups->threads[reader->id].has_begun = true;
+    const struct reef_calling_thread *starter = reef_thread_at(holdups, first);
+    reef_thread_at(holdups, reader->id)->has_begun = true;
     if (reader->id == first ||
         (starter->call_depth > 0 &&
          reef_region_at(story->trace, starter->since.region)->family != REEF_FAMILY_PTHREAD))
@@ -146,9 +168,10 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
                      const struct reef_event *event)
 {
     enum { THREAD_NUMBER = 1 };
-    struct reef_key key = REEF_KEY(reader->location->process, REEF_WIDE(event->field[THREAD_NUMBER]));
+    struct reef_key key = REEF_KEY(REEF_WIDE(event->field[THREAD_NUMBER]));
     if (event->field[THREAD_NUMBER] == OTF2_UNDEFINED_UINT64)
         return;
+    holdups->ended_threads = holdups->ended_threads ? holdups->ended_threads : reef_keyed_new(g_free);
     struct ended_thread *ended = reef_keyed_ensure(holdups->ended_threads, key, sizeof *ended);
     if (event->type == REEF_THREAD_END) {
         ended->end = (struct reef_release){event->time,
@@ -157,14 +180,11 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
         return;
     }
     // A library that joins its own threads is just busy.
-    const struct reef_blocking_thread *thread = &holdups->threads[reader->id];
+    const struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
     if (thread->call_depth > 0 &&
         reef_region_at(reader->trace, thread->since.region)->family == REEF_FAMILY_PTHREAD &&
-        !was_dismissed(reader->trace, &ended->end, thread->since.begin_ns)) {
-        struct reef_blocking_call *call = reef_hold_call(holdups, reader->id);
-        reef_offer_release(call, REEF_RELEASE_NEEDED, &ended->end);
-        reef_let_go(holdups, call);
-    }
+        !was_dismissed(reader->trace, &ended->end, thread->since.begin_ns))
+        reef_need_release(holdups, reader->id, &ended->end);
     g_hash_table_remove(holdups->ended_threads, &key);
 }
 
@@ -175,7 +195,7 @@ void reef_holdups_see(struct reef_holdups *holdups, const struct reef_location_r
         reef_see_stream(holdups, reader, event);
     if (reader->location->kind != REEF_LOCATION_THREAD)
         return;
-    if (G_UNLIKELY(!holdups->threads[reader->id].has_begun))
+    if (G_UNLIKELY(!reef_thread_at(holdups, reader->id)->has_begun))
         begin_thread(holdups, reader, event->time);
     switch (event->type) {
     case REEF_ENTER:
@@ -186,44 +206,7 @@ void reef_holdups_see(struct reef_holdups *holdups, const struct reef_location_r
     case REEF_THREAD_WAIT:
         see_join(holdups, reader, event);
         break;
-    case REEF_MPI_COLLECTIVE_BEGIN:
-    case REEF_MPI_COLLECTIVE_END:
-    case REEF_RMA_COLLECTIVE_BEGIN:
-    case REEF_RMA_COLLECTIVE_END:
-    case REEF_COLLECTIVE_REQUEST:
-    case REEF_COLLECTIVE_COMPLETE:
-        reef_see_collective(holdups, reader, event);
-        break;
     default:
         break;
     }
-}
-
-static uint64_t time_computing(const struct reef_story *story, struct reef_log_cache *cache,
-                               uint32_t location, const struct reef_holdup *holdup)
-{
-    uint64_t computing_ns = 0;
-    struct reef_log_cursor trail = reef_log_seek(cache, &story->trails[location], holdup->begin_ns + 1);
-    uint64_t now_ns = holdup->begin_ns;
-    for (const uint64_t *record; now_ns < holdup->end_ns && (record = reef_log_next(&trail));) {
-        uint64_t end_ns = MIN(record[REEF_TRAIL_END], holdup->end_ns);
-        if (reef_activity_at(story->activities, record[REEF_TRAIL_ACTIVITY])->key.function)
-            computing_ns += end_ns - now_ns;
-        now_ns = end_ns;
-    }
-    return computing_ns;
-}
-
-void reef_shorten_busy_polling(struct reef_story *story, struct reef_log_cache *cache, uint32_t location)
-{
-    struct reef_log shortened = {0};
-    struct reef_log_cursor holdups = reef_log_seek(cache, &story->holdups[location], 0);
-    for (const uint64_t *record; (record = reef_log_next(&holdups));) {
-        struct reef_holdup holdup = reef_holdup_from(record);
-        holdup.begin_ns += holdup.polls ? time_computing(story, cache, location, &holdup) : 0;
-        reef_log_holdup(story->spill, &shortened, &holdup);
-    }
-    reef_log_close(story->spill, &shortened);
-    reef_log_clear(&story->holdups[location]);
-    story->holdups[location] = shortened;
 }

@@ -19,18 +19,25 @@ struct reef_sum {
     struct reef_part largest;
 };
 
-// `sums` is a keyed table of reef_sum. The result does not depend on the order of the parts.
+// `sums` is a keyed table of reef_sum. The result does not depend on the order of adding.
+static inline void reef_add_sum(GHashTable *sums, const struct reef_sum *more)
+{
+    struct reef_sum *sum = reef_keyed_ensure(sums, more->key, sizeof *sum);
+    const struct reef_part *largest = &sum->largest;
+    const struct reef_part *part = &more->largest;
+    int order = reef_compare(part->time_ns, largest->time_ns);
+    order = order || !sum->parts ? order : reef_compare(largest->process, part->process);
+    order = order || !sum->parts ? order : reef_compare(largest->activity->order, part->activity->order);
+    order = order ? order : reef_compare(largest->site, part->site);
+    if (sum->parts == 0 || order > 0)
+        sum->largest = *part;
+    sum->parts += more->parts;
+    sum->time_ns += more->time_ns;
+}
+
 static inline void reef_add_part(GHashTable *sums, struct reef_key key, struct reef_part part)
 {
-    struct reef_sum *sum = reef_keyed_ensure(sums, key, sizeof *sum);
-    const struct reef_part *largest = &sum->largest;
-    int order = reef_compare(part.time_ns, largest->time_ns);
-    order = order || !sum->parts ? order : reef_compare(largest->process, part.process);
-    order = order || !sum->parts ? order : reef_compare(largest->activity->order, part.activity->order);
-    order = order ? order : reef_compare(largest->site, part.site);
-    if (sum->parts++ == 0 || order > 0)
-        sum->largest = part;
-    sum->time_ns += part.time_ns;
+    reef_add_sum(sums, &(struct reef_sum){key, part.time_ns, 1, part});
 }
 
 // A sum as a part of a coarser one.

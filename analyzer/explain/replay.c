@@ -25,8 +25,18 @@ struct replay {
     const double *scales;
     double round_trip_ns;
     struct signal *signals;
-    uint64_t signal_count;
+    uint64_t signal_count; // of each of the two kinds
+    uint64_t spacing;      // between the first ones of two processes
 };
+
+static struct signal *place_of(const struct replay *replay, uint64_t id)
+{
+    if (id >= REEF_SHARED_SIGNAL)
+        return &replay->signals[replay->signal_count + (id >> 24) % replay->signal_count];
+    uint64_t count = id % (1ULL << REEF_SIGNAL_COUNT_BITS);
+    return &replay
+                ->signals[((id >> REEF_SIGNAL_COUNT_BITS) * replay->spacing + count) % replay->signal_count];
+}
 
 static void play_until(const struct replay *replay, struct player *player, uint64_t until_ns)
 {
@@ -67,7 +77,7 @@ static void play_next(const struct replay *replay, struct player *player)
 {
     play_until(replay, player, player->next_ns);
     uint64_t id = reef_log_next(&player->cursors[player->sends_next ? SIGNALS : AWAITS])[REEF_SIGNAL_ID];
-    struct signal *signal = &replay->signals[id % replay->signal_count];
+    struct signal *signal = place_of(replay, id);
     double now_ns = MAX(player->replayed_ns, player->held_until_ns);
     if (id == REEF_ROUND_TRIP)
         player->replayed_ns += replay->round_trip_ns;
@@ -110,13 +120,15 @@ uint64_t reef_replay(const struct reef_story *story, const double *scales, uint6
     const struct reef_trace *trace = story->trace;
     guint count = trace->locations->len;
     uint64_t signal_count = MAX(1 << 20, 64 * (uint64_t)count);
-    g_autofree struct signal *signals = g_new0(struct signal, signal_count);
+    g_autofree struct signal *signals = g_new0(struct signal, 2 * signal_count);
     g_autofree struct player *players = g_new0(struct player, count);
     const struct reef_log *logs[LOGS] = {story->trails, story->holdups, story->signals, story->awaits};
     for (guint i = 0; i < count; i++)
         for (int kind = 0; kind < LOGS; kind++)
-            players[i].cursors[kind] = reef_log_seek(reef_log_cache_new(story->spill, 1), &logs[kind][i], 0);
-    const struct replay replay = {scales, (double)round_trip_ns, signals, signal_count};
+            players[i].cursors[kind] =
+                reef_log_seek(reef_log_cache_new(story->spill, story->loans, 1), &logs[kind][i], 0);
+    const struct replay replay = {scales, (double)round_trip_ns, signals, signal_count,
+                                  signal_count / trace->processes->len};
     play_all(&replay, players, count);
 
     double end_ns = 0;

@@ -1,7 +1,6 @@
 #include "analyzer/explain/story.h"
 
-enum { END, LENGTH, UNCOUNTED, KIND, CAUSE, REGION, SITE };
-enum { POLLS = 8 };
+#include "analyzer/store/log_loans.h"
 
 static uint32_t *count_device_users(const struct reef_trace *trace)
 {
@@ -27,24 +26,25 @@ void reef_story_start(struct reef_story *story)
     story->activities = reef_activities_new();
     story->processes = g_new0(struct reef_process_story, trace->processes->len);
     story->has_polled = g_new0(bool, trace->locations->len);
-    story->trails = g_new0(struct reef_log, trace->locations->len);
-    story->holdups = g_new0(struct reef_log, trace->locations->len);
-    story->signals = story->change_count ? g_new0(struct reef_log, trace->locations->len) : NULL;
-    story->awaits = story->change_count ? g_new0(struct reef_log, trace->locations->len) : NULL;
+    story->span = (struct reef_stretch){story->view->from_ns, reef_view_end(story->view, trace)};
+    for (uint32_t i = 0; i < trace->ranked_processes; i++)
+        story->ranks += reef_view_has_process(story->view, trace, i);
+    size_t locations = trace->locations->len;
+    size_t by_location = (story->change_count ? 4 : 2) * locations;
+    story->log_count = by_location + 2 * (size_t)trace->processes->len;
+    story->trails = g_new0(struct reef_log, story->log_count);
+    story->holdups = story->trails + locations;
+    story->signals = story->change_count ? story->holdups + locations : NULL;
+    story->awaits = story->change_count ? story->signals + locations : NULL;
+    story->steps = story->trails + by_location;
+    story->busy = story->steps + trace->processes->len;
 }
 
 void reef_story_clear(struct reef_story *story)
 {
-    struct reef_log *logs[] = {story->trails, story->holdups, story->signals, story->awaits};
-    for (size_t kind = 0; kind < G_N_ELEMENTS(logs); kind++) {
-        for (guint i = 0; logs[kind] && i < story->trace->locations->len; i++)
-            reef_log_clear(&logs[kind][i]);
-        g_free(logs[kind]);
-    }
-    for (guint i = 0; i < story->trace->processes->len; i++) {
-        reef_log_clear(&story->processes[i].steps);
-        reef_log_clear(&story->processes[i].busy);
-    }
+    for (size_t i = 0; i < story->log_count; i++)
+        reef_log_clear(&story->trails[i]);
+    g_free(story->trails);
     g_free(story->processes);
     g_free(story->has_polled);
     reef_activities_free(story->activities);
@@ -53,9 +53,60 @@ void reef_story_clear(struct reef_story *story)
     g_free(story->device_users);
 }
 
+static uint32_t writer_of(const void *context, size_t log)
+{
+    const struct reef_story *story = context;
+    const struct reef_trace *trace = story->trace;
+    size_t by_location = (size_t)(story->steps - story->trails);
+    uint32_t process = log < by_location ? reef_location_at(trace, log % trace->locations->len)->process
+                                         : (uint32_t)((log - by_location) % trace->processes->len);
+    return reef_owner_of(process, trace->processes->len);
+}
+
+static void translate(const void *context, size_t log, uint64_t *numbers, uint32_t count)
+{
+    const struct reef_story *story = context;
+    const uint32_t *ids = reef_activity_ids_of(story->activities, writer_of(story, log));
+    for (uint32_t i = REEF_TRAIL_ACTIVITY; story->trails + log < story->holdups && i < count;
+         i += REEF_TRAIL_WIDTH)
+        numbers[i] = ids[numbers[i]];
+}
+
+static void carry_processes(struct reef_carrier *carrier, void *context, uint32_t member)
+{
+    struct reef_story *story = context;
+    struct reef_share share = reef_share_of(member, story->trace->processes->len);
+    reef_carry(carrier, story->processes + share.first, (share.end - share.first) * sizeof *story->processes);
+    reef_activities_carry(carrier, story->activities, story->names, member);
+}
+
+void reef_story_share(struct reef_story *story)
+{
+    uint64_t holdup_count = story->holdup_count;
+    reef_crew_sum(&holdup_count, 1);
+    story->holdup_count = holdup_count;
+    reef_carry_to_all(carry_processes, story);
+    story->loans = reef_log_loans_open(
+        &(struct reef_log_shelf){story->spill, story->trails, story->log_count, story, writer_of, translate});
+}
+
+void reef_story_unshare(struct reef_story *story)
+{
+    reef_log_loans_close(g_steal_pointer(&story->loans));
+}
+
+void reef_close_holdups(struct reef_story *story, uint32_t location)
+{
+    reef_log_close(story->spill, &story->holdups[location]);
+    if (story->signals) {
+        reef_log_close(story->spill, &story->signals[location]);
+        reef_log_close(story->spill, &story->awaits[location]);
+    }
+}
+
 struct reef_log_cache *reef_story_cache_new(const struct reef_story *story)
 {
-    return reef_log_cache_new(story->spill, CLAMP(8 * story->trace->locations->len, 256, 4096));
+    return reef_log_cache_new(story->spill, story->loans, CLAMP(8 * story->trace->locations->len, 256, 2048));
 }
 
 // Ids are stored plus one, so that REEF_NONE is short.
@@ -66,31 +117,26 @@ void reef_log_holdup(struct reef_spill *spill, struct reef_log *log, const struc
         return;
     uint64_t length_ns = holdup->end_ns - begin_ns;
     REEF_LOG(spill, log, holdup->end_ns, length_ns, length_ns - MIN(holdup->wait_ns, length_ns),
-             holdup->kind | (holdup->polls ? POLLS : 0), holdup->cause, (uint32_t)(holdup->region + 1),
-             (uint32_t)(holdup->site + 1));
+             holdup->kind | (holdup->polls ? REEF_HOLDUP_POLLS : 0), holdup->cause,
+             (uint32_t)(holdup->region + 1), (uint32_t)(holdup->site + 1));
 }
 
-struct reef_holdup reef_holdup_from(const uint64_t *record)
+static struct reef_stretch within_view(const struct reef_story *story, struct reef_stretch all)
 {
-    return (struct reef_holdup){.begin_ns = record[END] - record[LENGTH],
-                                .end_ns = record[END],
-                                .wait_ns = record[LENGTH] - record[UNCOUNTED],
-                                .kind = record[KIND] % POLLS,
-                                .polls = record[KIND] & POLLS,
-                                .cause = (uint32_t)record[CAUSE],
-                                .region = (uint32_t)record[REGION] - 1,
-                                .site = (uint32_t)record[SITE] - 1};
+    uint64_t end_ns = CLAMP(all.end_ns, story->view->from_ns, story->view->until_ns);
+    return (struct reef_stretch){CLAMP(all.begin_ns, story->view->from_ns, end_ns), end_ns};
 }
 
 struct reef_stretch reef_working_time(const struct reef_story *story)
 {
-    struct reef_stretch all = story->processes[0].work;
-    for (uint32_t i = 1; i < story->trace->ranked_processes; i++) {
+    struct reef_stretch all = {UINT64_MAX, 0};
+    for (uint32_t i = 0; i < MAX(story->trace->ranked_processes, 1); i++) {
+        if (!reef_view_has_process(story->view, story->trace, i))
+            continue;
         all.begin_ns = MIN(all.begin_ns, story->processes[i].work.begin_ns);
         all.end_ns = MAX(all.end_ns, story->processes[i].work.end_ns);
     }
-    all.begin_ns = MIN(all.begin_ns, all.end_ns);
-    return all;
+    return within_view(story, all);
 }
 
 struct reef_stretch reef_gpu_time(const struct reef_story *story)
@@ -98,18 +144,18 @@ struct reef_stretch reef_gpu_time(const struct reef_story *story)
     struct reef_stretch all = {0, 0};
     for (uint32_t i = 0; i < story->trace->ranked_processes; i++) {
         struct reef_stretch own = story->processes[i].gpu;
-        if (own.end_ns > 0)
+        if (own.end_ns > 0 && reef_view_has_process(story->view, story->trace, i))
             all = (struct reef_stretch){all.end_ns ? MIN(all.begin_ns, own.begin_ns) : own.begin_ns,
                                         MAX(all.end_ns, own.end_ns)};
     }
-    return all;
+    return all.end_ns > 0 ? within_view(story, all) : all;
 }
 
-uint64_t reef_kernel_time(const struct reef_process_story *process, struct reef_log_cache *cache,
+uint64_t reef_kernel_time(const struct reef_story *story, uint32_t process, struct reef_log_cache *cache,
                           uint64_t begin_ns, uint64_t end_ns)
 {
     uint64_t sum_ns = 0;
-    struct reef_log_cursor busy = reef_log_seek(cache, &process->busy, begin_ns);
+    struct reef_log_cursor busy = reef_log_seek(cache, &story->busy[process], begin_ns);
     for (const uint64_t *record; (record = reef_log_next(&busy));) {
         uint64_t since_ns = record[REEF_STRETCH_END] - record[REEF_STRETCH_LENGTH];
         if (since_ns >= end_ns)

@@ -5,6 +5,8 @@
 #include "analyzer/explain/story.h"
 #include "analyzer/table.h"
 
+// All members of the crew call reef_report_waits and reef_report_efficiency together.
+
 // `waits` and `wait_causes`.
 void reef_report_waits(const struct reef_story *story, unsigned threads, struct reef_report *report);
 

@@ -9,6 +9,7 @@ struct reef_trail_writer *reef_trail_writer_new(struct reef_story *story)
     const struct reef_trace *trace = story->trace;
     struct reef_trail_writer *writer = g_new0(struct reef_trail_writer, 1);
     writer->story = story;
+    writer->has_view = !reef_view_is_whole(story->view);
     writer->usual_code = reef_keyed_new(g_free);
     writer->changes = g_new(uint32_t, trace->regions->len);
     writer->is_step = story->step ? g_new(bool, trace->regions->len) : NULL;
@@ -51,6 +52,8 @@ void reef_trail_writer_begin(struct reef_trail_writer *writer, struct reef_readi
 {
     struct reef_story *story = writer->story;
     writer->process = reef_process_at(story->trace, process);
+    writer->index = process;
+    writer->is_in_view = reef_view_has_process(story->view, story->trace, process);
     writer->own = &story->processes[process];
     *writer->own = (struct reef_process_story){.lead = writer->process->first_location,
                                                .work = {writer->process->begin_ns, writer->process->end_ns}};
@@ -135,7 +138,7 @@ static void end_work(struct reef_trail_writer *writer, struct reef_trail *trail,
     totals->count++;
     totals->bytes += trail->bytes;
     if (trail->open.kind == REEF_ACTIVITY_GPU_REGION && --writer->kernels_running == 0)
-        add_stretch(writer->story, &writer->own->busy, writer->busy_since_ns, end_ns);
+        add_stretch(writer->story, &writer->story->busy[writer->index], writer->busy_since_ns, end_ns);
     trail->open.kind = REEF_ACTIVITY_NOT_BEGUN;
 }
 
@@ -154,7 +157,7 @@ static void see_step(struct reef_trail_writer *writer, const struct reef_event *
     if (event->type == REEF_ENTER && writer->steps_open++ == 0)
         writer->step_since_ns = event->time;
     else if (event->type == REEF_LEAVE && --writer->steps_open == 0)
-        add_stretch(writer->story, &writer->own->steps, writer->step_since_ns, event->time);
+        add_stretch(writer->story, &writer->story->steps[writer->index], writer->step_since_ns, event->time);
 }
 
 void reef_trail_writer_see(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
@@ -185,8 +188,8 @@ void reef_trail_writer_end(struct reef_trail_writer *writer)
             writer->own->lead = id;
         }
     }
-    reef_log_close(story->spill, &writer->own->steps);
-    reef_log_close(story->spill, &writer->own->busy);
+    reef_log_close(story->spill, &story->steps[writer->index]);
+    reef_log_close(story->spill, &story->busy[writer->index]);
     g_hash_table_remove_all(writer->usual_code);
     reef_launches_clear(&writer->launches);
     g_clear_pointer(&writer->trails, g_free);

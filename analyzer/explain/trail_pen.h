@@ -40,6 +40,10 @@ struct reef_trail_writer {
     struct reef_story *story;
     struct reef_reading *reading;
     const struct reef_process *process;
+    uint32_t index; // of that
+    bool has_view;
+    bool is_in_view;
+    struct reef_activity_totals outside_view;
     struct reef_process_story *own;
     struct reef_trail *trails;
     uint32_t *changes; // by region
@@ -68,11 +72,17 @@ static inline struct reef_activity_totals *reef_trail_extend(struct reef_trail_w
     struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
     if (!recent->activity || !reef_activity_is(recent->activity, key))
         recent = reef_trail_recall(writer, key);
-    if (end_ns > trail->log->last_ns) {
-        recent->totals.time_ns += trail->is_counted ? end_ns - trail->log->last_ns : 0;
+    uint64_t begin_ns = trail->log->last_ns;
+    if (end_ns > begin_ns)
         REEF_LOG(writer->story->spill, trail->log, end_ns, recent->activity->id);
+    if (G_LIKELY(!writer->has_view)) {
+        recent->totals.time_ns += trail->is_counted ? trail->log->last_ns - begin_ns : 0;
+        return &recent->totals;
     }
-    return &recent->totals;
+    const struct reef_view *view = writer->story->view;
+    if (trail->is_counted && writer->is_in_view)
+        recent->totals.time_ns += reef_time_in_view(view, begin_ns, trail->log->last_ns);
+    return writer->is_in_view && reef_view_has_time(view, end_ns) ? &recent->totals : &writer->outside_view;
 }
 
 void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,

@@ -2,6 +2,7 @@
 #include "analyzer/explain/tables.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
+#include "archive/progress.h"
 #include "symbols/call_sites.h"
 
 // Any rank may be late for any other, so the rows of each are limited.
@@ -11,7 +12,8 @@ enum { LARGEST_BATCH = 64 };
 
 struct pass {
     const struct reef_story *story;
-    uint32_t batch; // of processes
+    struct reef_share own; // those of its processes that have a rank
+    uint32_t batch;        // of processes
     uint32_t *namesakes;
     char **places; // by call site, once needed
     struct reef_table *table;
@@ -44,7 +46,7 @@ static void end_worker(void *context, void *data)
 
 static uint32_t size_of_batch(const struct pass *pass, uint32_t batch)
 {
-    return MIN(pass->batch, pass->story->trace->ranked_processes - batch * pass->batch);
+    return MIN(pass->batch, pass->own.end - pass->own.first - batch * pass->batch);
 }
 
 static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
@@ -52,8 +54,8 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     (void)reading;
     const struct pass *pass = context;
     struct worker *worker = data;
-    reef_blame(pass->story, worker->cache, pass->namesakes, batch * pass->batch, size_of_batch(pass, batch),
-               worker->waits);
+    reef_blame(pass->story, worker->cache, pass->namesakes, pass->own.first + batch * pass->batch,
+               size_of_batch(pass, batch), worker->waits);
 }
 
 static const char *place_of(const struct pass *pass, uint32_t site)
@@ -89,7 +91,9 @@ static int by_time(const void *left, const void *right)
 // The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
 static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
 {
-    guint limit = CLAMP(MOST_ROWS / pass->story->trace->ranks, LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
+    guint limit =
+        CLAMP(MOST_ROWS / (pass->story->view->ranks ? MAX(pass->story->ranks, 1) : pass->story->trace->ranks),
+              LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
     g_autoptr(GHashTable) sums = g_hash_table_ref(waits);
     for (int dropped = REEF_WAIT_CAUSE_PROCESS; g_hash_table_size(sums) > 0; dropped--) {
         g_autoptr(GPtrArray) sorted = reef_keyed_sorted(sums);
@@ -118,8 +122,28 @@ static void gather(void *context, void *data, uint32_t batch)
         g_hash_table_iter_init(&each, worker->waits[i]);
         for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
             reef_add_part(pass->all, sum->key, reef_part_of(sum));
-        add_rows(pass, worker->waits[i], reef_process_at(pass->story->trace, batch * pass->batch + i)->rank);
+        add_rows(pass, worker->waits[i],
+                 reef_process_at(pass->story->trace, pass->own.first + batch * pass->batch + i)->rank);
         g_hash_table_remove_all(worker->waits[i]);
+        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
+    }
+}
+
+static void carry_sums(struct reef_carrier *carrier, void *context, uint32_t member)
+{
+    (void)member;
+    const struct pass *pass = context;
+    const struct reef_activities *activities = pass->story->activities;
+    g_autoptr(GList) own = carrier->unpacks ? NULL : g_hash_table_get_values(pass->all);
+    for (const GList *each = own; each || (carrier->unpacks && reef_has_more(carrier));
+         each = g_list_next(each)) {
+        struct reef_sum theirs = each ? *(struct reef_sum *)each->data : (struct reef_sum){0};
+        uint32_t order = each ? theirs.largest.activity->order : 0;
+        REEF_CARRY(carrier, &theirs);
+        REEF_CARRY(carrier, &order);
+        theirs.largest.activity = reef_activity_in_order(activities, order);
+        if (!each)
+            reef_add_sum(pass->all, &theirs);
     }
 }
 
@@ -160,15 +184,21 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     if (!story)
         return;
     const struct reef_trace *trace = story->trace;
-    uint32_t batch = CLAMP(trace->ranked_processes / threads, 1, LARGEST_BATCH);
+    struct reef_share own = reef_own_processes(trace);
+    own.end = MAX(own.first, MIN(own.end, trace->ranked_processes));
+    REEF_STAGE("Explaining the waits", REEF_PROGRESS_ITEMS, own.end - own.first);
+    uint32_t batch = CLAMP((own.end - own.first) / threads, 1, LARGEST_BATCH);
     struct pass pass = {story,
+                        own,
                         batch,
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
                         waits,
                         reef_keyed_new(g_free)};
-    reef_for_each_task(trace, threads, (trace->ranked_processes + batch - 1) / batch,
+    reef_for_each_task(trace, threads, (own.end - own.first + batch - 1) / batch,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+    reef_table_gather(waits);
+    reef_carry_to_chief(carry_sums, &pass);
     add_causes(&pass, causes);
     reef_table_sort(waits, "wait_ns");
     reef_table_sort(causes, "wait_ns");

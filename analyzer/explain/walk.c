@@ -1,22 +1,5 @@
 #include "analyzer/explain/walk.h"
 
-static void follow_trail(const struct reef_walk *walk, uint32_t location, uint64_t from_ns, uint64_t until_ns)
-{
-    const struct reef_story *story = walk->story;
-    struct reef_log_cursor trail = reef_log_seek(walk->cache, &story->trails[location], from_ns);
-    const uint64_t *record = reef_log_peek(&trail);
-    uint64_t activity = record ? record[REEF_TRAIL_ACTIVITY] : REEF_ACTIVITY_ENDED;
-    while (from_ns > until_ns) {
-        record = reef_log_previous(&trail);
-        uint64_t begin_ns = MAX(record ? record[REEF_TRAIL_END] : 0, until_ns);
-        uint64_t earlier = record ? record[REEF_TRAIL_ACTIVITY] : REEF_ACTIVITY_NOT_BEGUN;
-        walk->visit(walk->context, location, reef_activity_at(story->activities, activity), begin_ns,
-                    from_ns);
-        from_ns = begin_ns;
-        activity = earlier;
-    }
-}
-
 // Clocks that disagree can make locations seem to wait for each other at one instant. Brent's method finds
 // that.
 struct circle {
@@ -46,28 +29,53 @@ uint64_t reef_walk_back(struct reef_walk *walk, uint32_t location, uint64_t from
         if (next.begin_ns >= from_ns || closes_circle(&circle, location)) {
             record = reef_log_previous(&holdups);
             uint64_t free_ns = MAX(record ? record[0] : 0, until_ns);
-            follow_trail(walk, location, from_ns, free_ns);
+            walk->visit(walk->context, location, from_ns, free_ns);
             from_ns = free_ns;
             circle.hops = 0;
         } else if (walk->hops_left > 0) {
             walk->hops_left--;
             location = next.cause;
         } else {
-            walk->visit(walk->context, REEF_NONE, reef_activity_at(story->activities, REEF_ACTIVITY_FAR_BACK),
-                        until_ns, from_ns);
+            walk->visit(walk->context, REEF_NONE, from_ns, until_ns);
             return until_ns;
         }
     }
     return from_ns;
 }
 
+struct path {
+    struct reef_walk walk;
+    uint32_t location;
+    reef_stretch_visitor *visit;
+    void *context;
+};
+
+static void see_step(void *context, uint64_t activity, uint64_t begin_ns, uint64_t end_ns)
+{
+    const struct path *path = context;
+    path->visit(path->context, path->location, reef_activity_at(path->walk.story->activities, activity),
+                begin_ns, end_ns);
+}
+
+static void see_leg(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    struct path *path = context;
+    path->location = location;
+    reef_follow_leg(path->walk.story, path->walk.cache, location, from_ns, until_ns, see_step, path);
+}
+
 void reef_walk_critical_path(const struct reef_story *story, reef_stretch_visitor *visit, void *context)
 {
     const struct reef_trace *trace = story->trace;
-    const struct reef_process *last = reef_process_at(trace, 0);
-    for (uint32_t i = 1; i < trace->ranked_processes; i++)
-        last = reef_process_at(trace, i)->end_ns > last->end_ns ? reef_process_at(trace, i) : last;
-    struct reef_walk walk = {story, reef_story_cache_new(story), visit, context, UINT64_MAX, REEF_NONE, 0};
-    reef_walk_back(&walk, last->first_location, trace->duration_ns, 0);
-    reef_log_cache_free(walk.cache);
+    const struct reef_process *last = NULL;
+    for (uint32_t i = 0; i < MAX(trace->ranked_processes, 1); i++)
+        if (reef_view_has_process(story->view, trace, i) &&
+            (!last || reef_process_at(trace, i)->end_ns > last->end_ns))
+            last = reef_process_at(trace, i);
+    if (!last)
+        return;
+    struct path path = {
+        {story, reef_story_cache_new(story), see_leg, &path, UINT64_MAX, REEF_NONE, 0}, 0, visit, context};
+    reef_walk_back(&path.walk, last->first_location, story->span.end_ns, story->span.begin_ns);
+    reef_log_cache_free(path.walk.cache);
 }

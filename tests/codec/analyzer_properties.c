@@ -1,7 +1,7 @@
 // The analyzer's small algorithms, against slow and plain ways to the same answers.
 #include "analyzer/histogram.h"
+#include "analyzer/pairing/wait_graph.h"
 #include "analyzer/shorten.h"
-#include "analyzer/wait_graph.h"
 #include "analyzer/words.h"
 #include "archive/demangle.h"
 #include "archive/format.h"

@@ -59,8 +59,8 @@ static void match(void *context, void *sending, void *receiving)
 void reef_for_each_arrow(const struct reef_trace *trace, reef_arrow_visitor *visit, void *context)
 {
     struct search search = {visit, context};
-    struct reef_message_matcher *matcher = reef_message_matcher_new(
-        trace, NULL, NULL, &(struct reef_message_observer){&search, post, complete, match});
+    struct reef_message_matcher *matcher =
+        reef_message_matcher_new(trace, &(struct reef_message_observer){&search, post, complete, match});
     struct reef_damage counted_by_analysis = {0};
     struct reef_reading *reading = reef_reading_new(trace);
     struct reef_timeline *timeline =

@@ -1,0 +1,103 @@
+#include "analyzer/pairing/last_calls.h"
+
+#include "analyzer/spans.h"
+
+// A polling loop is still going if it polled this shortly before the process's last sign of life.
+#define POLL_PATIENCE_NS 2000000000ULL
+
+struct reef_last_calls *reef_last_calls_new(const struct reef_process *process)
+{
+    struct reef_last_calls *calls =
+        g_malloc0(sizeof *calls + process->location_count * sizeof *calls->by_thread);
+    calls->process = process;
+    for (uint32_t i = 0; i < process->location_count; i++)
+        calls->by_thread[i].region = calls->by_thread[i].mpi_region = REEF_NONE;
+    return calls;
+}
+
+void reef_last_calls_free(struct reef_last_calls *calls)
+{
+    for (uint32_t i = 0; i < calls->process->location_count; i++)
+        g_free(calls->by_thread[i].requests);
+    g_free(calls);
+}
+
+// `depth` counts the regions around it. The CUDA calls that MPI and NCCL make are part of their own.
+static bool is_followed(const struct reef_location_reader *reader, const struct reef_event *event,
+                        uint32_t depth)
+{
+    enum reef_family family = reef_family_of(reader, event);
+    if (family != REEF_FAMILY_CUDA_CALL)
+        return family == REEF_FAMILY_MPI || family == REEF_FAMILY_NCCL;
+    enum reef_family around = depth > 0
+                                  ? reef_region_at(reader->trace, reader->stack[depth - 1].region)->family
+                                  : REEF_FAMILY_UNKNOWN;
+    return around != REEF_FAMILY_MPI && around != REEF_FAMILY_NCCL;
+}
+
+static void see_leave(struct reef_last_call *call, const struct reef_location_reader *reader,
+                      const struct reef_event *event)
+{
+    bool polls = reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 0) > 0;
+    if (polls && !call->is_polling)
+        call->polling_ns = call->entered_ns;
+    call->is_polling = polls;
+    call->never_returned = reader->finishing;
+    call->left_ns = event->time;
+    if (reef_family_of(reader, event) != REEF_FAMILY_MPI)
+        return;
+    call->mpi_region = call->region;
+    call->mpi_ns = call->never_returned ? call->entered_ns : call->left_ns;
+    if (reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE) != REEF_NONE) {
+        call->probes = true;
+        call->probe = reef_route_wanted(reader, event);
+    }
+}
+
+void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                         const struct reef_event *event)
+{
+    struct reef_last_call *call = &calls->by_thread[reader->id - calls->process->first_location];
+    switch (event->type) {
+    case REEF_ENTER:
+        if (!is_followed(reader, event, reader->depth - 1))
+            break;
+        call->region = (uint32_t)event->field[REEF_REGION_FIELD];
+        call->site = event->site;
+        call->entered_ns = event->time;
+        call->sends = call->probes = false;
+        call->nccl_comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
+        call->request_count = 0;
+        break;
+    case REEF_LEAVE:
+        if (is_followed(reader, event, reader->depth))
+            see_leave(call, reader, event);
+        break;
+    case REEF_MPI_SEND:
+        call->sends = true;
+        call->send = reef_route_of_message(reader, event);
+        break;
+    case REEF_MPI_IRECV_REQUEST:
+    case REEF_MPI_REQUEST_TEST:
+        if (call->request_count == call->request_room)
+            call->requests =
+                g_renew(uint64_t, call->requests, call->request_room = 2 * call->request_room + 8);
+        call->requests[call->request_count++] = event->field[REEF_REQUEST_FIELD];
+        break;
+    default:
+        break;
+    }
+}
+
+bool reef_is_stuck(const struct reef_trace *trace, const struct reef_process *process,
+                   const struct reef_last_call *call)
+{
+    if (call->region == REEF_NONE || strcmp(reef_region_at(trace, call->region)->name, "MPI_Abort") == 0)
+        return false;
+    // At an exit, a thread of some library may well be inside CUDA.
+    if (process->ending == REEF_ENDED_WELL && reef_region_at(trace, call->region)->family != REEF_FAMILY_MPI)
+        return false;
+    bool was_stopped = process->ending >= REEF_ENDED_BY_SIGNAL;
+    return call->never_returned ||
+           (call->is_polling && was_stopped && process->end_ns - call->left_ns < POLL_PATIENCE_NS);
+}

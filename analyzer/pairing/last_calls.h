@@ -1,0 +1,42 @@
+// Follows each thread's latest MPI, CUDA or NCCL call, to know at the end which ones never returned.
+#ifndef REEF_LAST_CALLS_H
+#define REEF_LAST_CALLS_H
+
+#include "analyzer/pairing/routes.h"
+
+struct reef_last_call {
+    uint32_t region;     // REEF_NONE if the thread made no such call
+    uint32_t mpi_region; // its latest MPI call, and when that was last heard of
+    uint64_t mpi_ns;
+    uint32_t site;
+    uint64_t entered_ns;
+    uint64_t left_ns;
+    bool never_returned;
+    bool is_polling; // the call is a run of unsuccessful polls, which began at `polling_ns`
+    uint64_t polling_ns;
+
+    // What it waits for.
+    uint64_t *requests;
+    uint32_t request_count;
+    uint32_t request_room;
+    bool sends;
+    bool probes;
+    struct reef_route send;
+    struct reef_route probe;
+    uint32_t nccl_comm; // or REEF_NONE
+};
+
+struct reef_last_calls {
+    const struct reef_process *process;
+    struct reef_last_call by_thread[]; // by their place in the process
+};
+
+struct reef_last_calls *reef_last_calls_new(const struct reef_process *process);
+void reef_last_calls_free(struct reef_last_calls *calls);
+void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                         const struct reef_event *event);
+
+bool reef_is_stuck(const struct reef_trace *trace, const struct reef_process *process,
+                   const struct reef_last_call *call);
+
+#endif

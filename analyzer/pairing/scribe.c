@@ -1,0 +1,115 @@
+#include "analyzer/pairing/scribe.h"
+
+#include "analyzer/explain/holdups.h"
+#include "analyzer/pairing/gpu_sharing.h"
+#include "analyzer/pairing/message_letters.h"
+#include "analyzer/pairing/remains.h"
+
+struct reef_scribe {
+    struct reef_pairing *pairing;
+    uint32_t process;
+    bool has_rank; // helpers have no part in MPI
+    bool has_gaps;
+    struct reef_tape_writer journal;
+    struct reef_holdups *holdups; // NULL without a story
+    struct reef_gpu_user *gpus;   // NULL without a GPU
+    struct reef_chains *chains;
+    struct reef_message_letters *messages;
+    struct reef_attendances *collectives;
+    struct reef_last_calls *last_calls;
+    struct reef_unfinished *unfinished; // NULL if it ended well
+};
+
+struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t index)
+{
+    const struct reef_trace *trace = pairing->trace;
+    const struct reef_process *process = reef_process_at(trace, index);
+    struct reef_scribe *scribe = g_new(struct reef_scribe, 1);
+    *scribe = (struct reef_scribe){
+        .pairing = pairing,
+        .process = index,
+        .has_rank = process->rank != REEF_NONE,
+        .journal = reef_tape_begin(pairing->spill, REEF_TAPE_BLOCK),
+        .gpus = reef_gpu_user_new(pairing, index),
+        .chains = reef_chains_new(reef_view_has_process(pairing->view, trace, index) ? pairing->view : NULL),
+        .last_calls = reef_last_calls_new(process),
+        .unfinished = process->ending == REEF_ENDED_WELL ? NULL : reef_unfinished_new(trace, process),
+    };
+    if (pairing->story)
+        scribe->holdups = reef_holdups_new(pairing->story, index, &scribe->journal, scribe->gpus);
+    scribe->messages =
+        reef_message_letters_new(pairing, index, &scribe->journal, scribe->holdups, scribe->chains);
+    scribe->collectives = reef_attendances_new(pairing, index, &scribe->journal, scribe->holdups);
+    return scribe;
+}
+
+static void see_span(const struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                     const struct reef_span *span)
+{
+    if (scribe->unfinished)
+        reef_unfinished_see(scribe->unfinished, reader, span);
+    if (reader->trace->uses_mpi)
+        reef_chains_see_span(scribe->chains, reader, span);
+}
+
+static void see_operation(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                          const struct reef_event *event)
+{
+    scribe->has_gaps |= reader->gaps > 0;
+    if (reef_is_within_nccl(reader))
+        return;
+    switch (event->type) {
+    case REEF_MPI_COLLECTIVE_END:
+    case REEF_COLLECTIVE_COMPLETE:
+        reef_chains_see_collective(scribe->chains, reader, event);
+        G_GNUC_FALLTHROUGH;
+    case REEF_MPI_COLLECTIVE_BEGIN:
+    case REEF_RMA_COLLECTIVE_BEGIN:
+    case REEF_RMA_COLLECTIVE_END:
+    case REEF_COLLECTIVE_REQUEST:
+        reef_attendances_see(scribe->collectives, reader, event);
+        break;
+    default:
+        break;
+    }
+    reef_ends_see(reef_ends_of(scribe->messages), reader, event);
+}
+
+void reef_scribe_see(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                     const struct reef_event *event, const struct reef_span *span)
+{
+    if (scribe->gpus)
+        reef_gpu_user_see(scribe->gpus, reader, event);
+    if (span && scribe->has_rank)
+        see_span(scribe, reader, span);
+    if (reader->location->kind == REEF_LOCATION_THREAD && scribe->has_rank) {
+        if (event->type != REEF_ENTER && event->type != REEF_LEAVE)
+            see_operation(scribe, reader, event);
+        else if (event->type == REEF_LEAVE)
+            reef_message_letters_see_leave(scribe->messages, reader, event);
+        reef_last_calls_see(scribe->last_calls, reader, event);
+    }
+    if (scribe->holdups)
+        reef_holdups_see(scribe->holdups, reader, event);
+}
+
+void reef_scribe_finish(struct reef_scribe *scribe)
+{
+    struct reef_pairing *pairing = scribe->pairing;
+    const struct reef_ends *ends = reef_ends_of(scribe->messages);
+    uint64_t *traits = &pairing->traits[scribe->process];
+    *traits =
+        (reef_ends_are_uncertain(ends) ? REEF_IS_UNCERTAIN : 0) | (scribe->has_gaps ? REEF_HAS_GAPS : 0);
+    if (scribe->has_rank)
+        reef_leave_remains(pairing, scribe->process, scribe->last_calls, ends, scribe->collectives,
+                           scribe->unfinished);
+    reef_message_letters_finish(scribe->messages);
+    reef_attendances_finish(scribe->collectives);
+    reef_chains_finish(scribe->chains, &scribe->journal);
+    g_clear_pointer(&scribe->holdups, reef_holdups_finish);
+    g_clear_pointer(&scribe->gpus, reef_gpu_user_finish);
+    g_clear_pointer(&scribe->unfinished, reef_unfinished_free);
+    reef_last_calls_free(scribe->last_calls);
+    pairing->journals[scribe->process] = reef_tape_end(&scribe->journal);
+    g_free(scribe);
+}

@@ -1,0 +1,217 @@
+#include "analyzer/reading_pass.h"
+
+#include "analyzer/explain/trail.h"
+#include "analyzer/pairing/scribe.h"
+#include "archive/parallel.h"
+#include "archive/timeline.h"
+
+static const struct reef_summary *const kinds[] = {
+    &reef_balance_summary,          &reef_ranks_summary,
+    &reef_regions_summary,          &reef_call_sites_summary,
+    &reef_kernels_summary,          &reef_messages_summary,
+    &reef_collectives_summary,      &reef_flows_summary,
+    &reef_counters_summary,         &reef_nccl_summary,
+    &reef_allocations_summary,      &reef_files_summary,
+    &reef_parallel_regions_summary, &reef_stragglers_summary,
+};
+enum { BALANCE, KINDS = G_N_ELEMENTS(kinds) };
+
+struct states {
+    void *of[KINDS];
+    uint64_t events;
+};
+
+// Sets of summaries have a bit for each.
+struct reef_summaries {
+    struct states total;
+    unsigned active;
+    unsigned span_listeners;
+    unsigned listeners[2][UINT8_MAX + 1]; // by whether it is a stream, and by record type
+};
+
+struct worker {
+    struct states states;
+    struct reef_trail_writer *trails;
+};
+
+struct job {
+    const struct reef_reading_pass *pass;
+    struct reef_spill *spill;
+    struct reef_mail *parts; // to the chief: from a process
+};
+
+#define EACH_KIND(kind, set)                                                                        \
+    for (unsigned left = (set), (kind) = 0; left && ((kind) = (unsigned)__builtin_ctz(left), true); \
+         left &= left - 1)
+
+static struct states create_states(const struct reef_trace *trace, unsigned set)
+{
+    struct states states = {0};
+    EACH_KIND(i, set)
+    states.of[i] = kinds[i]->create(trace);
+    return states;
+}
+
+static void destroy_states(const struct states *states)
+{
+    for (size_t i = 0; i < KINDS; i++)
+        if (states->of[i])
+            kinds[i]->destroy(states->of[i]);
+}
+
+static void listen(struct reef_summaries *summaries, unsigned kind, bool has_its_regions)
+{
+    summaries->active |= 1U << kind;
+    summaries->span_listeners |= kinds[kind]->see_span ? 1U << kind : 0;
+    for (const uint8_t *type = kinds[kind]->records; has_its_regions && *type; type++) {
+        summaries->listeners[false][*type] |= 1U << kind;
+        summaries->listeners[true][*type] |= 1U << kind;
+    }
+    for (const uint8_t *type = kinds[kind]->stream_records; type && *type; type++)
+        summaries->listeners[true][*type] |= 1U << kind;
+}
+
+struct reef_summaries *reef_summaries_new(const struct reef_trace *trace, unsigned needs, bool checks_balance)
+{
+    struct reef_summaries *summaries = g_new0(struct reef_summaries, 1);
+    summaries->total = create_states(trace, (1U << KINDS) - 1);
+    unsigned families = 0;
+    for (guint i = 0; i < trace->regions->len; i++)
+        families |= 1U << reef_region_at(trace, i)->family;
+    for (unsigned i = checks_balance ? BALANCE : BALANCE + 1; i < KINDS; i++)
+        if (!kinds[i]->needed_for || kinds[i]->needed_for & needs)
+            listen(summaries, i, !kinds[i]->families || kinds[i]->families & families);
+    return summaries;
+}
+
+void reef_summaries_report(struct reef_summaries *summaries, struct reef_findings *findings)
+{
+    findings->events = summaries->total.events;
+    for (size_t i = 0; i < KINDS; i++)
+        kinds[i]->report(summaries->total.of[i], findings);
+}
+
+void reef_summaries_free(struct reef_summaries *summaries)
+{
+    destroy_states(&summaries->total);
+    g_free(summaries);
+}
+
+static void *start_worker(void *context)
+{
+    const struct reef_reading_pass *pass = ((const struct job *)context)->pass;
+    struct worker *worker = g_new(struct worker, 1);
+    *worker = (struct worker){create_states(pass->trace, pass->summaries ? pass->summaries->active : 0),
+                              pass->story ? reef_trail_writer_new(pass->story) : NULL};
+    return worker;
+}
+
+static void end_worker(void *context, void *data)
+{
+    (void)context;
+    struct worker *worker = data;
+    destroy_states(&worker->states);
+    g_clear_pointer(&worker->trails, reef_trail_writer_free);
+    g_free(worker);
+}
+
+static void read_events(const struct reef_summaries *summaries, struct worker *worker,
+                        struct reef_timeline *timeline, struct reef_spans *spans, struct reef_scribe *scribe)
+{
+    void *const *states = worker->states.of;
+    struct reef_trail_writer *trails = worker->trails;
+    uint64_t events = 0;
+    const struct reef_location_reader *reader;
+    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); events++) {
+        EACH_KIND(i, summaries->listeners[reader->location->kind == REEF_LOCATION_STREAM][event->type])
+        kinds[i]->see(states[i], reader, event);
+        const struct reef_span *span = spans ? reef_spans_see(spans, reader, event) : NULL;
+        EACH_KIND(i, span ? summaries->span_listeners : 0)
+        kinds[i]->see_span(states[i], reader, span);
+        if (trails)
+            reef_trail_writer_see(trails, reader, event);
+        if (scribe)
+            reef_scribe_see(scribe, reader, event, span);
+    }
+    worker->states.events = events;
+}
+
+static void carry_states(const struct reef_summaries *summaries, struct states *states,
+                         struct reef_carrier *carrier)
+{
+    REEF_CARRY(carrier, &states->events);
+    EACH_KIND(i, summaries->active)
+    kinds[i]->carry(states->of[i], carrier);
+}
+
+static void read_process(void *context, void *data, struct reef_reading *reading, uint32_t index)
+{
+    static const struct reef_summaries none;
+    const struct job *job = context;
+    const struct reef_reading_pass *pass = job->pass;
+    const struct reef_summaries *summaries = pass->summaries ? pass->summaries : &none;
+    struct worker *worker = data;
+    const struct reef_process *process = reef_process_at(pass->trace, index);
+    bool is_read = reef_view_has_rank(reef_view_of(pass->trace), process->rank);
+    struct reef_timeline *timeline = reef_timeline_new(
+        reading, process->first_location, is_read ? process->location_count : 0, &pass->damage[index]);
+    struct reef_spans *spans =
+        process->devices.count > 0 ? reef_spans_new(process->first_location, process->location_count) : NULL;
+    struct reef_scribe *scribe = pass->pairing ? reef_scribe_new(pass->pairing, index) : NULL;
+    if (worker->trails)
+        reef_trail_writer_begin(worker->trails, reading, index);
+    read_events(summaries, worker, timeline, spans, scribe);
+    if (worker->trails)
+        reef_trail_writer_end(worker->trails);
+    g_clear_pointer(&scribe, reef_scribe_finish);
+    g_clear_pointer(&spans, reef_spans_free);
+    reef_timeline_free(timeline);
+    EACH_KIND(i, summaries->active)
+    if (kinds[i]->finish)
+        kinds[i]->finish(worker->states.of[i]);
+    if (pass->summaries && !reef_is_chief()) {
+        g_auto(reef_carrier) carrier = reef_packing();
+        carry_states(summaries, &worker->states, &carrier);
+        reef_mail_send_parcel(job->parts, REEF_KEY(index), carrier.parcel);
+    }
+}
+
+static void merge_states(struct reef_summaries *summaries, const struct states *states, uint32_t process)
+{
+    EACH_KIND(i, summaries->active)
+    kinds[i]->merge(summaries->total.of[i], states->of[i], process);
+    summaries->total.events += states->events;
+}
+
+static void gather_process(void *context, void *worker, uint32_t index)
+{
+    merge_states(((const struct job *)context)->pass->summaries, &((struct worker *)worker)->states, index);
+}
+
+static void gather_members(const struct job *job)
+{
+    struct reef_summaries *summaries = job->pass->summaries;
+    reef_mail_deliver_to_chief(job->parts);
+    guint count;
+    const struct reef_letter *letters = reef_mail_letters(job->parts, &count);
+    struct states states = create_states(job->pass->trace, count > 0 ? summaries->active : 0);
+    for (guint i = 0; i < count; i++) {
+        g_auto(reef_carrier) carrier = reef_unpacking(reef_tape_parcel(job->spill, &letters[i].tape));
+        carry_states(summaries, &states, &carrier);
+        merge_states(summaries, &states, letters[i].address.part[0]);
+    }
+    destroy_states(&states);
+}
+
+void reef_read_processes(const struct reef_reading_pass *pass)
+{
+    struct job job = {pass, reef_spill_new(), NULL};
+    job.parts = reef_mail_new(job.spill);
+    reef_for_each_process(pass->trace, pass->threads,
+                          &(struct reef_parallel_job){&job, start_worker, end_worker, read_process,
+                                                      pass->summaries ? gather_process : NULL});
+    if (pass->summaries)
+        gather_members(&job);
+    reef_mail_free(job.parts);
+    reef_spill_free(job.spill);
+}

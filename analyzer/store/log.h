@@ -1,0 +1,86 @@
+// Records of a few numbers each, in order of time, that can be read back from any moment. They lie in a
+// spill.
+#ifndef REEF_LOG_H
+#define REEF_LOG_H
+
+#include "analyzer/store/log_block.h"
+#include "archive/encode.h"
+
+// Starts as all zero. One thread writes it, and any may read it while it is closed.
+struct reef_log {
+    struct reef_log_block *blocks;
+    uint64_t *tail;
+    uint64_t last_ns;
+    uint32_t block_count;
+    uint16_t tail_numbers;
+    uint16_t tail_room;
+    uint8_t width;
+    _Atomic uint8_t whereabouts; // enum reef_whereabouts
+};
+
+// A log that another member of the crew wrote comes here bit by bit.
+enum reef_whereabouts { REEF_LOG_IS_HERE, REEF_LOG_IS_AWAY, REEF_LOG_IS_BORROWED };
+
+void reef_log_make_room(struct reef_spill *spill, struct reef_log *log, unsigned width);
+
+// The first number is the time. One that is earlier than the last counts as the last.
+REEF_INLINE void reef_log_add(struct reef_spill *spill, struct reef_log *log, const uint64_t *record,
+                              unsigned width)
+{
+    if (G_UNLIKELY(log->tail_numbers + width > log->tail_room))
+        reef_log_make_room(spill, log, width);
+    uint64_t *out = log->tail + log->tail_numbers;
+    log->tail_numbers += width;
+    out[0] = log->last_ns = MAX(record[0], log->last_ns);
+#pragma GCC unroll 8
+    for (unsigned i = 1; i < width; i++)
+        out[i] = record[i];
+}
+#define REEF_LOG(spill, log, ...)                             \
+    reef_log_add(spill, log, (const uint64_t[]){__VA_ARGS__}, \
+                 sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+// More may be added afterwards.
+void reef_log_close(struct reef_spill *spill, struct reef_log *log);
+void reef_log_clear(struct reef_log *log);
+
+// Moves the records of `more` to their places in `log`. Both end up closed.
+void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef_log *more);
+
+// The blocks that one thread has read lately. It must not outlive a log that it has read.
+struct reef_log_cache;
+struct reef_log_loans;
+
+// `loans` may be NULL, if all logs that it will read are here.
+struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_log_loans *loans,
+                                          uint32_t blocks);
+void reef_log_cache_free(struct reef_log_cache *cache);
+
+// A place between two records. The records that it returns last until the cache's next use.
+struct reef_log_cursor {
+    struct reef_log_cache *cache;
+    const struct reef_log *log;
+    uint32_t block;
+    uint32_t at; // in numbers
+};
+
+// Before the first record of that time or later.
+struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
+                                     uint64_t time_ns);
+
+// Each returns NULL at that end of the log. Peeking gives the next record without stepping over it.
+const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor);
+const uint64_t *reef_log_next(struct reef_log_cursor *cursor);
+const uint64_t *reef_log_previous(struct reef_log_cursor *cursor);
+
+// Records that lie side by side. Empty at that end of the log.
+struct reef_records {
+    const uint64_t *first;
+    const uint64_t *end;
+};
+
+// These step over all that follow, or precede, in the same block.
+struct reef_records reef_log_next_run(struct reef_log_cursor *cursor);
+struct reef_records reef_log_previous_run(struct reef_log_cursor *cursor);
+
+#endif

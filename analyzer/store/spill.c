@@ -1,0 +1,103 @@
+#include "analyzer/store/spill.h"
+
+#include "archive/nameless_file.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+// The kernel lets one thread at a time write to a file, so they use several.
+enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS, BUFFER_SIZE = 512 << 10 };
+
+struct shard {
+    _Alignas(64) GMutex mutex;
+    FILE *file;
+    _Atomic uint64_t written;
+    uint8_t *buffer; // what follows the written bytes
+    size_t size;
+    size_t room;
+};
+
+struct reef_spill {
+    struct shard shards[SHARDS];
+    atomic_int failure;
+};
+
+struct reef_spill *reef_spill_new(void)
+{
+    struct reef_spill *spill = aligned_alloc(_Alignof(struct reef_spill), sizeof *spill);
+    *spill = (struct reef_spill){0};
+    for (int i = 0; i < SHARDS; i++)
+        g_mutex_init(&spill->shards[i].mutex);
+    return spill;
+}
+
+void reef_spill_free(struct reef_spill *spill)
+{
+    for (struct shard *shard = spill->shards; shard < spill->shards + SHARDS; shard++) {
+        if (shard->file)
+            (void)fclose(shard->file);
+        g_free(shard->buffer);
+        g_mutex_clear(&shard->mutex);
+    }
+    free(spill);
+}
+
+int reef_spill_failure(const struct reef_spill *spill)
+{
+    return spill->failure;
+}
+
+static void write_out(struct reef_spill *spill, struct shard *shard)
+{
+    shard->file = shard->file ? shard->file : reef_open_nameless_file();
+    ssize_t done =
+        shard->file ? pwrite(fileno(shard->file), shard->buffer, shard->size, (off_t)shard->written) : -1;
+    if (done != (ssize_t)shard->size) {
+        spill->failure = done < 0 ? errno : ENOSPC;
+        return;
+    }
+    shard->written += shard->size;
+    shard->size = 0;
+}
+
+static unsigned shard_of_thread(void)
+{
+    static atomic_uint threads;
+    static _Thread_local unsigned number;
+    number = number ? number : ++threads;
+    return number % SHARDS;
+}
+
+uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size)
+{
+    unsigned number = shard_of_thread();
+    struct shard *shard = &spill->shards[number];
+    g_mutex_lock(&shard->mutex);
+    if (shard->size > 0 && shard->size + size > BUFFER_SIZE && !spill->failure)
+        write_out(spill, shard);
+    if (shard->size + size >= shard->room) {
+        shard->room = MAX(BUFFER_SIZE + 1, 2 * (shard->size + size));
+        shard->buffer = g_realloc(shard->buffer, shard->room);
+    }
+    uint64_t offset = shard->written + shard->size;
+    memcpy(shard->buffer + shard->size, bytes, size);
+    shard->size += size;
+    g_mutex_unlock(&shard->mutex);
+    return offset << SHARD_BITS | number;
+}
+
+void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_t size)
+{
+    struct shard *shard = &spill->shards[place % SHARDS];
+    uint64_t offset = place >> SHARD_BITS;
+    if (offset >= shard->written) {
+        g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&shard->mutex);
+        if (offset >= shard->written) {
+            memcpy(bytes, shard->buffer + (offset - shard->written), size);
+            return;
+        }
+    }
+    if (pread(fileno(shard->file), bytes, size, (off_t)offset) != (ssize_t)size)
+        g_error("cannot read back a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+}

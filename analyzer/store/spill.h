@@ -1,0 +1,23 @@
+// Keeps bytes in temporary files, so that memory does not follow the number of events. Threads may share one.
+#ifndef REEF_SPILL_H
+#define REEF_SPILL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct reef_spill;
+
+struct reef_spill *reef_spill_new(void);
+void reef_spill_free(struct reef_spill *spill);
+
+enum { REEF_SPILL_PLACE_BITS = 47 };
+
+// Returns their place.
+uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size);
+void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_t size);
+
+// Why bytes had to stay in memory, as an errno; 0 if none had to.
+int reef_spill_failure(const struct reef_spill *spill);
+
+#endif
