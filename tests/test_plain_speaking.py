@@ -92,6 +92,30 @@ def test_threads_that_are_bound_to_one_cpu_are_told(folder, tmp_path, threads):
     assert re.findall(r"(\d+) OpenMP threads of a rank share 1 CPU", result.text()) == ["3"] * (threads == 3)
 
 
+def test_the_saving_of_imbalance_adds_up(folder):
+    job = script.Job(2, US)
+    job.region((0, 0), "solve", 0, 60_000)
+    job.region((0, 0), "mix", 60_000, 100_000)
+    job.collective(0, "MPI_Allreduce", 100_000, 100_010)
+    job.collective(1, "MPI_Allreduce", 0, 100_010)
+    advice = job.write(folder, [100_010] * 2).rows("advice", "rule")["imbalance"]
+    assert advice["saving_ns"] == 50_000 * US
+    assert re.match(r"solve takes 60.0 ms .* but 30.0 ms .* makes up 20.0 ms of the saving", advice["text"])
+
+
+@pytest.mark.parametrize("library, name", [("libsolver.so", r"libsolver\.so\+0x\w+"),
+                                           ("libcublas.so", r"\(CUDA driver\)")])
+def test_a_stripped_program_goes_by_the_library_that_it_calls(folder, tmp_path, library, name):
+    (tmp_path / "library.c").write_text(
+        "static __attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 200000000; i++); }\n"
+        "int solve(void) { spin(); return 0; }\n")
+    (tmp_path / "main.c").write_text("int solve(void);\nint main(void) { return !!solve(); }\n")
+    compile_to(tmp_path / library, "gcc", tmp_path / "library.c", "-shared", "-fPIC", "-s")
+    result = trace(folder, compile_to(tmp_path / "app", "gcc", tmp_path / "main.c", tmp_path / library, "-s"))
+    busiest = next(row for row in result["critical_path"] if row["name"] != "(asleep or blocked)")
+    assert re.fullmatch(name, busiest["name"]) and "(CUDA driver) (CUDA driver)" not in result.text()
+
+
 def test_a_command_keeps_its_brackets(folder):
     assert re.match(r"true x+\.\.\.x+ \(last words\): 1 rank", trace(folder, "true", "x" * 60, "(last words)").text())
 

@@ -91,6 +91,7 @@ def test_kokkos_labels(folder, kokkos):
 
 
 @pytest.mark.parametrize("how", ["KOKKOS_PROFILE_LIBRARY={tool} exec {kokkos}",
+                                 "KOKKOS_TOOLS_LIBS= TOOL_IN_CODE={tool} exec {kokkos}",
                                  "exec {kokkos} --kokkos-tools-library={tool}"])
 def test_other_kokkos_tool_goes_on_working(folder, tmp_path, kokkos, how):
     tool = compile_to(tmp_path / "tool.so", "gcc", "other_tool.c", "-shared", "-fPIC")

@@ -3,9 +3,15 @@
 #include <Kokkos_Profiling_ProfileSection.hpp>
 
 #include <cstdio>
+#include <cstdlib>
 
 int main(int argc, char **argv)
 {
+    Kokkos::InitArguments own_choice;
+    if (const char *tool = std::getenv("TOOL_IN_CODE")) {
+        own_choice.tool_lib = tool;
+        Kokkos::initialize(own_choice);
+    }
     Kokkos::ScopeGuard kokkos(argc, argv);
     Kokkos::View<long *> values("values", 100);
     Kokkos::Profiling::ProfilingSection section("first half");
