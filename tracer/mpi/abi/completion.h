@@ -144,7 +144,8 @@ REEF_INLINE void all_completed(struct reef_call *call, const MPI_Request *handle
 {
     bool ask_each = has_errors_in_statuses(call);
     for (int i = 0; i < call->length && (ask_each || call->succeeded); i++)
-        complete(call, handles, i, &statuses[i], ask_each ? statuses[i].MPI_ERROR : MPI_SUCCESS);
+        complete(call, handles, i, &statuses[i],
+                 ask_each ? STATUS_FIELD(&statuses[i], MPI_ERROR) : MPI_SUCCESS);
 }
 
 REEF_INLINE void some_completed(struct reef_call *call, const MPI_Request *handles, const int *outcount,
@@ -152,7 +153,8 @@ REEF_INLINE void some_completed(struct reef_call *call, const MPI_Request *handl
 {
     bool ask_each = has_errors_in_statuses(call);
     for (int i = 0; (ask_each || call->succeeded) && i < call->length && i < *outcount; i++)
-        complete(call, handles, indices[i], &statuses[i], ask_each ? statuses[i].MPI_ERROR : MPI_SUCCESS);
+        complete(call, handles, indices[i], &statuses[i],
+                 ask_each ? STATUS_FIELD(&statuses[i], MPI_ERROR) : MPI_SUCCESS);
 }
 
 REEF_INLINE void note_polled(struct reef_call *call, struct reef_poll_run *run, const MPI_Request *handle)

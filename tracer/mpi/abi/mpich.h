@@ -25,6 +25,8 @@ REEF_INLINE uint64_t type_size(struct reef_mpi_thread *caches, MPI_Datatype type
     return mpi.Type_size_x(type, &size) == MPI_SUCCESS && size > 0 ? (uint64_t)size : 0;
 }
 
+#define STATUS_FIELD(status, name) ((status)->name)
+
 REEF_INLINE uint64_t status_bytes(const MPI_Status *status)
 {
     return (uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 | (unsigned)status->count_lo;

@@ -59,14 +59,22 @@ REEF_INLINE uint64_t type_size(struct reef_mpi_thread *caches, MPI_Datatype type
     return (uint64_t)caches->types[slot].size;
 }
 
+// A Fortran program's status arrives as it is: an array of integers, and so only aligned like one.
+#define STATUS_FIELD(status, name)                                                                   \
+    ({                                                                                               \
+        __typeof__(((MPI_Status *)0)->name) field;                                                   \
+        __builtin_memcpy(&field, (const char *)(status) + offsetof(MPI_Status, name), sizeof field); \
+        field;                                                                                       \
+    })
+
 REEF_INLINE uint64_t status_bytes(const MPI_Status *status)
 {
-    return status->_ucount;
+    return STATUS_FIELD(status, _ucount);
 }
 
 REEF_INLINE bool status_is_cancelled(const MPI_Status *status)
 {
-    return status->_cancelled;
+    return STATUS_FIELD(status, _cancelled);
 }
 
 REEF_INLINE bool finished_at_once(MPI_Request request)

@@ -18,7 +18,8 @@ REEF_INLINE bool address(struct reef_call *call, int peer, int tag, MPI_Comm han
 
 REEF_INLINE struct reef_envelope envelope_of(const MPI_Status *status, uint32_t comm)
 {
-    return (struct reef_envelope){(uint32_t)status->MPI_SOURCE, comm, (uint32_t)status->MPI_TAG};
+    return (struct reef_envelope){(uint32_t)STATUS_FIELD(status, MPI_SOURCE), comm,
+                                  (uint32_t)STATUS_FIELD(status, MPI_TAG)};
 }
 
 REEF_INLINE void write_receive(struct reef_call *call, enum reef_record type, struct reef_envelope envelope,
@@ -132,7 +133,7 @@ REEF_INLINE void message_matched(struct reef_call *call, MPI_Comm comm, const MP
 {
     if (!call->succeeded || *message == MPI_MESSAGE_NO_PROC)
         return;
-    plan_receive(call, NULL, status->MPI_SOURCE, status->MPI_TAG, comm);
+    plan_receive(call, NULL, STATUS_FIELD(status, MPI_SOURCE), STATUS_FIELD(status, MPI_TAG), comm);
     start_planned(call);
     if (call->request)
         reef_request_link(call->request, HANDLE(*message), message);
