@@ -26,7 +26,7 @@ void reef_tightest_offer(struct reef_tightest *tightest, int64_t slack_ns, const
     if (tightest->facts && slack_ns == tightest->slack_ns &&
         (size == tightest->size ? memcmp(facts, tightest->facts, size) >= 0 : size < tightest->size))
         return;
-    if (size != tightest->size)
+    if (!tightest->facts || size != tightest->size)
         tightest->facts = g_realloc(tightest->facts, size);
     memcpy(tightest->facts, facts, size);
     tightest->size = size;
