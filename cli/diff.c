@@ -100,6 +100,8 @@ int reef_command_diff(char **arguments)
     g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(REEF_SIDES) : NULL;
     if (!analyze_both(sides, threads, page))
         return reef_output_finish(out, REEF_EXIT_REFUSED);
+    if (!reef_is_chief())
+        return reef_output_finish(out, 0);
     struct reef_report *diff = reef_diff(sides);
     if (page)
         reef_print_page(out->stream, page, diff);

@@ -94,6 +94,8 @@ def test_a_failure_amid_messages_ends_all(library):
     ("sampled", "mpich", 3, "--to folded"),
     ("sampled", "mpich", 2, "--to llvm-profile"),
     ("wide-plain", "mpich", 3, ""),
+    ("ours", "mpich", 3, ""),
+    ("ours", "mpich", 2, "--max-size 200K"),
 ])
 def test_export_is_that_of_one_process(traces, tmp_path, name, library, processes, options):
     assert_writes_the_same(tmp_path, processes, "export", traces / name, *options.split(), library=library)
@@ -104,6 +106,30 @@ def test_pack_is_that_of_one_process(traces, tmp_path, name, processes):
     assert_writes_the_same(tmp_path, processes, "pack", traces / name)
 
 
+@pytest.mark.parametrize("name, library, processes, form", [
+    ("ours", "openmpi", 2, "json"),
+    ("ours", "mpich", RANKS + 1, "text"),
+    ("plain", "mpich", 2, "json"),
+    ("packed", "mpich", 3, "json"),
+    ("wide", "mpich", 2, "json"),
+    ("sampled", "mpich", 3, "json"),
+    ("killed", "mpich", 2, "json"),
+    ("gpu", "mpich", 3, "html"),
+])
+def test_analysis_is_that_of_one_process(traces, tmp_path, name, library, processes, form):
+    assert_writes_the_same(tmp_path, processes, "analyze", traces / name, "--format", form, library=library)
+
+
+def test_diff_is_that_of_one_process(traces, tmp_path):
+    assert_writes_the_same(tmp_path, 2, "diff", traces / "ours", traces / "packed")
+
+
+def test_check_gives_one_verdict_and_its_status(traces):
+    assert shared(3, "check", traces / "packed").stdout == "The trace is complete.\n"
+    alone = reeftrace("check", traces / "killed", status=1)
+    assert shared(2, "check", traces / "killed", status=1).stdout == alone.stdout
+
+
 def opened_by_each(tmp_path, processes, suffix, *arguments):
     """The files with that suffix that each process opens for reading."""
     script = f'exec {installed("strace")} -f -e trace=openat -o "{tmp_path}/calls.$PMI_RANK" "$@"'
@@ -111,6 +137,12 @@ def opened_by_each(tmp_path, processes, suffix, *arguments):
         env=environment(ASAN_OPTIONS="detect_leaks=0"))
     return [set(re.findall(rf'"([^"]*{suffix})", O_RDONLY', (tmp_path / f"calls.{member}").read_text()))
             for member in range(processes)]
+
+
+@pytest.mark.parametrize("name, suffix", [("ours", r"\.events"), ("plain", r"/\d+\.def"), ("plain", r"\.evt")])
+def test_each_reads_only_its_share_of_an_analysis(traces, tmp_path, name, suffix):
+    shares = opened_by_each(tmp_path, 3, suffix, "analyze", traces / name)
+    assert len(set(map(len, shares))) == 1 and sum(map(len, shares)) == len(set.union(*shares)) >= RANKS
 
 
 def test_each_reads_only_its_share_of_an_export(traces, tmp_path):
