@@ -57,8 +57,13 @@ REEF_INLINE uint64_t reef_read_fixed(struct reef_bytes *bytes, unsigned size)
     if (REEF_UNLIKELY(reef_bytes_left(bytes) < size))
         return reef_bytes_fail(bytes);
     uint64_t value = 0;
-    for (unsigned i = 0; i < size; i++)
-        value |= (uint64_t)bytes->at[i] << 8 * i;
+    if (!__builtin_constant_p(size) && reef_bytes_left(bytes) >= sizeof value) {
+        memcpy(&value, bytes->at, sizeof value);
+        value &= (1ULL << 4 * size << 4 * size) - 1;
+    } else {
+        for (unsigned i = 0; i < size; i++)
+            value |= (uint64_t)bytes->at[i] << 8 * i;
+    }
     bytes->at += size;
     return value;
 }
@@ -66,7 +71,7 @@ REEF_INLINE uint64_t reef_read_fixed(struct reef_bytes *bytes, unsigned size)
 // `width` is 4 or 8. The undefined value comes back as all ones of that width.
 REEF_INLINE uint64_t reef_unpack(struct reef_bytes *bytes, unsigned width)
 {
-    if (reef_bytes_left(bytes) >= 2 && bytes->at[0] == 1) {
+    if (__builtin_expect(reef_bytes_left(bytes) >= 2 && bytes->at[0] == 1, 1)) {
         bytes->at += 2;
         return bytes->at[-1];
     }

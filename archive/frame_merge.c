@@ -88,15 +88,6 @@ static void count_damaged(struct reef_frame_merge *merge, uint8_t source)
     merge->gap_ahead |= source == REEF_SOURCE_INLINE;
 }
 
-REEF_INLINE void read_stamp(struct reef_open_frame *frame)
-{
-    const uint8_t *plane = frame->records.end + frame->stamps_used++;
-    uint64_t difference = 0;
-    for (unsigned i = 0; i < frame->header.planes; i++, plane += frame->header.stamps)
-        difference |= (uint64_t)*plane << 8 * i;
-    frame->ticks += difference;
-}
-
 // Decodes the frame's next event. False at its end.
 static bool advance(struct reef_frame_merge *merge, struct reef_open_frame *frame)
 {
@@ -104,7 +95,7 @@ static bool advance(struct reef_frame_merge *merge, struct reef_open_frame *fram
     while (records->at < records->end) {
         if (*records->at == REEF_TIMESTAMP && frame->stamps_used < frame->header.stamps) {
             records->at++;
-            read_stamp(frame);
+            reef_read_stamp(frame);
             continue;
         }
         switch (reef_event_decode(records, merge->process->maps, &frame->event)) {

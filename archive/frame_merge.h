@@ -54,6 +54,15 @@ struct reef_open_frame {
     uint8_t expanded[];
 };
 
+REEF_INLINE void reef_read_stamp(struct reef_open_frame *frame)
+{
+    const uint8_t *plane = frame->records.end + frame->stamps_used++;
+    uint64_t difference = 0;
+    for (unsigned shift = 0; shift < 8U * frame->header.planes; shift += 8, plane += frame->header.stamps)
+        difference |= (uint64_t)*plane << shift;
+    frame->ticks += difference;
+}
+
 enum { REEF_MOST_OPEN_FRAMES = 32 };
 
 struct reef_frame_merge {

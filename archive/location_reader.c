@@ -1,5 +1,6 @@
 #include "archive/location_reader.h"
 
+#include "archive/event_decode.h"
 #include "archive/view.h"
 
 #include <otf2/OTF2_Events.h>
@@ -86,8 +87,11 @@ REEF_INLINE struct reef_event *enter(struct reef_location_reader *reader, struct
         reader->capacity = MAX(4, 2 * reader->capacity);
         reader->stack = g_renew(struct reef_open_region, reader->stack, reader->capacity);
     }
-    reader->stack[reader->depth++] = (struct reef_open_region){
-        .region = (uint32_t)event->field[REEF_REGION_FIELD], .site = event->site, .entered_ns = event->time};
+    struct reef_open_region *open = &reader->stack[reader->depth++];
+    open->region = (uint32_t)event->field[REEF_REGION_FIELD];
+    open->site = event->site;
+    open->entered_ns = event->time;
+    open->nested_ns = 0;
     return event;
 }
 
@@ -158,7 +162,7 @@ static uint32_t region_or_lost(const struct reef_location_reader *reader, uint64
     return region == REEF_NONE ? reader->trace->lost_region : (uint32_t)region;
 }
 
-static uint64_t time_of(struct reef_location_reader *reader, uint64_t ticks)
+REEF_INLINE uint64_t time_of(struct reef_location_reader *reader, uint64_t ticks)
 {
     uint64_t time = reef_clock_convert(reader->clock, &reader->piece, ticks);
     if (REEF_UNLIKELY(time < reader->now || time > reader->location->end_ns)) {
@@ -411,16 +415,64 @@ static struct reef_event *next_in_window(struct reef_location_reader *reader)
     return reader->depth > 0 ? close_innermost(reader) : NULL;
 }
 
-struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
+static __attribute__((noinline)) struct reef_event *next_with_care(struct reef_location_reader *reader)
 {
+    reader->sole = NULL;
     if (REEF_UNLIKELY(!reader->begun || reader->edges))
         return reader->edges ? next_in_window(reader) : begin_program(reader);
-    for (;;) {
+    for (uint64_t misplaced = reader->merge.damage->misplaced;;) {
         struct reef_open_frame *frame = next_frame(reader);
         if (!frame)
             return finish(reader);
         struct reef_event *event = step(reader, frame);
-        if (event)
-            return event;
+        if (!event)
+            continue;
+        if (reader->merge.open_count == 1 && reader->merge.damage->misplaced == misplaced && !reader->held &&
+            !reader->in_transfer && !reader->too_deep && !frame->follows_gap)
+            reader->sole = frame;
+        return event;
     }
+}
+
+// False, with at most a timestamp read, if the next event is not plainly this frame's next record.
+REEF_INLINE bool advance_quickly(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    struct reef_bytes records = {frame->records.at, frame->records.end, false};
+    if (REEF_UNLIKELY(records.at == records.end))
+        return false;
+    if (*records.at == REEF_TIMESTAMP && frame->stamps_used < frame->header.stamps) {
+        frame->records.at = ++records.at;
+        reef_read_stamp(frame);
+        uint64_t time = reef_clock_convert(reader->clock, &reader->piece, frame->ticks);
+        if (REEF_UNLIKELY(frame->ticks > reader->merge.next_ticks || time < reader->now ||
+                          time > reader->location->end_ns))
+            return false;
+        reader->now = time;
+    }
+    frame->event.time = reader->now;
+    if (REEF_UNLIKELY(reef_decode(&records, reader->process->maps, &frame->event) != REEF_DECODED_EVENT))
+        return false;
+    frame->records.at = records.at;
+    return true;
+}
+
+// Most events follow each other in one frame, and need no mending.
+struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
+{
+    struct reef_open_frame *frame = reader->sole;
+    if (REEF_UNLIKELY(!frame || !advance_quickly(reader, frame)))
+        return next_with_care(reader);
+    struct reef_event *event = &frame->event;
+    if (event->type == REEF_ENTER) {
+        if (event->field[REEF_REGION_FIELD] != REEF_NONE && reader->depth < REEF_MAX_DEPTH)
+            return enter(reader, event);
+    } else if (event->type == REEF_LEAVE) {
+        if (reader->depth > 0 && reader->stack[reader->depth - 1].region == event->field[REEF_REGION_FIELD] &&
+            !reader->collective_end)
+            return leave(reader, event);
+    } else if (event->type >= REEF_MPI_SEND && event->type <= REEF_MPI_REQUEST_CANCELLED) {
+        return event;
+    }
+    reader->held = frame;
+    return next_with_care(reader);
 }

@@ -29,6 +29,7 @@ struct reef_location_reader {
     struct reef_clock_piece piece;
     struct reef_frame_merge merge;
     struct reef_open_frame *held; // its event waits for made-up ones to go first
+    struct reef_open_frame *sole; // the only open one, while nothing is unusual; else NULL
     uint32_t capacity;
     uint64_t too_deep;
     uint64_t now;

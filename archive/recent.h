@@ -2,9 +2,8 @@
 #ifndef REEF_RECENT_H
 #define REEF_RECENT_H
 
+#include "archive/encode.h"
 #include "archive/keyed.h"
-
-#include <string.h>
 
 enum { REEF_RECENT_BITS = 8 };
 
@@ -13,13 +12,20 @@ struct reef_recent {
     struct reef_key *records[1 << REEF_RECENT_BITS];
 };
 
-static inline void *reef_recent_ensure(struct reef_recent *recent, GHashTable *table, struct reef_key key,
-                                       size_t size)
+// Part by part, as the parts of one have just been stored, and reading two at once would stall.
+static inline bool reef_keys_are_equal(struct reef_key a, struct reef_key b)
+{
+    return !((a.part[0] ^ b.part[0]) | (a.part[1] ^ b.part[1]) | (a.part[2] ^ b.part[2]) |
+             (a.part[3] ^ b.part[3]));
+}
+
+REEF_INLINE void *reef_recent_ensure(struct reef_recent *recent, GHashTable *table, struct reef_key key,
+                                     size_t size)
 {
     uint32_t mixed = key.part[0] * 0x9e3779b1U + key.part[1] * 0x85ebca77U + key.part[2] * 0xc2b2ae3dU +
                      key.part[3] * 0x27d4eb2fU;
     struct reef_key **record = &recent->records[mixed >> (32 - REEF_RECENT_BITS)];
-    if (!*record || memcmp(*record, &key, sizeof key) != 0)
+    if (!*record || !reef_keys_are_equal(**record, key))
         *record = reef_keyed_ensure(table, key, size);
     return *record;
 }

@@ -1,31 +1,14 @@
 #include "archive/timeline.h"
 
-// A location that has not begun yet has no reader.
-struct entry {
-    uint64_t time;
-    uint32_t location;
-    struct reef_location_reader *reader;
-    struct reef_event *event;
-};
-
-struct reef_timeline {
-    struct reef_reading *reading;
-    struct reef_damage *damage;
-    uint64_t horizon_ns; // the first entry goes on until then
-    bool first_is_spent;
-    uint32_t count;
-    struct entry heap[];
-};
-
-static bool is_earlier(const struct entry *a, const struct entry *b)
+static bool is_earlier(const struct reef_timeline_entry *a, const struct reef_timeline_entry *b)
 {
     return a->time != b->time ? a->time < b->time : a->location < b->location;
 }
 
 static void sift_down(struct reef_timeline *timeline, size_t at)
 {
-    struct entry *heap = timeline->heap;
-    struct entry moving = heap[at];
+    struct reef_timeline_entry *heap = timeline->heap;
+    struct reef_timeline_entry moving = heap[at];
     for (size_t child; (child = 2 * at + 1) < timeline->count; at = child) {
         child += child + 1 < timeline->count && is_earlier(&heap[child + 1], &heap[child]);
         if (!is_earlier(&heap[child], &moving))
@@ -39,14 +22,14 @@ static void sift_down(struct reef_timeline *timeline, size_t at)
 static struct reef_timeline *start(struct reef_reading *reading, const uint32_t *listed, uint32_t first,
                                    uint32_t count, struct reef_damage *damage)
 {
-    struct reef_timeline *timeline = g_malloc0(sizeof *timeline + count * sizeof(struct entry));
+    struct reef_timeline *timeline = g_malloc0(sizeof *timeline + count * sizeof(struct reef_timeline_entry));
     timeline->reading = reading;
     timeline->damage = damage;
     timeline->count = count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t location = listed ? listed[i] : first + i;
-        timeline->heap[i] = (struct entry){.time = reef_location_at(reading->trace, location)->begin_ns,
-                                           .location = location};
+        timeline->heap[i] = (struct reef_timeline_entry){
+            .time = reef_location_at(reading->trace, location)->begin_ns, .location = location};
     }
     for (uint32_t i = count / 2; i-- > 0;)
         sift_down(timeline, i);
@@ -82,31 +65,28 @@ static void reorder(struct reef_timeline *timeline)
     timeline->horizon_ns = rival;
 }
 
-struct reef_event *reef_timeline_next(struct reef_timeline *timeline,
-                                      const struct reef_location_reader **reader)
+static void place_first(struct reef_timeline *timeline, struct reef_event *event)
 {
-    struct entry *first = timeline->heap;
-    while (timeline->count > 0) {
-        if (!first->reader)
-            first->reader = reef_location_reader_new(timeline->reading, first->location, timeline->damage);
-        else if (!timeline->first_is_spent)
-            break;
-
-        timeline->first_is_spent = false;
-        first->event = reef_location_reader_next(first->reader);
-        if (first->event) {
-            first->time = first->event->time;
-            if (first->time < timeline->horizon_ns)
-                break;
-        } else {
-            reef_location_reader_free(first->reader);
-            *first = timeline->heap[--timeline->count];
-        }
-        reorder(timeline);
+    struct reef_timeline_entry *first = timeline->heap;
+    first->event = event;
+    if (event) {
+        first->time = event->time;
+    } else {
+        reef_location_reader_free(first->reader);
+        *first = timeline->heap[--timeline->count];
     }
-    if (timeline->count == 0)
-        return NULL;
-    timeline->first_is_spent = true;
-    *reader = first->reader;
-    return first->event;
+    reorder(timeline);
+}
+
+struct reef_event *reef_timeline_turn(struct reef_timeline *timeline, struct reef_event *next)
+{
+    struct reef_timeline_entry *first = timeline->heap;
+    if (timeline->spent)
+        place_first(timeline, next);
+    while (timeline->count > 0 && !first->reader) {
+        first->reader = reef_location_reader_new(timeline->reading, first->location, timeline->damage);
+        place_first(timeline, reef_location_reader_next(first->reader));
+    }
+    timeline->spent = timeline->count > 0 ? first->reader : NULL;
+    return timeline->spent ? first->event : NULL;
 }

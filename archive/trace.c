@@ -175,7 +175,7 @@ uint32_t reef_location_index(const struct reef_trace *trace, const struct reef_p
     return match ? (uint32_t)(match - first) : 0;
 }
 
-uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer)
+uint32_t reef_look_up_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer)
 {
     if (!comm->group)
         return comm->kind == REEF_COMM_SELF && peer == 0 ? rank : REEF_NONE;

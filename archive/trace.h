@@ -324,8 +324,16 @@ bool reef_spans_nodes(const struct reef_trace *trace);
 uint32_t reef_location_index(const struct reef_trace *trace, const struct reef_process *process,
                              uint64_t local_id);
 
-// The world rank that `rank` addresses as `peer` in a communicator, or REEF_NONE.
-uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer);
+// The world rank that `rank` addresses as `peer` in a communicator, or REEF_NONE. The second is quick for the
+// usual one, whose members are evenly spaced.
+uint32_t reef_look_up_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer);
+static inline uint32_t reef_comm_peer(const struct reef_comm *comm, uint32_t rank, uint64_t peer)
+{
+    const struct reef_group *group = comm->group;
+    if (group && !comm->remote && group->range_count == 1 && peer < group->size)
+        return (uint32_t)(group->ranges[0].first + group->ranges[0].stride * (int64_t)peer);
+    return reef_look_up_peer(comm, rank, peer);
+}
 
 // Its name, or the one that Vampir would give it. Free with g_free.
 char *reef_comm_label(const struct reef_trace *trace, uint32_t comm);

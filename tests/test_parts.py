@@ -58,8 +58,8 @@ def test_waits_keep_their_causes_outside_the_view(steady):
 
 def bytes_read(tmp_path, *arguments):
     log = tmp_path / "strace.log"
-    run("strace", "-f", "-y", "-e", "trace=pread64", "-o", log, "-E", "LSAN_OPTIONS=detect_leaks=0", REEFTRACE, "analyze",
-        *arguments, "-j1")
+    run("strace", "-f", "-y", "-e", "trace=pread64", "-o", log, "-E", "LSAN_OPTIONS=detect_leaks=0",
+        REEFTRACE, "analyze", *arguments, "-j1")
     sizes = [int(size) for size in re.findall(r"\.events>.* = (\d+)$", log.read_text(), re.MULTILINE)]
     return sum(size for size in sizes if size > 256)
 

@@ -22,7 +22,7 @@ static guint hash(const void *key)
 
 static gboolean is_same(const void *activity, const void *key)
 {
-    return reef_activity_is(activity, key);
+    return reef_activity_is(&((const struct reef_activity *)activity)->key, key);
 }
 
 struct reef_activities *reef_activities_new(void)

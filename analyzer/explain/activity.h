@@ -121,16 +121,19 @@ static inline bool reef_crosses_bus(const struct reef_activity *activity)
 
 static inline uint32_t reef_activity_hash(const struct reef_activity_key *key)
 {
-    uint64_t words[3];
-    _Static_assert(sizeof *key == sizeof words, "a key is three words");
-    memcpy(words, key, sizeof words);
-    uint64_t mixed = words[0] * 0xc2b2ae3d27d4eb4fULL + words[1] * 0x165667b19e3779f9ULL + words[2];
-    return (uint32_t)((mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15ULL >> 32);
+    uint64_t place = (uint64_t)key->region << 32 | key->site;
+    uint64_t rest =
+        key->kind + 16U * key->traits + 512U * key->from + 4096U * key->to + ((uint64_t)key->changes << 16);
+    return (uint32_t)((place * 0xc2b2ae3d27d4eb4fULL +
+                       ((uintptr_t)key->function + rest) * 0x9e3779b97f4a7c15ULL) >>
+                      40);
 }
 
-static inline bool reef_activity_is(const struct reef_activity *activity, const struct reef_activity_key *key)
+// Field by field, so that a key in the making can stay in registers.
+static inline bool reef_activity_is(const struct reef_activity_key *a, const struct reef_activity_key *b)
 {
-    return memcmp(&activity->key, key, sizeof *key) == 0;
+    return a->function == b->function && a->region == b->region && a->site == b->site && a->kind == b->kind &&
+           a->traits == b->traits && a->from == b->from && a->to == b->to && a->changes == b->changes;
 }
 
 #endif

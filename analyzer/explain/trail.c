@@ -39,12 +39,13 @@ void reef_trail_writer_free(struct reef_trail_writer *writer)
     g_free(writer);
 }
 
-struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer,
-                                               const struct reef_activity_key *key)
+struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer, struct reef_activity_key key)
 {
-    struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
+    struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(&key) % REEF_RECENT_ACTIVITIES];
     settle_totals(writer->story, recent);
-    recent->activity = reef_activity_of(writer->story->activities, key);
+    recent->activity = reef_activity_of(writer->story->activities, &key);
+    recent->key = key;
+    recent->id = recent->activity->id;
     return recent;
 }
 

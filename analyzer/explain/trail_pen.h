@@ -55,26 +55,28 @@ struct reef_trail_writer {
     uint64_t step_since_ns;
     bool *is_step; // by region; NULL without steps
     struct reef_recent_activity {
+        struct reef_activity_key key; // all zero is no activity
+        uint32_t id;
         struct reef_activity *activity;
         struct reef_activity_totals totals; // not yet added to it
     } recent[REEF_RECENT_ACTIVITIES];
 };
 
 struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer,
-                                               const struct reef_activity_key *key);
+                                               struct reef_activity_key key);
 
 // The trail does that until then. Returns the totals to add counts to.
-static inline struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
-                                                             struct reef_trail *trail,
-                                                             const struct reef_activity_key *key,
-                                                             uint64_t end_ns)
+REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
+                                                           struct reef_trail *trail,
+                                                           const struct reef_activity_key *key,
+                                                           uint64_t end_ns)
 {
     struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
-    if (!recent->activity || !reef_activity_is(recent->activity, key))
-        recent = reef_trail_recall(writer, key);
+    if (G_UNLIKELY(!reef_activity_is(&recent->key, key)))
+        recent = reef_trail_recall(writer, *key);
     uint64_t begin_ns = trail->log->last_ns;
     if (end_ns > begin_ns)
-        REEF_LOG(writer->story->spill, trail->log, end_ns, recent->activity->id);
+        REEF_LOG(writer->story->spill, trail->log, end_ns, recent->id);
     if (G_LIKELY(!writer->has_view)) {
         recent->totals.time_ns += trail->is_counted ? trail->log->last_ns - begin_ns : 0;
         return &recent->totals;

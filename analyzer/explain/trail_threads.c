@@ -27,8 +27,8 @@ static void add_function(struct reef_trail_writer *writer, struct reef_trail *tr
 
 // A sample names the code back to the one before. Most stretches are too short to hold one: they take the
 // name that was last seen before the same call.
-static void add_code(struct reef_trail_writer *writer, struct reef_trail *trail, struct reef_key place,
-                     uint64_t end_ns)
+static void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail,
+                             struct reef_key place, uint64_t end_ns)
 {
     uint32_t region = place.part[0];
     struct reef_activity_key nameless = {NULL, region, place.part[2], REEF_ACTIVITY_OFF_CPU,
@@ -56,6 +56,18 @@ static void add_code(struct reef_trail_writer *writer, struct reef_trail *trail,
         add_function(writer, trail, region, usual->function, usual->changes, end_ns);
     else
         reef_trail_extend(writer, trail, &nameless, end_ns);
+}
+
+REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
+                          uint32_t next, uint32_t site, uint64_t end_ns)
+{
+    if (trail->glimpses || trail->period_ns)
+        add_sampled_code(writer, trail, REEF_KEY(region, next, site), end_ns);
+    else if (end_ns > trail->log->last_ns)
+        reef_trail_extend(
+            writer, trail,
+            &(struct reef_activity_key){NULL, region, site, REEF_ACTIVITY_CODE, .changes = trail->changes},
+            end_ns);
 }
 
 // Between collapsed polls the caller runs, and may well compute.
@@ -134,8 +146,7 @@ static void see_region(struct reef_trail_writer *writer, struct reef_trail *trai
     if (inner && writer->story->habits[inner->region] & REEF_IS_CALL)
         add_call(writer, trail, inner, region_around_polls(writer, reader, depth), !enters, event->time);
     else
-        add_code(writer, trail,
-                 REEF_KEY(inner ? inner->region : REEF_NONE, region, enters ? event->site : REEF_NONE),
+        add_code(writer, trail, inner ? inner->region : REEF_NONE, region, enters ? event->site : REEF_NONE,
                  event->time);
     note_changes(trail, writer->changes[region], enters);
     note_call(writer, trail, event, region);
@@ -203,7 +214,7 @@ void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *
 
 void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *trail, uint64_t end_ns)
 {
-    add_code(writer, trail, REEF_KEY(REEF_NONE, REEF_NONE, REEF_NONE), end_ns);
+    add_code(writer, trail, REEF_NONE, REEF_NONE, REEF_NONE, end_ns);
     g_clear_pointer(&trail->glimpses, reef_glimpses_free);
     reef_glimpses_next(NULL, &trail->glimpse);
     reef_log_close(writer->story->spill, trail->log);

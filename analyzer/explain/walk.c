@@ -21,8 +21,11 @@ uint64_t reef_walk_back(struct reef_walk *walk, uint32_t location, uint64_t from
 {
     const struct reef_story *story = walk->story;
     struct circle circle = {0};
+    struct reef_log_cursor holdups = {0};
     while (from_ns > until_ns && (location != walk->goal || from_ns > walk->goal_ns)) {
-        struct reef_log_cursor holdups = reef_log_seek(walk->cache, &story->holdups[location], from_ns);
+        // After a leg, the cursor is at the holdup that it ended at.
+        if (holdups.log != &story->holdups[location] || circle.hops > 0)
+            holdups = reef_log_seek(walk->cache, &story->holdups[location], from_ns);
         const uint64_t *record = reef_log_peek(&holdups);
         struct reef_holdup next =
             record ? reef_holdup_from(record) : (struct reef_holdup){.begin_ns = from_ns};

@@ -39,6 +39,7 @@ struct reef_staged_half {
 struct reef_chains {
     const struct reef_view *view;
     struct reef_staging_entry collectives;
+    uint32_t highest_correlation; // of any copy
     uint64_t copy_count;
     uint64_t arrival_count;
     struct copy *copies[REMEMBERED];
@@ -126,9 +127,11 @@ static struct extent host_buffer(const struct reef_event *event, bool is_read, u
 static struct copy *copy_with(struct reef_chains *chains, uint32_t correlation)
 {
     struct copy *copy;
-    EACH_NEWEST_FIRST (copy, chains->copies, chains->copy_count)
+    EACH_NEWEST_FIRST (copy, chains->copies,
+                       correlation > chains->highest_correlation ? 0 : chains->copy_count)
         if (copy->correlation == correlation)
             return copy;
+    chains->highest_correlation = MAX(chains->highest_correlation, correlation);
     struct copy **oldest = &chains->copies[chains->copy_count++ % REMEMBERED];
     g_clear_pointer(oldest, g_rc_box_release);
     *oldest = g_rc_box_new0(struct copy);

@@ -9,6 +9,9 @@ struct slot {
     uint32_t block;
     uint32_t count;
     uint64_t *numbers;
+    uint64_t sought_ns; // many ranks wait for the same moment
+    uint32_t found_at;
+    uint32_t records;
 };
 
 // Each log has two slots, for its even and its odd blocks, and logs that lie side by side have different
@@ -112,12 +115,17 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
                                        : reef_borrow_block(cache->loans, log, block);
     reef_spill_get(cache->spill, stored.place, bytes, stored.size);
     uint64_t *numbers = slot->numbers ? slot->numbers : g_new(uint64_t, REEF_LOG_NUMBERS);
-    *slot = (struct slot){log,   block > 0 ? log->blocks[block - 1].last_ns : 0,    stored.last_ns,
-                          block, reef_log_block_expand(bytes, log->width, numbers), numbers};
+    uint32_t count = reef_log_block_expand(bytes, log->width, numbers);
+    *slot = (struct slot){log,
+                          block > 0 ? log->blocks[block - 1].last_ns : 0,
+                          stored.last_ns,
+                          block,
+                          count,
+                          numbers,
+                          .records = count / log->width};
 }
 
-static inline const struct slot *block_at(struct reef_log_cache *cache, const struct reef_log *log,
-                                          uint32_t block)
+static inline struct slot *block_at(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
 {
     struct slot *slot = slot_for(cache, log, block);
     if (G_UNLIKELY(slot->log != log || slot->block != block))
@@ -126,11 +134,11 @@ static inline const struct slot *block_at(struct reef_log_cache *cache, const st
 }
 
 // NULL if all are earlier.
-static const struct slot *block_with(struct reef_log_cache *cache, const struct reef_log *log,
-                                     uint64_t time_ns)
+static inline struct slot *block_with(struct reef_log_cache *cache, const struct reef_log *log,
+                                      uint64_t time_ns)
 {
     for (uint32_t parity = 0; parity < 2; parity++) {
-        const struct slot *slot = slot_for(cache, log, parity);
+        struct slot *slot = slot_for(cache, log, parity);
         if (slot->log == log && slot->after_ns < time_ns && time_ns <= slot->last_ns)
             return slot;
     }
@@ -145,21 +153,36 @@ static const struct slot *block_with(struct reef_log_cache *cache, const struct 
     return block < log->block_count ? block_at(cache, log, block) : NULL;
 }
 
+// By quarters, since three loads at once take hardly longer than one.
+static uint32_t search(const struct slot *slot, size_t width, uint64_t time_ns)
+{
+    const uint64_t *first = slot->numbers;
+    size_t count = slot->records;
+    for (; count >= 4; count -= 3 * (count / 4)) {
+        size_t quarter = count / 4 * width;
+        const uint64_t *last = first + quarter - width;
+        first += quarter *
+                 (size_t)((last[0] < time_ns) + (last[quarter] < time_ns) + (last[2 * quarter] < time_ns));
+    }
+    size_t earlier = 0;
+    for (size_t i = 0; i + 1 < count; i++)
+        earlier += first[i * width] < time_ns;
+    return (uint32_t)((size_t)(first - slot->numbers) + earlier * width);
+}
+
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns)
 {
     if (G_UNLIKELY(log->whereabouts == REEF_LOG_IS_AWAY))
         reef_borrow_log(cache->loans, log);
-    const struct slot *slot = block_with(cache, log, time_ns);
+    struct slot *slot = block_with(cache, log, time_ns);
     if (!slot)
         return (struct reef_log_cursor){cache, log, log->block_count, 0};
-    size_t width = log->width;
-    const uint64_t *first = slot->numbers;
-    for (size_t count = slot->count / log->width; count > 1; count -= count / 2) {
-        size_t half = count / 2 * width;
-        first += half & -(size_t)(first[half - width] < time_ns);
+    if (slot->sought_ns != time_ns) {
+        slot->sought_ns = time_ns;
+        slot->found_at = search(slot, log->width, time_ns);
     }
-    return (struct reef_log_cursor){cache, log, slot->block, (uint32_t)(first - slot->numbers)};
+    return (struct reef_log_cursor){cache, log, slot->block, slot->found_at};
 }
 
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor)
