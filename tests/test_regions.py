@@ -74,11 +74,20 @@ def test_library_in_the_place_of_another_has_its_own_names(folder, tmp_path):
     assert calls(trace, "compiler") == {"run": 3, "alpha": 2, "omega": 1}
 
 
-@pytest.fixture(scope="module")
-def kokkos(tmp_path_factory):
+def kokkos_program(tmp_path_factory, *flags):
     headers = need_file("include/trilinos/Kokkos_Core.hpp", "libtrilinos-kokkos-dev").parent
     return compile_to(tmp_path_factory.mktemp("kokkos") / "kokkos", "g++", "kokkos.cpp", "-O0", "-g0", "-isystem",
-                      headers, "-ltrilinos_kokkoscore")
+                      headers, "-ltrilinos_kokkoscore", *flags)
+
+
+@pytest.fixture(scope="module")
+def kokkos(tmp_path_factory):
+    return kokkos_program(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def with_arguments(tmp_path_factory):
+    return kokkos_program(tmp_path_factory, "-DWITH_ARGUMENTS")
 
 
 def test_kokkos_labels(folder, kokkos):
@@ -90,12 +99,18 @@ def test_kokkos_labels(folder, kokkos):
     trace.export()
 
 
+def test_kokkos_labels_on_request_where_the_code_could_name_a_tool(folder, with_arguments):
+    ours = harness.LIBRARY.with_name("libreeftrace-kokkos.so")
+    trace = harness.trace(folder, "sh", "-c", f"KOKKOS_PROFILE_LIBRARY={ours} exec {with_arguments}")
+    assert calls(trace, "kokkos")["add up"] == 4 and not trace["losses"]
+
+
 @pytest.mark.parametrize("how", ["KOKKOS_PROFILE_LIBRARY={tool} exec {kokkos}",
-                                 "KOKKOS_TOOLS_LIBS= TOOL_IN_CODE={tool} exec {kokkos}",
+                                 "exec {with_arguments} {tool}",
                                  "exec {kokkos} --kokkos-tools-library={tool}"])
-def test_other_kokkos_tool_goes_on_working(folder, tmp_path, kokkos, how):
+def test_other_kokkos_tool_goes_on_working(folder, tmp_path, kokkos, with_arguments, how):
     tool = compile_to(tmp_path / "tool.so", "gcc", "other_tool.c", "-shared", "-fPIC")
-    command = ["sh", "-c", how.format(tool=tool, kokkos=kokkos)]
+    command = ["sh", "-c", how.format(tool=tool, kokkos=kokkos, with_arguments=with_arguments)]
     alone = harness.run(*command, env=program_environment())
     trace = harness.trace(folder, *command)
     assert (trace.job.stdout, trace.job.stderr) == (alone.stdout, alone.stderr)

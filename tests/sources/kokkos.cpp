@@ -7,12 +7,13 @@
 
 int main(int argc, char **argv)
 {
+#ifdef WITH_ARGUMENTS
     Kokkos::InitArguments own_choice;
-    if (const char *tool = std::getenv("TOOL_IN_CODE")) {
-        own_choice.tool_lib = tool;
-        Kokkos::initialize(own_choice);
-    }
+    own_choice.tool_lib = argc > 1 ? argv[1] : "";
+    Kokkos::ScopeGuard kokkos(own_choice);
+#else
     Kokkos::ScopeGuard kokkos(argc, argv);
+#endif
     Kokkos::View<long *> values("values", 100);
     Kokkos::Profiling::ProfilingSection section("first half");
     long sum = 0;

@@ -48,31 +48,13 @@ static bool is_ours(uintptr_t address)
     return reef_code_module_at((uintptr_t)is_ours, &ours) && reef_code_module_holds(&ours, address);
 }
 
-static uintptr_t dynamic_entry(const struct reef_code_module *module, ElfW(Sxword) tag)
-{
-    for (size_t i = 0; i < module->segment_count; i++) {
-        const ElfW(Dyn) *entry = (const void *)(module->bias + module->segments[i].p_vaddr);
-        for (; module->segments[i].p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry->d_un.d_val;
-    }
-    return 0;
-}
-
-// The loader relocates these entries, unless they are read-only.
-static const void *dynamic_table(const struct reef_code_module *module, ElfW(Sxword) tag)
-{
-    uintptr_t address = dynamic_entry(module, tag);
-    return (const void *)(address && !reef_code_module_holds(module, address) ? module->bias + address
-                                                                              : address);
-}
-
 static uintptr_t bound_import_in(const struct reef_code_module *module, ElfW(Sxword) table, ElfW(Sxword) size)
 {
-    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
-    const char *names = dynamic_table(module, DT_STRTAB);
-    const ElfW(Rela) *relocations = dynamic_table(module, table);
-    size_t count = symbols && names && relocations ? dynamic_entry(module, size) / sizeof *relocations : 0;
+    const ElfW(Sym) *symbols = reef_dynamic_table(module, DT_SYMTAB);
+    const char *names = reef_dynamic_table(module, DT_STRTAB);
+    const ElfW(Rela) *relocations = reef_dynamic_table(module, table);
+    size_t count =
+        symbols && names && relocations ? reef_dynamic_entry(module, size) / sizeof *relocations : 0;
     for (size_t i = 0; i < count; i++) {
         const char *name = names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name;
         if (strncmp(name, "omp_", strlen("omp_")) != 0 && strncmp(name, "GOMP_", strlen("GOMP_")) != 0)

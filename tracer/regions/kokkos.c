@@ -4,6 +4,7 @@
 #include "archive/identity.h"
 #include "tracer/core/guest.h"
 #include "tracer/core/loss.h"
+#include "tracer/regions/module.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -42,11 +43,17 @@ static bool command_names_tool(void)
     return memmem(command, length, option, strlen(option)) != NULL;
 }
 
-static bool has_symbol(const char *symbol)
+static uintptr_t find_symbol(const char *symbol)
 {
-    bool found = dlsym(RTLD_DEFAULT, symbol) != NULL;
+    uintptr_t found = (uintptr_t)dlsym(RTLD_DEFAULT, symbol);
     dlerror();
     return found;
+}
+
+// Kokkos before 3.7 also aborts if InitArguments name another tool than its variable.
+static bool code_may_name_tool(uintptr_t in_kokkos)
+{
+    return reef_is_imported("_ZN6Kokkos10initializeENS_13InitArgumentsE", in_kokkos);
 }
 
 static bool find_library(char path[PATH_MAX])
@@ -71,14 +78,18 @@ void reef_kokkos_prepare(void)
 {
     bool has_new_variable = is_users(VARIABLE);
     bool has_old_variable = is_users(OLD_VARIABLE);
-    bool sees_kokkos = has_symbol("_ZN6Kokkos10initializeERiPPc");
+    uintptr_t in_kokkos = find_symbol("_ZN6Kokkos10initializeERiPPc");
+    bool is_old = in_kokkos && !find_symbol("_ZN6Kokkos10initializeERKNS_22InitializationSettingsE");
     char path[PATH_MAX];
     if (has_new_variable || has_old_variable || command_names_tool()) {
-        if (sees_kokkos && !names_our_library(VARIABLE) && !names_our_library(OLD_VARIABLE))
+        if (in_kokkos && !names_our_library(VARIABLE) && !names_our_library(OLD_VARIABLE))
             reef_note_unseen("kokkos_unseen",
                              "Kokkos's labels are not traced: the job names a tool of its own");
+    } else if (is_old && code_may_name_tool(in_kokkos)) {
+        reef_note_unseen("kokkos_unseen",
+                         "Kokkos's labels are not traced, as the program's InitArguments may name a tool. "
+                         "If they do not, set " OLD_VARIABLE " to the path of " LIBRARY);
     } else if (find_library(path)) {
-        bool is_old = sees_kokkos && !has_symbol("_ZN6Kokkos10initializeERKNS_22InitializationSettingsE");
         setenv(is_old ? OLD_VARIABLE : VARIABLE, path, 1);
     }
 }

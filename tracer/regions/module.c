@@ -35,18 +35,62 @@ bool reef_code_module_holds(const struct reef_code_module *module, uintptr_t add
     return false;
 }
 
+static struct reef_code_module module_of(const struct dl_phdr_info *object)
+{
+    return (struct reef_code_module){object->dlpi_name, object->dlpi_addr, object->dlpi_phdr,
+                                     object->dlpi_phnum};
+}
+
 static int try_module(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     const struct search *search = context;
-    *search->module = (struct reef_code_module){object->dlpi_name, object->dlpi_addr, object->dlpi_phdr,
-                                                object->dlpi_phnum};
+    *search->module = module_of(object);
     return reef_code_module_holds(search->module, search->address);
 }
 
 bool reef_code_module_at(uintptr_t address, struct reef_code_module *module)
 {
     return dl_iterate_phdr(try_module, &(struct search){address, module});
+}
+
+uintptr_t reef_dynamic_entry(const struct reef_code_module *module, ElfW(Sxword) tag)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Dyn) *entry = (const void *)(module->bias + module->segments[i].p_vaddr);
+        for (; module->segments[i].p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == tag)
+                return entry->d_un.d_val;
+    }
+    return 0;
+}
+
+// The loader relocates these entries, unless they are read-only.
+const void *reef_dynamic_table(const struct reef_code_module *module, ElfW(Sxword) tag)
+{
+    uintptr_t address = reef_dynamic_entry(module, tag);
+    return (const void *)(address && !reef_code_module_holds(module, address) ? module->bias + address
+                                                                              : address);
+}
+
+struct import {
+    const char *symbol;
+    uintptr_t definition;
+};
+
+static int has_import(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    const struct import *import = context;
+    struct reef_code_module module = module_of(object);
+    const char *names = reef_dynamic_table(&module, DT_STRTAB);
+    return names && !reef_code_module_holds(&module, import->definition) &&
+           memmem(names, reef_dynamic_entry(&module, DT_STRSZ), import->symbol, strlen(import->symbol) + 1);
+}
+
+bool reef_is_imported(const char *symbol, uintptr_t definition)
+{
+    return dl_iterate_phdr(has_import, &(struct import){symbol, definition});
 }
 
 const char *reef_code_module_path(const struct reef_code_module *module)

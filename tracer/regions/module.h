@@ -18,6 +18,13 @@ bool reef_code_module_at(uintptr_t address, struct reef_code_module *module);
 
 bool reef_code_module_holds(const struct reef_code_module *module, uintptr_t address);
 
+// From the dynamic section; 0 or NULL if it has no such entry.
+uintptr_t reef_dynamic_entry(const struct reef_code_module *module, ElfW(Sxword) tag);
+const void *reef_dynamic_table(const struct reef_code_module *module, ElfW(Sxword) tag);
+
+// Whether any module links to the symbol, but for the one with its definition. Takes the same lock as above.
+bool reef_is_imported(const char *symbol, uintptr_t definition);
+
 // These two are for use under the lock, and their results last until the next call.
 const char *reef_code_module_path(const struct reef_code_module *module);
 // NULL if the file is stripped, or is no longer the one that was loaded. Else sets `*start`, the function's
