@@ -8,6 +8,7 @@
 #include "cli/request.h"
 #include "cli/view_options.h"
 #include "cli/what_if.h"
+#include "common/spelling.h"
 #include "viz-export/html/page.h"
 
 static bool has_region(const struct reef_trace *trace, const char *name)
@@ -16,6 +17,19 @@ static bool has_region(const struct reef_trace *trace, const char *name)
         if (reef_goes_by(reef_region_at(trace, i)->name, name))
             return true;
     return false;
+}
+
+// Free with g_free.
+static char *hint_at_region(const struct reef_trace *trace, const char *name)
+{
+    g_auto(GStrv) names = g_new0(char *, trace->regions->len + 1);
+    for (guint i = 0; i < trace->regions->len; i++) {
+        const char *whole = reef_region_at(trace, i)->name;
+        names[i] = g_strndup(whole, strcspn(whole, "(<"));
+    }
+    const char *meant = reef_closest_word(name, strlen(name), (const char *const *)names);
+    return meant ? g_strdup_printf("did you mean %s?", meant)
+                 : g_strdup("--table regions,kernels lists the names");
 }
 
 struct inquiry {
@@ -31,9 +45,10 @@ struct inquiry {
 static bool answer(const struct reef_trace *trace, struct inquiry *inquiry)
 {
     struct reef_question question = inquiry->question;
-    if (question.step && !has_region(trace, question.step))
-        return !reef_refuse("--step %s: %s has no such region; --table regions lists them", question.step,
-                            trace->path);
+    if (question.step && !has_region(trace, question.step)) {
+        g_autofree char *hint = hint_at_region(trace, question.step);
+        return !reef_refuse("--step %s: %s has no such region; %s", question.step, trace->path, hint);
+    }
     g_auto(reef_view) view = REEF_WHOLE_VIEW;
     if (!reef_view_from_options(&inquiry->view, trace, &view))
         return false;
@@ -46,8 +61,9 @@ static bool answer(const struct reef_trace *trace, struct inquiry *inquiry)
         if (change->kind != REEF_CHANGE_SPEED || named >> i & 1)
             continue;
         g_clear_pointer(&inquiry->report, reef_report_free);
-        return !reef_refuse("--what-if %s: %s has no kernel, region or sampled function named %s",
-                            change->text, trace->path, change->name);
+        g_autofree char *hint = hint_at_region(trace, change->name);
+        return !reef_refuse("--what-if %s: %s has no kernel, region or sampled function named %s; %s",
+                            change->text, trace->path, change->name, hint);
     }
     return true;
 }
@@ -56,7 +72,8 @@ static bool analyze_path(const char *path, struct inquiry *inquiry)
 {
     struct reef_question *question = &inquiry->question;
     question->threads = (unsigned)inquiry->threads;
-    struct reef_trace *trace = reef_threads_are_valid(inquiry->threads) ? reef_open_or_refuse(path, question->threads) : NULL;
+    struct reef_trace *trace =
+        reef_threads_are_valid(inquiry->threads) ? reef_open_or_refuse(path, question->threads) : NULL;
     if (trace && (reef_needs_of(question->tables) & REEF_NEED_CLOCKS || question->change_count > 0))
         reef_correct_clocks(trace, question->threads);
     bool is_answered = trace && answer(trace, inquiry);

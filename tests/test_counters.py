@@ -58,7 +58,7 @@ def test_perf_events_count_all_threads(folder):
 
 def test_counter_that_cannot_be_had_is_named(folder):
     trace = harness.trace(folder, "true", options=["--counters", "cylces,cycles"])
-    assert "reeftrace: --counters: cylces is not counted: the name is unknown" in trace.job.stderr
+    assert "reeftrace: --counters: cylces is not counted: the name is unknown; did you mean cycles?" in trace.job.stderr
     assert ("cycles" in counters(trace)) != ("cycles is not counted: " in trace.job.stderr)
     assert {row["kind"] for row in trace["losses"]} == {"counter_unavailable"}
     assert sorted(f"reeftrace: {row['text']}" for row in trace["losses"]) == sorted(trace.job.stderr.splitlines())

@@ -96,6 +96,8 @@ def test_a_sampled_function_can_be_made_faster(folder):
 
 @pytest.mark.parametrize("options, message", [
     (["--step", "stride"], "has no such region"),
+    (["--step", "MPI_Alreduce"], "did you mean MPI_Allreduce?"),
+    (["--what-if", "jacobi_stencl=2x"], "did you mean jacobi_stencil?"),
     (["--what-if", "nothing=2x"], "no kernel, region or sampled function named nothing"),
     (["--what-if", "jacobi_stencil"], "expected NAME=2x"),
     (["--what-if", "jacobi_stencil=50%"], "how many times faster"),

@@ -1,5 +1,6 @@
 #include "tracer/cpu/perf_counters.h"
 
+#include "common/spelling.h"
 #include "tracer/core/counters.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/output.h"
@@ -111,13 +112,27 @@ static const char *reason_for(int error)
     return error == ENOSYS ? "this kernel has no perf_event" : strerror(error);
 }
 
+// Valid until the next call.
+static const char *reason_for_unknown(const char *name)
+{
+    static char reason[2 * NAME_SIZE];
+    const char *known[sizeof events / sizeof *events + 1] = {0};
+    for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+        known[i] = events[i].name;
+    const char *meant = reef_closest_word(name, strlen(name), known);
+    if (!meant)
+        return "the name is unknown; try cycles, instructions, cache-misses, page-faults or a raw code like "
+               "r01c2";
+    snprintf(reason, sizeof reason, "the name is unknown; did you mean %s?", meant);
+    return reason;
+}
+
 // Returns NULL, or why it cannot be counted.
 static const char *add_counter(const char *name)
 {
     struct event event;
     if (!find_event(name, &event))
-        return "the name is unknown; try cycles, instructions, cache-misses, page-faults or a raw code like "
-               "r01c2";
+        return reason_for_unknown(name);
     for (int i = 0; i < counter_count; i++)
         if (strcmp(counters[i].name, event.name) == 0)
             return NULL;
