@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import REEFTRACE, Unavailable, built, size_of
+from contenders import ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, size_of
 from figures import MIB, verdict
 
 EVENTS_PER_STEP = 57
@@ -114,10 +114,15 @@ def speed(settings: Settings) -> bool:
     return met
 
 
+def up_to_cores() -> list[int]:
+    cores = len(os.sched_getaffinity(0))
+    return sorted({cores} | {1 << power for power in range(cores.bit_length())})
+
+
 def threads(settings: Settings) -> bool:
     """The gain from threads"""
-    cores = len(os.sched_getaffinity(0))
-    counts = sorted({cores} | {1 << power for power in range(cores.bit_length())})
+    counts = up_to_cores()
+    cores = counts[-1]
     met = True
     with generated(settings, 256, 30_000_000) as trace:
         for what, options in ("analyze", ()), ("summary tables", ("--table", SUMMARY_TABLES)):
@@ -126,6 +131,27 @@ def threads(settings: Settings) -> bool:
             print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
             met &= verdict(best[1] / best[cores] >= 0.75 * cores, f"{what} at 75% of linear on {cores} cores")
     return met
+
+
+def analyze_together(trace: Path, processes: int) -> Cost:
+    """Its peak is that of the largest process."""
+    with tempfile.NamedTemporaryFile("r") as peaks:
+        command: list[str | Path] = [*mpirun(processes), "--bind-to", "none", "/usr/bin/time", "-f", "%M", "-a", "-o",
+                                     peaks.name, REEFTRACE, "analyze", trace, "-j", "1"]
+        start = time.perf_counter()
+        output = subprocess.check_output(command, env=ENVIRONMENT, text=True)
+        return Cost(time.perf_counter() - start, max(map(int, peaks.read().split())) * 1024, output)
+
+
+def over_mpi(settings: Settings) -> bool:
+    """mpirun -n N analyze, with a thread each: the time, and the memory of the largest process"""
+    with generated(settings, 4096, 50_000_000, *WRONG_CLOCKS) as trace:
+        costs = {count: analyze_together(trace, count) for count in up_to_cores()}
+    for count, cost in costs.items():
+        print(f"    -n {count:<3} {cost}, {costs[1].seconds / cost.seconds:.2f}x")
+    peaks = [cost.peak_bytes for cost in costs.values()]
+    return all([verdict(len({cost.output for cost in costs.values()}) == 1, "the same output for any N"),
+                verdict(peaks == sorted(peaks, reverse=True), "memory falls with N")])
 
 
 def memory(settings: Settings) -> bool:
@@ -172,8 +198,8 @@ def billion(settings: Settings) -> bool:
 
 
 BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
-    "speed": speed, "threads": threads, "memory": memory, "16384": ranks_16384, "100000": ranks_100000,
-    "billion": billion}
+    "speed": speed, "threads": threads, "mpi": over_mpi, "memory": memory, "16384": ranks_16384,
+    "100000": ranks_100000, "billion": billion}
 
 
 def main() -> int:
