@@ -157,7 +157,8 @@ void reef_report_hotspots(struct reef_findings *findings, unsigned threads)
         .lines = new_tallies(),
         .loops = new_tallies(),
     };
-    reef_for_each_stack_in(reef_view_of(findings->trace), findings->trace, findings->names, threads, findings->damage, add_stack, &state);
+    reef_for_each_stack_in(reef_view_of(findings->trace), findings->trace, findings->names, threads,
+                           findings->damage, add_stack, &state);
     report_tallies(&state, state.loops, "hot_loops", findings->report);
     report_tallies(&state, state.lines, "hot_lines", findings->report);
     report_tallies(&state, state.functions, "hotspots", findings->report);

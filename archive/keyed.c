@@ -51,13 +51,19 @@ static int by_key(const void *left, const void *right)
     return reef_compare_keys(*(const void *const *)left, *(const void *const *)right);
 }
 
-GPtrArray *reef_keyed_sorted(GHashTable *table)
+GPtrArray *reef_keyed_records(GHashTable *table)
 {
     GPtrArray *records = g_ptr_array_sized_new(g_hash_table_size(table));
     GHashTableIter each;
     g_hash_table_iter_init(&each, table);
     for (void *record; g_hash_table_iter_next(&each, &record, NULL);)
         g_ptr_array_add(records, record);
+    return records;
+}
+
+GPtrArray *reef_keyed_sorted(GHashTable *table)
+{
+    GPtrArray *records = reef_keyed_records(table);
     g_ptr_array_sort(records, by_key);
     return records;
 }

@@ -27,7 +27,8 @@ void reef_keyed_move(GHashTable *to, GHashTable *from);
 // For two records, or keys.
 int reef_compare_keys(const void *left, const void *right);
 
-// The records in the order of their keys. The table still owns them.
+// The records in any order, or in that of their keys. The table still owns them.
+GPtrArray *reef_keyed_records(GHashTable *table);
 GPtrArray *reef_keyed_sorted(GHashTable *table);
 
 static inline int reef_compare(uint64_t a, uint64_t b)

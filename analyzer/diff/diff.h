@@ -44,7 +44,7 @@ static inline union reef_cell reef_growth_cell(uint64_t before, uint64_t after)
 void reef_print_sides(FILE *out, const struct reef_side sides[REEF_SIDES]);
 
 // `names` lists tables, up to a NULL; without it, prints a summary.
-void reef_print_diff(FILE *out, const struct reef_report *diff, const struct reef_side sides[REEF_SIDES],
+void reef_print_diff(FILE *stream, const struct reef_report *diff, const struct reef_side sides[REEF_SIDES],
                      const char *const *names);
 
 #endif

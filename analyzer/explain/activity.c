@@ -84,7 +84,7 @@ void reef_activities_carry(struct reef_carrier *carrier, struct reef_activities 
         REEF_CARRY(carrier, &theirs.key);
         REEF_CARRY(carrier, &theirs.totals);
         reef_carry_function(carrier, names, &theirs.key.function);
-        if (!carrier->unpacks)
+        if (!ids)
             continue;
         struct reef_activity *own = reef_activity_of(activities, &theirs.key);
         reef_activity_add(activities, own, &theirs.totals);

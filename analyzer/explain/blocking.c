@@ -3,22 +3,22 @@
 // A send that is never received must not keep all later calls in memory.
 enum { FIRST_QUEUE = 4, LONGEST_QUEUE = 4096, LONGEST_CHANCE_NS = 20000 };
 
-struct reef_blocking *reef_blocking_new(struct reef_story *story, uint32_t index)
+struct reef_blocking *reef_blocking_new(struct reef_story *story, uint32_t process_index)
 {
-    const struct reef_process *process = reef_process_at(story->trace, index);
+    const struct reef_process *process = reef_process_at(story->trace, process_index);
     struct reef_blocking *calls = g_malloc0(sizeof *calls + process->location_count * sizeof *calls->threads);
     calls->story = story;
     calls->process = process;
     return calls;
 }
 
-void reef_grow_calls(struct reef_blocking *calls, uint32_t index)
+void reef_grow_calls(struct reef_blocking *calls, uint32_t thread_index)
 {
-    struct reef_blocking_thread *thread = &calls->threads[index];
+    struct reef_blocking_thread *thread = &calls->threads[thread_index];
     uint64_t room = thread->ring ? 2 * (thread->mask + 1) : FIRST_QUEUE;
     struct reef_blocking_call *ring = g_new(struct reef_blocking_call, room);
     for (uint64_t i = 0; i < room; i++)
-        ring[i] = (struct reef_blocking_call){.location = calls->process->first_location + index};
+        ring[i] = (struct reef_blocking_call){.location = calls->process->first_location + thread_index};
     for (uint64_t number = thread->logged + 1; thread->ring && number <= thread->ended; number++)
         ring[number & (room - 1)] = thread->ring[number & thread->mask];
     g_free(thread->ring);
@@ -91,11 +91,11 @@ static void log_settled(struct reef_blocking *calls, struct reef_blocking_thread
 }
 
 void reef_blocking_read(struct reef_blocking *calls, struct reef_tape_reader *journal,
-                        enum reef_entry_kind kind, uint32_t index, unsigned flags)
+                        enum reef_entry_kind kind, uint32_t thread_index, unsigned flags)
 {
-    struct reef_blocking_thread *thread = &calls->threads[index];
+    struct reef_blocking_thread *thread = &calls->threads[thread_index];
     struct reef_blocking_call *call =
-        reef_call_with(calls, (struct reef_call_ticket){index, thread->ended + 1});
+        reef_call_with(calls, (struct reef_call_ticket){thread_index, thread->ended + 1});
     if (kind == REEF_ENTRY_RELEASE) {
         struct reef_release_entry entry;
         REEF_TAPE_READ(journal, &entry);
@@ -117,7 +117,7 @@ void reef_blocking_read(struct reef_blocking *calls, struct reef_tape_reader *jo
         thread->ended++;
         log_settled(calls, thread, LONGEST_QUEUE);
         if (thread->ended - thread->logged > thread->mask)
-            reef_grow_calls(calls, index);
+            reef_grow_calls(calls, thread_index);
     }
 }
 

@@ -35,14 +35,14 @@ struct reef_blocking {
     struct reef_blocking_thread threads[];
 };
 
-struct reef_blocking *reef_blocking_new(struct reef_story *story, uint32_t process);
+struct reef_blocking *reef_blocking_new(struct reef_story *story, uint32_t process_index);
 
 // Closes the process's logs, and frees all.
 void reef_blocking_finish(struct reef_blocking *calls);
 
 // Reads what follows the head of a release, an await or a call.
 void reef_blocking_read(struct reef_blocking *calls, struct reef_tape_reader *journal,
-                        enum reef_entry_kind kind, uint32_t thread, unsigned flags);
+                        enum reef_entry_kind kind, uint32_t thread_index, unsigned flags);
 
 // `calls` may be NULL in these two.
 static inline struct reef_call_ticket reef_ticket_of(const struct reef_blocking *calls,
@@ -53,7 +53,7 @@ static inline struct reef_call_ticket reef_ticket_of(const struct reef_blocking 
                                                                             2 - mention.age};
 }
 
-void reef_grow_calls(struct reef_blocking *calls, uint32_t thread);
+void reef_grow_calls(struct reef_blocking *calls, uint32_t thread_index);
 
 // NULL for no call, and for one that could wait no longer. Valid until the next entry is read.
 static inline struct reef_blocking_call *reef_call_with(struct reef_blocking *calls,

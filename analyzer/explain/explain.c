@@ -67,7 +67,7 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
     reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
     // What is left follows one path, or all ranks in the order of time.
     if (reef_is_chief()) {
-        if (question->see_mark)
+        if (story && question->see_mark)
             send_marks(story, question);
         reef_report_critical_path(needs & REEF_NEED_PATH ? story : NULL, report);
         reef_report_what_if(story, report);

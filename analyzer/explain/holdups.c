@@ -9,17 +9,17 @@ struct ended_thread {
     struct reef_release end;
 };
 
-struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t index,
+struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process_index,
                                       struct reef_tape_writer *journal, struct reef_gpu_user *gpus)
 {
-    const struct reef_process *process = reef_process_at(story->trace, index);
+    const struct reef_process *process = reef_process_at(story->trace, process_index);
     struct reef_holdups *holdups =
         g_malloc0(sizeof *holdups + process->location_count * sizeof *holdups->threads);
     *holdups = (struct reef_holdups){story,
                                      process,
                                      process->first_location,
                                      journal,
-                                     .last_signal = (uint64_t)index << REEF_SIGNAL_COUNT_BITS,
+                                     .last_signal = (uint64_t)process_index << REEF_SIGNAL_COUNT_BITS,
                                      .gpus = gpus ? reef_gpu_holdups_new(story->trace, process, gpus) : NULL};
     return holdups;
 }

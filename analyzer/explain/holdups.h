@@ -34,7 +34,7 @@ struct reef_holdups {
 };
 
 // `gpus` may be NULL.
-struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process,
+struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process_index,
                                       struct reef_tape_writer *journal, struct reef_gpu_user *gpus);
 
 // After messages and collectives have seen the event.

@@ -8,7 +8,7 @@
 // Any rank may be late for any other, so the rows of each are limited.
 enum { MOST_ROWS = 1 << 16, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
 
-enum { LARGEST_BATCH = 64 };
+enum { LARGEST_BATCH = 64, MOST_SUMS_A_THREAD = 1 << 13 };
 
 struct pass {
     const struct reef_story *story;
@@ -18,11 +18,19 @@ struct pass {
     char **places; // by call site, once needed
     struct reef_table *table;
     GHashTable *all; // summed over the waiting ranks
+    GMutex adding_to_all;
+};
+
+struct row {
+    struct reef_sum sum;
+    uint32_t rank;
 };
 
 struct worker {
     struct reef_log_cache *cache;
     GHashTable *waits[LARGEST_BATCH];
+    GHashTable *all;
+    GArray *rows; // of the batch in hand
 };
 
 static void *start_worker(void *context)
@@ -31,31 +39,32 @@ static void *start_worker(void *context)
     worker->cache = reef_story_cache_new(((struct pass *)context)->story);
     for (int i = 0; i < LARGEST_BATCH; i++)
         worker->waits[i] = reef_keyed_new(g_free);
+    worker->all = reef_keyed_new(g_free);
+    worker->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     return worker;
+}
+
+static void hand_in_sums(struct pass *pass, GHashTable *sums)
+{
+    g_mutex_lock(&pass->adding_to_all);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        reef_add_sum(pass->all, sum);
+    g_mutex_unlock(&pass->adding_to_all);
+    g_hash_table_remove_all(sums);
 }
 
 static void end_worker(void *context, void *data)
 {
-    (void)context;
     struct worker *worker = data;
+    hand_in_sums(context, worker->all);
+    g_hash_table_unref(worker->all);
+    g_array_unref(worker->rows);
     reef_log_cache_free(worker->cache);
     for (int i = 0; i < LARGEST_BATCH; i++)
         g_hash_table_unref(worker->waits[i]);
     g_free(worker);
-}
-
-static uint32_t size_of_batch(const struct pass *pass, uint32_t batch)
-{
-    return MIN(pass->batch, pass->own.end - pass->own.first - batch * pass->batch);
-}
-
-static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
-{
-    (void)reading;
-    const struct pass *pass = context;
-    struct worker *worker = data;
-    reef_blame(pass->story, worker->cache, pass->namesakes, pass->own.first + batch * pass->batch,
-               size_of_batch(pass, batch), worker->waits);
 }
 
 static const char *place_of(const struct pass *pass, uint32_t site)
@@ -84,19 +93,19 @@ static void add_row(const struct pass *pass, struct reef_table *table, const str
 
 static int by_time(const void *left, const void *right)
 {
-    return reef_compare((*(const struct reef_sum *const *)right)->time_ns,
-                        (*(const struct reef_sum *const *)left)->time_ns);
+    const struct reef_sum *a = *(const struct reef_sum *const *)left;
+    const struct reef_sum *b = *(const struct reef_sum *const *)right;
+    return a->time_ns != b->time_ns ? reef_compare(b->time_ns, a->time_ns) : reef_compare_keys(a, b);
 }
 
 // The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
-static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
+static void choose_rows(const struct reef_story *story, GHashTable *waits, uint32_t rank, GArray *rows)
 {
-    guint limit =
-        CLAMP(MOST_ROWS / (pass->story->view->ranks ? MAX(pass->story->ranks, 1) : pass->story->trace->ranks),
-              LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
+    guint limit = CLAMP(MOST_ROWS / (story->view->ranks ? MAX(story->ranks, 1) : story->trace->ranks),
+                        LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
     g_autoptr(GHashTable) sums = g_hash_table_ref(waits);
     for (int dropped = REEF_WAIT_CAUSE_PROCESS; g_hash_table_size(sums) > 0; dropped--) {
-        g_autoptr(GPtrArray) sorted = reef_keyed_sorted(sums);
+        g_autoptr(GPtrArray) sorted = reef_keyed_records(sums);
         g_ptr_array_sort(sorted, by_time);
         GHashTable *rest = reef_keyed_new(g_free);
         for (guint i = 0; i < sorted->len; i++) {
@@ -104,7 +113,7 @@ static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
             struct reef_key coarser = sum->key;
             coarser.part[dropped] = REEF_NONE;
             if (i < limit || dropped < REEF_WAIT_CAUSE_NAME)
-                add_row(pass, pass->table, sum, (union reef_cell)REEF_N(rank));
+                g_array_append_vals(rows, &(struct row){*sum, rank}, 1);
             else
                 reef_add_part(rest, coarser, reef_part_of(sum));
         }
@@ -113,20 +122,38 @@ static void add_rows(const struct pass *pass, GHashTable *waits, uint32_t rank)
     }
 }
 
-static void gather(void *context, void *data, uint32_t batch)
+static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
 {
-    const struct pass *pass = context;
-    const struct worker *worker = data;
-    for (uint32_t i = 0; i < size_of_batch(pass, batch); i++) {
+    (void)reading;
+    struct pass *pass = context;
+    struct worker *worker = data;
+    uint32_t first = pass->own.first + batch * pass->batch;
+    uint32_t count = MIN(pass->batch, pass->own.end - first);
+    reef_blame(pass->story, worker->cache, pass->namesakes, first, count, worker->waits);
+    for (uint32_t i = 0; i < count; i++) {
         GHashTableIter each;
         g_hash_table_iter_init(&each, worker->waits[i]);
         for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-            reef_add_part(pass->all, sum->key, reef_part_of(sum));
-        add_rows(pass, worker->waits[i],
-                 reef_process_at(pass->story->trace, pass->own.first + batch * pass->batch + i)->rank);
+            reef_add_part(worker->all, sum->key, reef_part_of(sum));
+        choose_rows(pass->story, worker->waits[i], reef_process_at(pass->story->trace, first + i)->rank,
+                    worker->rows);
         g_hash_table_remove_all(worker->waits[i]);
-        reef_progress_add(REEF_PROGRESS_ITEMS, 1);
     }
+    if (g_hash_table_size(worker->all) > MOST_SUMS_A_THREAD)
+        hand_in_sums(pass, worker->all);
+    reef_progress_add(REEF_PROGRESS_ITEMS, count);
+}
+
+static void gather(void *context, void *data, uint32_t batch)
+{
+    (void)batch;
+    const struct pass *pass = context;
+    GArray *rows = ((struct worker *)data)->rows;
+    for (guint i = 0; i < rows->len; i++) {
+        const struct row *row = &g_array_index(rows, struct row, i);
+        add_row(pass, pass->table, &row->sum, (union reef_cell)REEF_N(row->rank));
+    }
+    g_array_set_size(rows, 0);
 }
 
 static void carry_sums(struct reef_carrier *carrier, void *context, uint32_t member)
@@ -194,7 +221,8 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
                         waits,
-                        reef_keyed_new(g_free)};
+                        .all = reef_keyed_new(g_free)};
+    g_mutex_init(&pass.adding_to_all);
     reef_for_each_task(trace, threads, (own.end - own.first + batch - 1) / batch,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
     reef_table_gather(waits);
@@ -207,4 +235,5 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     g_free(pass.places);
     g_free(pass.namesakes);
     g_hash_table_unref(pass.all);
+    g_mutex_clear(&pass.adding_to_all);
 }

@@ -43,14 +43,19 @@ struct reef_attendances {
     struct attendance *blocking[]; // by thread
 };
 
-struct reef_attendances *reef_attendances_new(struct reef_pairing *pairing, uint32_t index,
+struct reef_attendances *reef_attendances_new(struct reef_pairing *pairing, uint32_t process_index,
                                               struct reef_tape_writer *journal, struct reef_holdups *holdups)
 {
-    const struct reef_process *process = reef_process_at(pairing->trace, index);
+    const struct reef_process *process = reef_process_at(pairing->trace, process_index);
     struct reef_attendances *all =
         g_malloc0(sizeof *all + process->location_count * sizeof(struct attendance *));
-    *all = (struct reef_attendances){
-        pairing, index, process, journal, holdups, reef_keyed_new(g_free), .requests = reef_keyed_new(NULL)};
+    *all = (struct reef_attendances){pairing,
+                                     process_index,
+                                     process,
+                                     journal,
+                                     holdups,
+                                     reef_keyed_new(g_free),
+                                     .requests = reef_keyed_new(NULL)};
     return all;
 }
 
@@ -189,62 +194,65 @@ static struct attendance *take_request(struct reef_attendances *all, uint64_t re
     return attendance;
 }
 
-void reef_attendances_see(struct reef_attendances *all, const struct reef_location_reader *reader,
+void reef_attendances_see(struct reef_attendances *attendances, const struct reef_location_reader *reader,
                           const struct reef_event *event)
 {
-    struct attendance **blocking = &all->blocking[reader->id - all->process->first_location];
+    struct attendance **blocking = &attendances->blocking[reader->id - attendances->process->first_location];
     if (event->type == REEF_COLLECTIVE_COMPLETE) {
-        leave(all, take_request(all, event->field[REEF_COLLECTIVE_REQUEST_ID]), reader, event);
+        leave(attendances, take_request(attendances, event->field[REEF_COLLECTIVE_REQUEST_ID]), reader,
+              event);
     } else if (event->type == REEF_COLLECTIVE_REQUEST) {
-        close_attendance(all, take_request(all, event->field[REEF_REQUEST_FIELD]));
-        struct attendance *attendance = attend(all, reader, event);
+        close_attendance(attendances, take_request(attendances, event->field[REEF_REQUEST_FIELD]));
+        struct attendance *attendance = attend(attendances, reader, event);
         if (!attendance)
             return;
         attendance->key = REEF_KEY(REEF_WIDE(event->field[REEF_REQUEST_FIELD]));
-        g_hash_table_add(all->requests, attendance);
+        g_hash_table_add(attendances->requests, attendance);
     } else if (event->type == REEF_MPI_COLLECTIVE_BEGIN || event->type == REEF_RMA_COLLECTIVE_BEGIN) {
-        close_attendance(all, *blocking);
-        *blocking = attend(all, reader, event);
+        close_attendance(attendances, *blocking);
+        *blocking = attend(attendances, reader, event);
     } else if (!reader->finishing) {
-        leave(all, g_steal_pointer(blocking), reader, event);
+        leave(attendances, g_steal_pointer(blocking), reader, event);
     }
 }
 
-const struct reef_participation *reef_blocking_collective(const struct reef_attendances *all,
+const struct reef_participation *reef_blocking_collective(const struct reef_attendances *attendances,
                                                           uint32_t location)
 {
-    const struct attendance *attendance = all->blocking[location - all->process->first_location];
+    const struct attendance *attendance =
+        attendances->blocking[location - attendances->process->first_location];
     return attendance ? &attendance->part : NULL;
 }
 
-const struct reef_participation *reef_requested_collective(const struct reef_attendances *all,
+const struct reef_participation *reef_requested_collective(const struct reef_attendances *attendances,
                                                            uint64_t request)
 {
-    const struct attendance *attendance = reef_keyed_find(all->requests, REEF_KEY(REEF_WIDE(request)));
+    const struct attendance *attendance =
+        reef_keyed_find(attendances->requests, REEF_KEY(REEF_WIDE(request)));
     return attendance ? &attendance->part : NULL;
 }
 
-void reef_list_memberships(const struct reef_attendances *all, GArray *memberships)
+void reef_list_memberships(const struct reef_attendances *attendances, GArray *memberships)
 {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, all->series);
+    g_hash_table_iter_init(&each, attendances->series);
     for (const struct series *series; g_hash_table_iter_next(&each, (void **)&series, NULL);)
         g_array_append_val(memberships, series->member);
 }
 
-void reef_attendances_finish(struct reef_attendances *all)
+void reef_attendances_finish(struct reef_attendances *attendances)
 {
-    for (uint32_t i = 0; i < all->process->location_count; i++)
-        close_attendance(all, all->blocking[i]);
-    g_autoptr(GPtrArray) requests = reef_keyed_sorted(all->requests);
-    g_hash_table_unref(all->requests);
+    for (uint32_t i = 0; i < attendances->process->location_count; i++)
+        close_attendance(attendances, attendances->blocking[i]);
+    g_autoptr(GPtrArray) requests = reef_keyed_sorted(attendances->requests);
+    g_hash_table_unref(attendances->requests);
     for (guint i = 0; i < requests->len; i++)
-        close_attendance(all, requests->pdata[i]);
+        close_attendance(attendances, requests->pdata[i]);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, all->series);
+    g_hash_table_iter_init(&each, attendances->series);
     for (struct series *series; g_hash_table_iter_next(&each, (void **)&series, NULL);)
-        send_round(all, series, series->member.entered - 1);
-    g_hash_table_unref(all->series);
-    g_free(all->spare);
-    g_free(all);
+        send_round(attendances, series, series->member.entered - 1);
+    g_hash_table_unref(attendances->series);
+    g_free(attendances->spare);
+    g_free(attendances);
 }

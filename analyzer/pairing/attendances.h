@@ -31,7 +31,7 @@ struct reef_holdups;
 struct reef_attendances;
 
 // `holdups` may be NULL.
-struct reef_attendances *reef_attendances_new(struct reef_pairing *pairing, uint32_t process,
+struct reef_attendances *reef_attendances_new(struct reef_pairing *pairing, uint32_t process_index,
                                               struct reef_tape_writer *journal, struct reef_holdups *holdups);
 
 // For the records that begin and end collectives.

@@ -45,11 +45,12 @@ static struct used_device *find_device(struct reef_gpu_user *user, uint32_t id)
     return device;
 }
 
-struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint32_t index)
+struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint32_t process_index)
 {
-    const struct reef_process *process = reef_process_at(pairing->trace, index);
+    const struct reef_process *process = reef_process_at(pairing->trace, process_index);
     struct reef_gpu_user *user = g_malloc(sizeof *user + process->location_count * sizeof *user->devices);
-    *user = (struct reef_gpu_user){pairing, index, reef_view_has_rank(pairing->view, process->rank), 0};
+    *user =
+        (struct reef_gpu_user){pairing, process_index, reef_view_has_rank(pairing->view, process->rank), 0};
     for (uint32_t i = 0; i < process->location_count; i++) {
         const struct reef_location *location = reef_location_at(pairing->trace, process->first_location + i);
         uint32_t id = location->gpu.device;

@@ -9,7 +9,7 @@
 struct reef_gpu_user;
 
 // NULL for a process without streams.
-struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint32_t process);
+struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint32_t process_index);
 void reef_gpu_user_see(struct reef_gpu_user *user, const struct reef_location_reader *reader,
                        const struct reef_event *event);
 

@@ -52,10 +52,10 @@ void reef_gpu_use_free(struct reef_gpu_use *use)
     g_free(use);
 }
 
-void reef_change_device(struct reef_gpu_use *use, uint32_t id, enum reef_gpu_activity activity, bool begins,
-                        uint64_t time_ns)
+void reef_change_device(struct reef_gpu_use *use, uint32_t device_id, enum reef_gpu_activity activity,
+                        bool begins, uint64_t time_ns)
 {
-    struct reef_device_use *device = &use->devices[id];
+    struct reef_device_use *device = &use->devices[device_id];
     uint64_t now_ns = MAX(within_view(use, time_ns), device->now_ns);
     bool was_working = device->state & WORK && now_ns > device->now_ns;
     device->state_ns[device->state] += now_ns - device->now_ns;

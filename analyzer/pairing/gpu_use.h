@@ -32,7 +32,7 @@ struct reef_gpu_use *reef_gpu_use_new(const struct reef_trace *trace, const stru
 void reef_gpu_use_free(struct reef_gpu_use *use);
 
 // In the order of time.
-void reef_change_device(struct reef_gpu_use *use, uint32_t device, enum reef_gpu_activity activity,
+void reef_change_device(struct reef_gpu_use *use, uint32_t device_id, enum reef_gpu_activity activity,
                         bool begins, uint64_t time_ns);
 
 // The member of the crew that follows a device.

@@ -214,22 +214,22 @@ static void release(void *context, struct reef_end *base)
     }
 }
 
-struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t index,
+struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t process_index,
                                                       struct reef_tape_writer *journal,
                                                       struct reef_holdups *holdups,
                                                       struct reef_chains *chains)
 {
-    const struct reef_process *process = reef_process_at(pairing->trace, index);
+    const struct reef_process *process = reef_process_at(pairing->trace, process_index);
     struct reef_message_letters *letters =
         g_malloc0(sizeof *letters + process->location_count * sizeof(struct reef_end *));
     *letters = (struct reef_message_letters){
         pairing,
-        index,
+        process_index,
         process->first_location,
         journal,
         holdups,
         chains,
-        reef_ends_new(pairing->trace, index,
+        reef_ends_new(pairing->trace, process_index,
                       &(struct reef_end_observer){letters, sizeof(struct end), post, complete, release}),
         .lines = reef_keyed_new(g_free)};
     return letters;

@@ -10,7 +10,7 @@ struct reef_holdups;
 struct reef_message_letters;
 
 // `holdups` may be NULL.
-struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t process,
+struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t process_index,
                                                       struct reef_tape_writer *journal,
                                                       struct reef_holdups *holdups,
                                                       struct reef_chains *chains);

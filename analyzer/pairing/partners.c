@@ -240,11 +240,11 @@ static void read_ahead(const struct reef_partners *partners, struct line *line, 
         queue_theirs(partners, line, &theirs);
 }
 
-void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_reader *journal, uint32_t number,
-                            unsigned flags)
+void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_reader *journal,
+                            uint32_t line_number, unsigned flags)
 {
     struct own_end own;
-    struct line *line = own.line = partners->lines->pdata[number];
+    struct line *line = own.line = partners->lines->pdata[line_number];
     REEF_TAPE_READ(journal, &own.entry);
     own.time_ns = reef_step_by(&partners->last_ns, own.entry.time_step);
     own.call = reef_ticket_of(partners->calls, own.entry.call);

@@ -21,8 +21,8 @@ struct reef_partners *reef_partners_new(const struct reef_pairing *pairing, uint
 
 // Each reads what follows the head of its kind of entry.
 void reef_partners_read_line(struct reef_partners *partners, struct reef_tape_reader *journal);
-void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_reader *journal, uint32_t line,
-                            unsigned flags);
+void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_reader *journal,
+                            uint32_t line_number, unsigned flags);
 void reef_partners_read_staging(struct reef_partners *partners, struct reef_tape_reader *journal);
 
 // Settles the ends that have no partner, and frees all.

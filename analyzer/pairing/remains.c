@@ -57,9 +57,9 @@ static void clear_thread(struct reef_thread_remains *thread)
     g_free(thread->unfinished);
 }
 
-void reef_leave_remains(struct reef_pairing *pairing, uint32_t index, const struct reef_last_calls *calls,
-                        const struct reef_ends *ends, const struct reef_attendances *attendances,
-                        const struct reef_unfinished *unfinished)
+void reef_leave_remains(struct reef_pairing *pairing, uint32_t process_index,
+                        const struct reef_last_calls *calls, const struct reef_ends *ends,
+                        const struct reef_attendances *attendances, const struct reef_unfinished *unfinished)
 {
     const struct reef_process *process = calls->process;
     g_auto(reef_carrier) carrier = reef_packing();
@@ -67,7 +67,7 @@ void reef_leave_remains(struct reef_pairing *pairing, uint32_t index, const stru
         const struct reef_last_call *call = &calls->by_thread[i];
         struct reef_thread_remains thread = {*call, reef_is_stuck(pairing->trace, process, call), NULL, NULL};
         if (thread.is_stuck) {
-            pairing->traits[index] |= REEF_IS_STUCK;
+            pairing->traits[process_index] |= REEF_IS_STUCK;
             pairing->is_stuck[process->first_location + i] = true;
             thread.awaited = list_awaited(call, process->first_location + i, ends, attendances);
             thread.unfinished =
@@ -82,7 +82,8 @@ void reef_leave_remains(struct reef_pairing *pairing, uint32_t index, const stru
     reef_list_memberships(attendances, memberships);
     reef_carry_array(&carrier, posted);
     reef_carry_array(&carrier, memberships);
-    reef_mail_send_parcel(pairing->mail[REEF_MAIL_REMAINS], REEF_KEY(OPEN_CALLS, index), carrier.parcel);
+    reef_mail_send_parcel(pairing->mail[REEF_MAIL_REMAINS], REEF_KEY(OPEN_CALLS, process_index),
+                          carrier.parcel);
 }
 
 void reef_leave_unreceived(const struct reef_pairing *pairing, uint32_t process, GArray *routes)

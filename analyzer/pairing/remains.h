@@ -9,9 +9,9 @@
 
 // Stage 1, before the ends and attendances are finished. It also notes who is stuck. `unfinished` may be
 // NULL.
-void reef_leave_remains(struct reef_pairing *pairing, uint32_t process, const struct reef_last_calls *calls,
-                        const struct reef_ends *ends, const struct reef_attendances *attendances,
-                        const struct reef_unfinished *unfinished);
+void reef_leave_remains(struct reef_pairing *pairing, uint32_t process_index,
+                        const struct reef_last_calls *calls, const struct reef_ends *ends,
+                        const struct reef_attendances *attendances, const struct reef_unfinished *unfinished);
 
 // Stage 3: a route for each of its sends that no receive took.
 void reef_leave_unreceived(const struct reef_pairing *pairing, uint32_t process, GArray *routes);

@@ -20,26 +20,27 @@ struct reef_scribe {
     struct reef_unfinished *unfinished; // NULL if it ended well
 };
 
-struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t index)
+struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t process_index)
 {
     const struct reef_trace *trace = pairing->trace;
-    const struct reef_process *process = reef_process_at(trace, index);
+    const struct reef_process *process = reef_process_at(trace, process_index);
     struct reef_scribe *scribe = g_new(struct reef_scribe, 1);
     *scribe = (struct reef_scribe){
         .pairing = pairing,
-        .process = index,
+        .process = process_index,
         .has_rank = process->rank != REEF_NONE,
         .journal = reef_tape_begin(pairing->spill, REEF_TAPE_BLOCK),
-        .gpus = reef_gpu_user_new(pairing, index),
-        .chains = reef_chains_new(reef_view_has_process(pairing->view, trace, index) ? pairing->view : NULL),
+        .gpus = reef_gpu_user_new(pairing, process_index),
+        .chains = reef_chains_new(reef_view_has_process(pairing->view, trace, process_index) ? pairing->view
+                                                                                             : NULL),
         .last_calls = reef_last_calls_new(process),
         .unfinished = process->ending == REEF_ENDED_WELL ? NULL : reef_unfinished_new(trace, process),
     };
     if (pairing->story)
-        scribe->holdups = reef_holdups_new(pairing->story, index, &scribe->journal, scribe->gpus);
+        scribe->holdups = reef_holdups_new(pairing->story, process_index, &scribe->journal, scribe->gpus);
     scribe->messages =
-        reef_message_letters_new(pairing, index, &scribe->journal, scribe->holdups, scribe->chains);
-    scribe->collectives = reef_attendances_new(pairing, index, &scribe->journal, scribe->holdups);
+        reef_message_letters_new(pairing, process_index, &scribe->journal, scribe->holdups, scribe->chains);
+    scribe->collectives = reef_attendances_new(pairing, process_index, &scribe->journal, scribe->holdups);
     return scribe;
 }
 

@@ -6,7 +6,7 @@
 
 struct reef_scribe;
 
-struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t process);
+struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t process_index);
 
 // `span` is the one that the event ends, or NULL.
 void reef_scribe_see(struct reef_scribe *scribe, const struct reef_location_reader *reader,

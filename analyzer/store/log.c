@@ -100,10 +100,13 @@ void reef_log_cache_free(struct reef_log_cache *cache)
     g_free(cache);
 }
 
-// Trails and holdups of one location may be a power of two apart, so the width takes part.
+// Trails and holdups of one location may be a power of two apart, so the width takes part. So may neighbours
+// in a grid of ranks, so each round through the slots starts elsewhere.
 static inline struct slot *slot_for(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
 {
-    size_t number = (uintptr_t)log / sizeof *log * 2 + (log->width & 1);
+    enum { ROUND_BITS = 9, ROUND_STEP = 197 };
+    size_t number = (uintptr_t)log / sizeof *log;
+    number = 2 * (number + (number >> ROUND_BITS) * ROUND_STEP) + (log->width & 1);
     return &cache->slots[(2 * number + (block & 1)) & cache->mask];
 }
 

@@ -91,9 +91,8 @@ static void empty_parcel(struct reef_mail *mail, struct route *route, GByteArray
     g_byte_array_unref(parcel);
 }
 
-static void exchange(struct reef_mail *mail, struct route *routes)
+static void exchange(struct reef_mail *mail, struct route *routes, uint32_t members)
 {
-    uint32_t members = reef_crew_size();
     g_autofree GByteArray **parcels = g_new(GByteArray *, members);
     for (uint64_t has_more = true; has_more; reef_crew_max(&has_more, 1)) {
         has_more = false;
@@ -109,8 +108,9 @@ static void exchange(struct reef_mail *mail, struct route *routes)
 
 static void forward(struct reef_mail *mail, reef_addressee *member_at, const void *context)
 {
-    g_autofree struct route *routes = g_new(struct route, reef_crew_size());
-    for (uint32_t i = 0; i < reef_crew_size(); i++)
+    uint32_t members = reef_crew_size();
+    g_autofree struct route *routes = g_new0(struct route, members);
+    for (uint32_t i = 0; i < members; i++)
         routes[i] = (struct route){.outgoing = g_array_new(FALSE, FALSE, sizeof(struct reef_letter)),
                                    .incoming = reef_tape_begin(mail->spill, REEF_TAPE_BLOCK)};
     struct reef_letter *letters = (struct reef_letter *)(void *)mail->letters->data;
@@ -123,8 +123,8 @@ static void forward(struct reef_mail *mail, reef_addressee *member_at, const voi
             g_array_append_val(routes[member].outgoing, letters[i]);
     }
     g_array_set_size(mail->letters, kept);
-    exchange(mail, routes);
-    for (uint32_t i = 0; i < reef_crew_size(); i++)
+    exchange(mail, routes, members);
+    for (uint32_t i = 0; i < members; i++)
         g_array_unref(routes[i].outgoing);
 }
 
