@@ -125,7 +125,8 @@ static void read_events(const struct reef_summaries *summaries, struct worker *w
     for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); events++) {
         EACH_KIND(i, summaries->listeners[reader->location->kind == REEF_LOCATION_STREAM][event->type])
         kinds[i]->see(states[i], reader, event);
-        const struct reef_span *span = spans ? reef_spans_see(spans, reader, event) : NULL;
+        const struct reef_span *span =
+            spans && reef_may_bound_span(reader, event) ? reef_spans_see(spans, reader, event) : NULL;
         EACH_KIND(i, span ? summaries->span_listeners : 0)
         kinds[i]->see_span(states[i], reader, span);
         if (trails)

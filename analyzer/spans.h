@@ -55,6 +55,14 @@ static inline enum reef_family reef_family_of(const struct reef_location_reader 
     return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->family;
 }
 
+// False for most events of a thread, which reef_spans_see then need not see.
+static inline bool reef_may_bound_span(const struct reef_location_reader *reader,
+                                       const struct reef_event *event)
+{
+    return reader->location->is_gpu || ((event->type == REEF_ENTER || event->type == REEF_LEAVE) &&
+                                        reef_family_of(reader, event) == REEF_FAMILY_CUDA_CALL);
+}
+
 static inline bool reef_is_within_nccl(const struct reef_location_reader *reader)
 {
     return reader->depth > 0 &&

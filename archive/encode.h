@@ -10,6 +10,8 @@
 #ifndef REEF_INLINE
 #define REEF_INLINE static inline __attribute__((always_inline))
 #endif
+// For a branch of a function that sees every event, so that its other branches need save no registers.
+#define REEF_APART static __attribute__((noinline))
 #define REEF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };

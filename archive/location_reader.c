@@ -415,7 +415,7 @@ static struct reef_event *next_in_window(struct reef_location_reader *reader)
     return reader->depth > 0 ? close_innermost(reader) : NULL;
 }
 
-static __attribute__((noinline)) struct reef_event *next_with_care(struct reef_location_reader *reader)
+REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader)
 {
     reader->sole = NULL;
     if (REEF_UNLIKELY(!reader->begun || reader->edges))

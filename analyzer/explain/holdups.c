@@ -52,8 +52,8 @@ void reef_await_signal(struct reef_holdups *holdups, uint32_t location, uint64_t
     REEF_TAPE_WRITE(holdups->journal, struct reef_await_entry, signal);
 }
 
-static void write_call(struct reef_holdups *holdups, struct reef_calling_thread *thread,
-                       const struct reef_holdup *since, uint64_t end_ns)
+REEF_APART void write_call(struct reef_holdups *holdups, struct reef_calling_thread *thread,
+                           const struct reef_holdup *since, uint64_t end_ns)
 {
     REEF_JOURNAL_HEAD(holdups->journal, REEF_ENTRY_CALL, since->polls, (uint64_t)(thread - holdups->threads));
     REEF_TAPE_WRITE(holdups->journal, struct reef_call_entry, reef_step_to(&thread->last_ns, since->begin_ns),
@@ -134,8 +134,8 @@ static void see_region(struct reef_holdups *holdups, const struct reef_location_
 }
 
 // Until a thread begins, it depends on its process's first. Those that MPI and CUDA start lead nowhere.
-static void begin_thread(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                         uint64_t begin_ns)
+REEF_APART void begin_thread(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                             uint64_t begin_ns)
 {
     struct reef_story *story = holdups->story;
     uint32_t first = reader->process->first_location;
@@ -188,25 +188,19 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
     g_hash_table_remove(holdups->ended_threads, &key);
 }
 
-void reef_holdups_see(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                      const struct reef_event *event)
+void reef_holdups_see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                             const struct reef_event *event)
 {
-    if (reader->location->kind == REEF_LOCATION_STREAM && holdups->gpus)
-        reef_see_stream(holdups, reader, event);
-    if (reader->location->kind != REEF_LOCATION_THREAD)
-        return;
     if (G_UNLIKELY(!reef_thread_at(holdups, reader->id)->has_begun))
         begin_thread(holdups, reader, event->time);
-    switch (event->type) {
-    case REEF_ENTER:
-    case REEF_LEAVE:
-        see_region(holdups, reader, event);
-        break;
-    case REEF_THREAD_END:
-    case REEF_THREAD_WAIT:
+    see_region(holdups, reader, event);
+}
+
+void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                            const struct reef_event *event)
+{
+    if (!reef_thread_at(holdups, reader->id)->has_begun)
+        begin_thread(holdups, reader, event->time);
+    if (event->type == REEF_THREAD_END || event->type == REEF_THREAD_WAIT)
         see_join(holdups, reader, event);
-        break;
-    default:
-        break;
-    }
 }

@@ -37,9 +37,11 @@ struct reef_holdups {
 struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process_index,
                                       struct reef_tape_writer *journal, struct reef_gpu_user *gpus);
 
-// After messages and collectives have seen the event.
-void reef_holdups_see(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                      const struct reef_event *event);
+// For a thread's Enter or Leave, and for its other events, after messages and collectives have seen them.
+void reef_holdups_see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                             const struct reef_event *event);
+void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                            const struct reef_event *event);
 
 // Closes the process's logs, and frees all.
 void reef_holdups_finish(struct reef_holdups *holdups);
@@ -47,6 +49,13 @@ void reef_holdups_finish(struct reef_holdups *holdups);
 static inline struct reef_calling_thread *reef_thread_at(struct reef_holdups *holdups, uint32_t location)
 {
     return &holdups->threads[location - holdups->first_location];
+}
+
+// False for most of a thread's other events, which then need not be shown.
+static inline bool reef_holdups_want(struct reef_holdups *holdups, uint32_t location, uint8_t type)
+{
+    return type == REEF_THREAD_END || type == REEF_THREAD_WAIT ||
+           !reef_thread_at(holdups, location)->has_begun;
 }
 
 static inline uint32_t reef_call_depth(struct reef_holdups *holdups, uint32_t location)

@@ -81,7 +81,7 @@ static void add_stretch(const struct reef_story *story, struct reef_log *log, ui
     REEF_LOG(story->spill, log, end_ns, end_ns - begin_ns);
 }
 
-static bool has(const struct reef_event *event, enum reef_attribute_id attribute)
+static bool has_attribute(const struct reef_event *event, enum reef_attribute_id attribute)
 {
     return reef_event_attribute(event, attribute, UINT64_MAX) != UINT64_MAX;
 }
@@ -89,11 +89,11 @@ static bool has(const struct reef_event *event, enum reef_attribute_id attribute
 static uint8_t traits_of_copy(const struct reef_event *copy)
 {
     // Other tools, which give no correlation either, do not tell pinned memory from pageable.
-    bool is_pageable = has(copy, REEF_ATTRIBUTE_CORRELATION) &&
+    bool is_pageable = has_attribute(copy, REEF_ATTRIBUTE_CORRELATION) &&
                        (reef_memory_of(copy, REEF_ATTRIBUTE_FROM_MEMORY) == REEF_HOST ||
                         reef_memory_of(copy, REEF_ATTRIBUTE_TO_MEMORY) == REEF_HOST);
     return (copy->field[REEF_TRANSFER_BYTES] >= REEF_SMALL_COPY ? REEF_TRAIT_LARGE : 0) |
-           (has(copy, REEF_ATTRIBUTE_OWNER) ? REEF_TRAIT_FOR_MESSAGE : 0) |
+           (has_attribute(copy, REEF_ATTRIBUTE_OWNER) ? REEF_TRAIT_FOR_MESSAGE : 0) |
            (is_pageable ? REEF_TRAIT_PAGEABLE : 0);
 }
 
@@ -108,11 +108,11 @@ static void begin_work(struct reef_trail_writer *writer, struct reef_trail *trai
     trail->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
     if (event->type == REEF_ENTER) {
         uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
-        trail->open =
-            (struct reef_activity_key){.region = region,
-                                       .kind = REEF_ACTIVITY_GPU_REGION,
-                                       .traits = has(event, REEF_ATTRIBUTE_GRAPH) ? REEF_TRAIT_IN_GRAPH : 0,
-                                       .changes = writer->changes[region]};
+        trail->open = (struct reef_activity_key){
+            .region = region,
+            .kind = REEF_ACTIVITY_GPU_REGION,
+            .traits = has_attribute(event, REEF_ATTRIBUTE_GRAPH) ? REEF_TRAIT_IN_GRAPH : 0,
+            .changes = writer->changes[region]};
         trail->bytes = 0;
         if (writer->kernels_running++ == 0)
             writer->busy_since_ns = event->time;
@@ -143,8 +143,8 @@ static void end_work(struct reef_trail_writer *writer, struct reef_trail *trail,
     trail->open.kind = REEF_ACTIVITY_NOT_BEGUN;
 }
 
-static void see_stream(struct reef_trail_writer *writer, struct reef_trail *trail,
-                       const struct reef_event *event)
+REEF_APART void see_stream(struct reef_trail_writer *writer, struct reef_trail *trail,
+                           const struct reef_event *event)
 {
     bool begins = reef_begins_gpu_work(event);
     if ((begins || reef_ends_gpu_work(event)) && trail->open.kind != REEF_ACTIVITY_NOT_BEGUN)
@@ -153,8 +153,20 @@ static void see_stream(struct reef_trail_writer *writer, struct reef_trail *trai
         begin_work(writer, trail, event);
 }
 
-static void see_step(struct reef_trail_writer *writer, const struct reef_event *event)
+REEF_INLINE void see_trail(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
+                           const struct reef_event *event)
 {
+    struct reef_trail *trail = &writer->trails[reader->id - writer->process->first_location];
+    if (reader->location->kind == REEF_LOCATION_THREAD)
+        reef_trail_see_thread(writer, trail, reader, event);
+    else if (reader->location->kind == REEF_LOCATION_STREAM)
+        see_stream(writer, trail, event);
+}
+
+REEF_APART void see_step_and_trail(struct reef_trail_writer *writer,
+                                   const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    see_trail(writer, reader, event);
     if (event->type == REEF_ENTER && writer->steps_open++ == 0)
         writer->step_since_ns = event->time;
     else if (event->type == REEF_LEAVE && --writer->steps_open == 0)
@@ -164,14 +176,11 @@ static void see_step(struct reef_trail_writer *writer, const struct reef_event *
 void reef_trail_writer_see(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
                            const struct reef_event *event)
 {
-    struct reef_trail *trail = &writer->trails[reader->id - writer->process->first_location];
-    if (reader->location->kind == REEF_LOCATION_THREAD)
-        reef_trail_see_thread(writer, trail, reader, event);
-    else if (reader->location->kind == REEF_LOCATION_STREAM)
-        see_stream(writer, trail, event);
-    if (writer->is_step && (event->type == REEF_ENTER || event->type == REEF_LEAVE) &&
+    if (G_UNLIKELY(writer->is_step) && (event->type == REEF_ENTER || event->type == REEF_LEAVE) &&
         writer->is_step[event->field[REEF_REGION_FIELD]])
-        see_step(writer, event);
+        see_step_and_trail(writer, reader, event);
+    else
+        see_trail(writer, reader, event);
 }
 
 void reef_trail_writer_end(struct reef_trail_writer *writer)

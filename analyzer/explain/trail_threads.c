@@ -27,8 +27,8 @@ static void add_function(struct reef_trail_writer *writer, struct reef_trail *tr
 
 // A sample names the code back to the one before. Most stretches are too short to hold one: they take the
 // name that was last seen before the same call.
-static void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail,
-                             struct reef_key place, uint64_t end_ns)
+REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                 struct reef_key place, uint64_t end_ns)
 {
     uint32_t region = place.part[0];
     struct reef_activity_key nameless = {NULL, region, place.part[2], REEF_ACTIVITY_OFF_CPU,
@@ -136,8 +136,8 @@ static void note_call(struct reef_trail_writer *writer, const struct reef_trail 
                                                 .lasts = launching == REEF_LAUNCHES_GRAPH});
 }
 
-static void see_region(struct reef_trail_writer *writer, struct reef_trail *trail,
-                       const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_APART void see_region(struct reef_trail_writer *writer, struct reef_trail *trail,
+                           const struct reef_location_reader *reader, const struct reef_event *event)
 {
     uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
     bool enters = event->type == REEF_ENTER;
@@ -170,15 +170,9 @@ static void note_send(struct reef_trail *trail, const struct reef_event *send)
     trail->sent_large = send->field[REEF_MESSAGE_BYTES] >= REEF_SMALL_MESSAGE;
 }
 
-void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
+REEF_INLINE void see_event(struct reef_trail_writer *writer, struct reef_trail *trail,
                            const struct reef_location_reader *reader, const struct reef_event *event)
 {
-    if (G_UNLIKELY(!trail->has_begun)) {
-        trail->has_begun = true;
-        trail->period_ns = period_of(writer);
-        trail->glimpses = reef_glimpses_new(writer->story, writer->reading, reader->id);
-        reef_glimpses_next(trail->glimpses, &trail->glimpse);
-    }
     switch (event->type) {
     case REEF_ENTER:
     case REEF_LEAVE:
@@ -210,6 +204,25 @@ void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *
     default:
         break;
     }
+}
+
+REEF_APART void see_first_event(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    trail->has_begun = true;
+    trail->period_ns = period_of(writer);
+    trail->glimpses = reef_glimpses_new(writer->story, writer->reading, reader->id);
+    reef_glimpses_next(trail->glimpses, &trail->glimpse);
+    see_event(writer, trail, reader, event);
+}
+
+void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
+                           const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    if (G_LIKELY(trail->has_begun))
+        see_event(writer, trail, reader, event);
+    else
+        see_first_event(writer, trail, reader, event);
 }
 
 void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *trail, uint64_t end_ns)

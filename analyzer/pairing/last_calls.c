@@ -23,8 +23,8 @@ void reef_last_calls_free(struct reef_last_calls *calls)
 }
 
 // `depth` counts the regions around it. The CUDA calls that MPI and NCCL make are part of their own.
-static bool is_followed(const struct reef_location_reader *reader, const struct reef_event *event,
-                        uint32_t depth)
+REEF_INLINE bool is_followed(const struct reef_location_reader *reader, const struct reef_event *event,
+                             uint32_t depth)
 {
     enum reef_family family = reef_family_of(reader, event);
     if (family != REEF_FAMILY_CUDA_CALL)
@@ -35,9 +35,12 @@ static bool is_followed(const struct reef_location_reader *reader, const struct 
     return around != REEF_FAMILY_MPI && around != REEF_FAMILY_NCCL;
 }
 
-static void see_leave(struct reef_last_call *call, const struct reef_location_reader *reader,
-                      const struct reef_event *event)
+void reef_last_calls_see_leave(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
 {
+    if (!is_followed(reader, event, reader->depth))
+        return;
+    struct reef_last_call *call = reef_last_call_of(calls, reader);
     bool polls = reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 0) > 0;
     if (polls && !call->is_polling)
         call->polling_ns = call->entered_ns;
@@ -54,39 +57,25 @@ static void see_leave(struct reef_last_call *call, const struct reef_location_re
     }
 }
 
-void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
-                         const struct reef_event *event)
+void reef_last_calls_see_enter(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
 {
-    struct reef_last_call *call = &calls->by_thread[reader->id - calls->process->first_location];
-    switch (event->type) {
-    case REEF_ENTER:
-        if (!is_followed(reader, event, reader->depth - 1))
-            break;
-        call->region = (uint32_t)event->field[REEF_REGION_FIELD];
-        call->site = event->site;
-        call->entered_ns = event->time;
-        call->sends = call->probes = false;
-        call->nccl_comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
-        call->request_count = 0;
-        break;
-    case REEF_LEAVE:
-        if (is_followed(reader, event, reader->depth))
-            see_leave(call, reader, event);
-        break;
-    case REEF_MPI_SEND:
-        call->sends = true;
-        call->send = reef_route_of_message(reader, event);
-        break;
-    case REEF_MPI_IRECV_REQUEST:
-    case REEF_MPI_REQUEST_TEST:
-        if (call->request_count == call->request_room)
-            call->requests =
-                g_renew(uint64_t, call->requests, call->request_room = 2 * call->request_room + 8);
-        call->requests[call->request_count++] = event->field[REEF_REQUEST_FIELD];
-        break;
-    default:
-        break;
-    }
+    if (!is_followed(reader, event, reader->depth - 1))
+        return;
+    struct reef_last_call *call = reef_last_call_of(calls, reader);
+    call->region = (uint32_t)event->field[REEF_REGION_FIELD];
+    call->site = event->site;
+    call->entered_ns = event->time;
+    call->sends = call->probes = false;
+    call->nccl_comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
+    call->request_count = 0;
+}
+
+void reef_last_call_add_request(struct reef_last_call *call, uint64_t request)
+{
+    if (call->request_count == call->request_room)
+        call->requests = g_renew(uint64_t, call->requests, call->request_room = 2 * call->request_room + 8);
+    call->requests[call->request_count++] = request;
 }
 
 bool reef_is_stuck(const struct reef_trace *trace, const struct reef_process *process,

@@ -33,8 +33,30 @@ struct reef_last_calls {
 
 struct reef_last_calls *reef_last_calls_new(const struct reef_process *process);
 void reef_last_calls_free(struct reef_last_calls *calls);
-void reef_last_calls_see(struct reef_last_calls *calls, const struct reef_location_reader *reader,
-                         const struct reef_event *event);
+void reef_last_calls_see_enter(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                               const struct reef_event *event);
+void reef_last_calls_see_leave(struct reef_last_calls *calls, const struct reef_location_reader *reader,
+                               const struct reef_event *event);
+void reef_last_call_add_request(struct reef_last_call *call, uint64_t request);
+
+static inline struct reef_last_call *reef_last_call_of(struct reef_last_calls *calls,
+                                                       const struct reef_location_reader *reader)
+{
+    return &calls->by_thread[reader->id - calls->process->first_location];
+}
+
+static inline void reef_last_calls_see_other(struct reef_last_calls *calls,
+                                             const struct reef_location_reader *reader,
+                                             const struct reef_event *event)
+{
+    if (event->type == REEF_MPI_SEND) {
+        struct reef_last_call *call = reef_last_call_of(calls, reader);
+        call->sends = true;
+        call->send = reef_route_of_message(reader, event);
+    } else if (event->type == REEF_MPI_IRECV_REQUEST || event->type == REEF_MPI_REQUEST_TEST) {
+        reef_last_call_add_request(reef_last_call_of(calls, reader), event->field[REEF_REQUEST_FIELD]);
+    }
+}
 
 bool reef_is_stuck(const struct reef_trace *trace, const struct reef_process *process,
                    const struct reef_last_call *call);

@@ -1,6 +1,6 @@
 #include "analyzer/pairing/scribe.h"
 
-#include "analyzer/explain/holdups.h"
+#include "analyzer/explain/gpu_holdups.h"
 #include "analyzer/pairing/gpu_sharing.h"
 #include "analyzer/pairing/message_letters.h"
 #include "analyzer/pairing/remains.h"
@@ -15,6 +15,7 @@ struct reef_scribe {
     struct reef_gpu_user *gpus;   // NULL without a GPU
     struct reef_chains *chains;
     struct reef_message_letters *messages;
+    struct reef_ends *ends; // of those
     struct reef_attendances *collectives;
     struct reef_last_calls *last_calls;
     struct reef_unfinished *unfinished; // NULL if it ended well
@@ -40,6 +41,7 @@ struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t proce
         scribe->holdups = reef_holdups_new(pairing->story, process_index, &scribe->journal, scribe->gpus);
     scribe->messages =
         reef_message_letters_new(pairing, process_index, &scribe->journal, scribe->holdups, scribe->chains);
+    scribe->ends = reef_ends_of(scribe->messages);
     scribe->collectives = reef_attendances_new(pairing, process_index, &scribe->journal, scribe->holdups);
     return scribe;
 }
@@ -73,31 +75,54 @@ static void see_operation(struct reef_scribe *scribe, const struct reef_location
     default:
         break;
     }
-    reef_ends_see(reef_ends_of(scribe->messages), reader, event);
+    reef_ends_see(scribe->ends, reader, event);
+}
+
+REEF_INLINE void see_region(const struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                            const struct reef_event *event)
+{
+    if (scribe->has_rank && event->type == REEF_ENTER) {
+        reef_last_calls_see_enter(scribe->last_calls, reader, event);
+    } else if (scribe->has_rank) {
+        reef_message_letters_see_leave(scribe->messages, reader, event);
+        reef_last_calls_see_leave(scribe->last_calls, reader, event);
+    }
+    if (scribe->holdups)
+        reef_holdups_see_region(scribe->holdups, reader, event);
+}
+
+REEF_INLINE void see_other(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                           const struct reef_event *event)
+{
+    if (scribe->has_rank) {
+        see_operation(scribe, reader, event);
+        reef_last_calls_see_other(scribe->last_calls, reader, event);
+    }
+    if (scribe->holdups && reef_holdups_want(scribe->holdups, reader->id, event->type))
+        reef_holdups_see_other(scribe->holdups, reader, event);
 }
 
 void reef_scribe_see(struct reef_scribe *scribe, const struct reef_location_reader *reader,
                      const struct reef_event *event, const struct reef_span *span)
 {
-    if (scribe->gpus)
+    bool is_region = event->type == REEF_ENTER || event->type == REEF_LEAVE;
+    bool is_stream = reader->location->kind == REEF_LOCATION_STREAM;
+    if (scribe->gpus && (is_region || is_stream))
         reef_gpu_user_see(scribe->gpus, reader, event);
     if (span && scribe->has_rank)
         see_span(scribe, reader, span);
-    if (reader->location->kind == REEF_LOCATION_THREAD && scribe->has_rank) {
-        if (event->type != REEF_ENTER && event->type != REEF_LEAVE)
-            see_operation(scribe, reader, event);
-        else if (event->type == REEF_LEAVE)
-            reef_message_letters_see_leave(scribe->messages, reader, event);
-        reef_last_calls_see(scribe->last_calls, reader, event);
-    }
-    if (scribe->holdups)
-        reef_holdups_see(scribe->holdups, reader, event);
+    if (reader->location->kind == REEF_LOCATION_THREAD && is_region)
+        see_region(scribe, reader, event);
+    else if (reader->location->kind == REEF_LOCATION_THREAD)
+        see_other(scribe, reader, event);
+    else if (is_stream && scribe->holdups && scribe->holdups->gpus)
+        reef_see_stream(scribe->holdups, reader, event);
 }
 
 void reef_scribe_finish(struct reef_scribe *scribe)
 {
     struct reef_pairing *pairing = scribe->pairing;
-    const struct reef_ends *ends = reef_ends_of(scribe->messages);
+    const struct reef_ends *ends = scribe->ends;
     uint64_t *traits = &pairing->traits[scribe->process];
     *traits =
         (reef_ends_are_uncertain(ends) ? REEF_IS_UNCERTAIN : 0) | (scribe->has_gaps ? REEF_HAS_GAPS : 0);
