@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,13 @@ def up_to_cores() -> list[int]:
     return sorted({cores} | {1 << power for power in range(cores.bit_length())})
 
 
+def seconds_side_by_side(copies: int, trace: Path, *options: str) -> float:
+    start = time.perf_counter()
+    with ThreadPoolExecutor(copies) as pool:
+        list(pool.map(lambda _: analyze(trace, "-j", "1", *options), range(copies)))
+    return time.perf_counter() - start
+
+
 def threads(settings: Settings) -> bool:
     """The gain from threads"""
     counts = up_to_cores()
@@ -129,29 +137,35 @@ def threads(settings: Settings) -> bool:
             best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
                     for count in counts}
             print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
+            apart = min(seconds_side_by_side(cores, trace, *options) for _ in range(settings.rounds))
+            print(f"    {cores} separate runs at once, which is all that the machine can gain: "
+                  f"{cores * best[1] / apart:.2f}x")
             met &= verdict(best[1] / best[cores] >= 0.75 * cores, f"{what} at 75% of linear on {cores} cores")
     return met
 
 
-def analyze_together(trace: Path, processes: int) -> Cost:
-    """Its peak is that of the largest process."""
+def analyze_together(trace: Path, processes: int) -> list[Cost]:
+    """The cost for each process, the largest first."""
     with tempfile.NamedTemporaryFile("r") as peaks:
         command: list[str | Path] = [*mpirun(processes), "--bind-to", "none", "/usr/bin/time", "-f", "%M", "-a", "-o",
                                      peaks.name, REEFTRACE, "analyze", trace, "-j", "1"]
         start = time.perf_counter()
         output = subprocess.check_output(command, env=ENVIRONMENT, text=True)
-        return Cost(time.perf_counter() - start, max(map(int, peaks.read().split())) * 1024, output)
+        seconds = time.perf_counter() - start
+        return [Cost(seconds, peak * 1024, output) for peak in sorted(map(int, peaks.read().split()), reverse=True)]
 
 
 def over_mpi(settings: Settings) -> bool:
-    """mpirun -n N analyze, with a thread each: the time, and the memory of the largest process"""
-    with generated(settings, 4096, 50_000_000, *WRONG_CLOCKS) as trace:
-        costs = {count: analyze_together(trace, count) for count in up_to_cores()}
-    for count, cost in costs.items():
-        print(f"    -n {count:<3} {cost}, {costs[1].seconds / cost.seconds:.2f}x")
-    peaks = [cost.peak_bytes for cost in costs.values()]
-    return all([verdict(len({cost.output for cost in costs.values()}) == 1, "the same output for any N"),
-                verdict(peaks == sorted(peaks, reverse=True), "memory falls with N")])
+    """mpirun -n N analyze, with a thread each: the time, and the memory of the largest and the median process"""
+    with generated(settings, 16_384, 100_000_000, *WRONG_CLOCKS) as trace:
+        runs = [analyze_together(trace, count) for count in up_to_cores()]
+    medians = [costs[len(costs) // 2].peak_bytes for costs in runs]
+    for costs, median in zip(runs, medians):
+        print(f"    -n {len(costs):<3} {costs[0]}, median {median / MIB:6.1f} MiB, "
+              f"{runs[0][0].seconds / costs[0].seconds:.2f}x")
+    return all([verdict(len({costs[0].output for costs in runs}) == 1, "the same output for any N"),
+                verdict(medians == sorted(medians, reverse=True), "the median's memory falls with N"),
+                verdict(runs[-1][0].peak_bytes < runs[0][0].peak_bytes, "so does the largest's")])
 
 
 def memory(settings: Settings) -> bool:

@@ -32,7 +32,8 @@ void reef_story_start(struct reef_story *story)
     size_t locations = trace->locations->len;
     size_t by_location = (story->change_count ? 4 : 2) * locations;
     story->log_count = by_location + 2 * (size_t)trace->processes->len;
-    story->trails = g_new0(struct reef_log, story->log_count);
+    size_t size = story->log_count * sizeof(struct reef_log);
+    story->trails = memset(aligned_alloc(sizeof(struct reef_log), size), 0, size);
     story->holdups = story->trails + locations;
     story->signals = story->change_count ? story->holdups + locations : NULL;
     story->awaits = story->change_count ? story->signals + locations : NULL;
@@ -44,7 +45,7 @@ void reef_story_clear(struct reef_story *story)
 {
     for (size_t i = 0; i < story->log_count; i++)
         reef_log_clear(&story->trails[i]);
-    g_free(story->trails);
+    free(story->trails);
     g_free(story->processes);
     g_free(story->has_polled);
     reef_activities_free(story->activities);

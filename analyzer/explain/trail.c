@@ -55,22 +55,20 @@ void reef_trail_writer_begin(struct reef_trail_writer *writer, struct reef_readi
     writer->process = reef_process_at(story->trace, process);
     writer->index = process;
     writer->is_in_view = reef_view_has_process(story->view, story->trace, process);
-    writer->own = &story->processes[process];
-    *writer->own = (struct reef_process_story){.lead = writer->process->first_location,
-                                               .work = {writer->process->begin_ns, writer->process->end_ns}};
+    writer->own = (struct reef_process_story){.lead = writer->process->first_location,
+                                              .work = {writer->process->begin_ns, writer->process->end_ns}};
     writer->trails = g_new0(struct reef_trail, writer->process->location_count);
     writer->kernels_running = writer->steps_open = 0;
     for (uint32_t i = 0; i < writer->process->location_count; i++) {
         uint32_t id = writer->process->first_location + i;
         const struct reef_location *location = reef_location_at(story->trace, id);
         struct reef_trail *trail = &writer->trails[i];
-        trail->log = &story->trails[id];
         trail->is_counted = writer->process->rank != REEF_NONE && (i == 0 || location->is_gpu);
         if (location->kind == REEF_LOCATION_STREAM)
             trail->gap = story->device_users[location->gpu.device] > 1 ? REEF_ACTIVITY_GPU_TURN
                                                                        : REEF_ACTIVITY_GPU_GAP;
         if (location->kind == REEF_LOCATION_THREAD && location->begin_ns > 0)
-            REEF_LOG(story->spill, trail->log, location->begin_ns, REEF_ACTIVITY_NOT_BEGUN);
+            REEF_LOG(story->spill, &trail->log, location->begin_ns, REEF_ACTIVITY_NOT_BEGUN);
     }
     writer->reading = reading;
 }
@@ -100,9 +98,9 @@ static uint8_t traits_of_copy(const struct reef_event *copy)
 static void begin_work(struct reef_trail_writer *writer, struct reef_trail *trail,
                        const struct reef_event *event)
 {
-    if (event->time > trail->log->last_ns)
-        REEF_LOG(writer->story->spill, trail->log, event->time, trail->gap);
-    struct reef_stretch *gpu = &writer->own->gpu;
+    if (event->time > trail->log.last_ns)
+        REEF_LOG(writer->story->spill, &trail->log, event->time, trail->gap);
+    struct reef_stretch *gpu = &writer->own.gpu;
     gpu->begin_ns = gpu->end_ns ? gpu->begin_ns : event->time;
     gpu->end_ns = event->time;
     trail->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
@@ -135,7 +133,7 @@ static void end_work(struct reef_trail_writer *writer, struct reef_trail *trail,
         trail->open.changes |= launch->changes;
     }
     struct reef_activity_totals *totals = reef_trail_extend(writer, trail, &trail->open, end_ns);
-    writer->own->gpu.end_ns = end_ns;
+    writer->own.gpu.end_ns = end_ns;
     totals->count++;
     totals->bytes += trail->bytes;
     if (trail->open.kind == REEF_ACTIVITY_GPU_REGION && --writer->kernels_running == 0)
@@ -192,12 +190,14 @@ void reef_trail_writer_end(struct reef_trail_writer *writer)
         struct reef_trail *trail = &writer->trails[i];
         if (trail->has_begun)
             reef_trail_end_thread(writer, trail, reef_location_at(story->trace, id)->end_ns);
-        reef_log_close(story->spill, trail->log);
+        reef_log_close(story->spill, &trail->log);
+        story->trails[id] = trail->log;
         if (trail->library_ns > lead_ns) {
             lead_ns = trail->library_ns;
-            writer->own->lead = id;
+            writer->own.lead = id;
         }
     }
+    story->processes[writer->index] = writer->own;
     reef_log_close(story->spill, &story->steps[writer->index]);
     reef_log_close(story->spill, &story->busy[writer->index]);
     g_hash_table_remove_all(writer->usual_code);

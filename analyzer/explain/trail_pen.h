@@ -10,9 +10,9 @@ enum { REEF_RECENT_ACTIVITIES = 1024, REEF_RECENT_PEERS = 61 };
 
 // One location's trail, as far as it is written.
 struct reef_trail {
-    struct reef_log *log;
-    bool is_counted;  // in the activities' totals
-    uint32_t changes; // those that name an open region
+    struct reef_log log; // goes to the story when the process ends
+    bool is_counted;     // in the activities' totals
+    uint32_t changes;    // those that name an open region
     // Of the open call or work, since its last stretch.
     struct reef_activity_key open;
     uint64_t messages;
@@ -44,7 +44,7 @@ struct reef_trail_writer {
     bool has_view;
     bool is_in_view;
     struct reef_activity_totals outside_view;
-    struct reef_process_story *own;
+    struct reef_process_story own;
     struct reef_trail *trails;
     uint32_t *changes; // by region
     struct reef_launches launches;
@@ -74,16 +74,16 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
     struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
     if (G_UNLIKELY(!reef_activity_is(&recent->key, key)))
         recent = reef_trail_recall(writer, *key);
-    uint64_t begin_ns = trail->log->last_ns;
+    uint64_t begin_ns = trail->log.last_ns;
     if (end_ns > begin_ns)
-        REEF_LOG(writer->story->spill, trail->log, end_ns, recent->id);
+        REEF_LOG(writer->story->spill, &trail->log, end_ns, recent->id);
     if (G_LIKELY(!writer->has_view)) {
-        recent->totals.time_ns += trail->is_counted ? trail->log->last_ns - begin_ns : 0;
+        recent->totals.time_ns += trail->is_counted ? trail->log.last_ns - begin_ns : 0;
         return &recent->totals;
     }
     const struct reef_view *view = writer->story->view;
     if (trail->is_counted && writer->is_in_view)
-        recent->totals.time_ns += reef_time_in_view(view, begin_ns, trail->log->last_ns);
+        recent->totals.time_ns += reef_time_in_view(view, begin_ns, trail->log.last_ns);
     return writer->is_in_view && reef_view_has_time(view, end_ns) ? &recent->totals : &writer->outside_view;
 }
 

@@ -40,16 +40,16 @@ REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_t
         // The same function on both sides of a pause is more likely to have lost its core than to have slept.
         uint64_t patience_ns = (seen->function == before ? 4 : 1) * (uint64_t)LONGEST_PREEMPTION_NS;
         before = seen->function;
-        if (seen->time_ns > trail->log->last_ns + seen->weight_ns + patience_ns)
+        if (seen->time_ns > trail->log.last_ns + seen->weight_ns + patience_ns)
             reef_trail_extend(writer, trail, &nameless, seen->time_ns - seen->weight_ns);
         add_function(writer, trail, region, seen->function, seen->changes, seen->time_ns);
         usual = usual ? usual : reef_keyed_ensure(writer->usual_code, place, sizeof *usual);
         *usual = (struct usual_code){place, seen->function, seen->changes};
     }
-    if (end_ns <= trail->log->last_ns)
+    if (end_ns <= trail->log.last_ns)
         return;
     // Samples can come late, but the next one tells for how long the thread was off the CPU at most.
-    uint64_t resting_ns = MIN(end_ns - trail->log->last_ns, trail->glimpse.resting_ns);
+    uint64_t resting_ns = MIN(end_ns - trail->log.last_ns, trail->glimpse.resting_ns);
     bool rests = trail->period_ns && resting_ns > 2 * trail->period_ns + (usual ? LONGEST_PREEMPTION_NS : 0);
     nameless.kind = rests ? REEF_ACTIVITY_OFF_CPU : REEF_ACTIVITY_CODE;
     if (usual && !rests)
@@ -63,7 +63,7 @@ REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *t
 {
     if (trail->glimpses || trail->period_ns)
         add_sampled_code(writer, trail, REEF_KEY(region, next, site), end_ns);
-    else if (end_ns > trail->log->last_ns)
+    else if (end_ns > trail->log.last_ns)
         reef_trail_extend(
             writer, trail,
             &(struct reef_activity_key){NULL, region, site, REEF_ACTIVITY_CODE, .changes = trail->changes},
@@ -79,7 +79,7 @@ static void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
     bool polls = writer->story->habits[call->region] & REEF_POLLS;
     enum reef_family family = reef_region_at(writer->story->trace, call->region)->family;
     if (family == REEF_FAMILY_MPI || family == REEF_FAMILY_CUDA_CALL)
-        trail->library_ns += end_ns - MIN(trail->log->last_ns, end_ns);
+        trail->library_ns += end_ns - MIN(trail->log.last_ns, end_ns);
     for (struct reef_glimpse *seen = &trail->glimpse; seen->time_ns <= end_ns;
          reef_glimpses_next(trail->glimpses, seen)) {
         if (polls && !seen->computes)
@@ -123,9 +123,9 @@ static void note_call(struct reef_trail_writer *writer, const struct reef_trail 
     uint16_t habits = writer->story->habits[region];
     enum reef_launching launching = reef_region_at(writer->story->trace, region)->launching;
     if (event->type == REEF_LEAVE && habits & REEF_STARTS_MPI)
-        writer->own->work.begin_ns = event->time;
+        writer->own.work.begin_ns = event->time;
     if (event->type == REEF_ENTER && habits & REEF_ENDS_MPI)
-        writer->own->work.end_ns = event->time;
+        writer->own.work.end_ns = event->time;
     if (event->type == REEF_ENTER && launching != REEF_LAUNCHES_NOTHING)
         reef_launches_add(&writer->launches,
                           &(struct reef_launch){.correlation = (uint32_t)reef_event_attribute(
@@ -161,7 +161,7 @@ static void note_send(struct reef_trail *trail, const struct reef_event *send)
 {
     enum { BRIEF_NS = 50000 };
     uint32_t peer = (uint32_t)send->field[REEF_MESSAGE_PEER];
-    uint64_t outside_ns = trail->log->last_ns - trail->library_ns;
+    uint64_t outside_ns = trail->log.last_ns - trail->library_ns;
     struct reef_last_send *last = &trail->last_sends[peer % REEF_RECENT_PEERS];
     trail->repeats += last->peer_plus_one == peer + 1 && outside_ns - last->outside_ns <= BRIEF_NS;
     *last = (struct reef_last_send){peer + 1, outside_ns};
@@ -230,5 +230,5 @@ void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *
     add_code(writer, trail, REEF_NONE, REEF_NONE, REEF_NONE, end_ns);
     g_clear_pointer(&trail->glimpses, reef_glimpses_free);
     reef_glimpses_next(NULL, &trail->glimpse);
-    reef_log_close(writer->story->spill, trail->log);
+    reef_log_close(writer->story->spill, &trail->log);
 }

@@ -16,7 +16,9 @@ struct reef_log {
     uint16_t tail_room;
     uint8_t width;
     _Atomic uint8_t whereabouts; // enum reef_whereabouts
+    uint8_t padding[30];         // to a line of the cache, since other threads write its neighbours
 };
+_Static_assert(sizeof(struct reef_log) == 64, "a line of the cache");
 
 // A log that another member of the crew wrote comes here bit by bit.
 enum reef_whereabouts { REEF_LOG_IS_HERE, REEF_LOG_IS_AWAY, REEF_LOG_IS_BORROWED };
