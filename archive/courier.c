@@ -118,6 +118,16 @@ void reef_courier_await(struct reef_delivery *delivery)
     g_free(delivery);
 }
 
+bool reef_courier_has_delivered(struct reef_delivery *delivery)
+{
+    bool is_done = true;
+    enter();
+    for (guint i = 0; is_done && i < delivery->count; i++)
+        is_done = courier.mpi->is_done(&delivery->pieces[i].request);
+    leave();
+    return is_done;
+}
+
 static reef_mpi_request receive_into(GByteArray *parcel, struct reef_mpi_envelope envelope)
 {
     guint at = parcel->len;

@@ -38,6 +38,7 @@ void reef_courier_fail(const char *message);
 // The parcel must stay as it is until the delivery has been awaited.
 struct reef_delivery *reef_courier_send(uint32_t member, int tag, const GByteArray *parcel);
 void reef_courier_await(struct reef_delivery *delivery);
+bool reef_courier_has_delivered(struct reef_delivery *delivery); // then awaiting takes no time
 GByteArray *reef_courier_receive(uint32_t member, int tag);
 
 // Whether anybody has sent a parcel with that tag, and who.

@@ -2,8 +2,6 @@
 
 #include "archive/courier.h"
 
-#include <stdatomic.h>
-
 uint32_t reef_crew_size(void)
 {
     return (uint32_t)reef_courier_world()->size;
@@ -159,72 +157,4 @@ void reef_crew_sum(uint64_t *numbers, size_t count)
 void reef_crew_max(uint64_t *numbers, size_t count)
 {
     combine_numbers(numbers, count, keep_larger);
-}
-
-// A question travels with the tag for its answer at its end. A crew of one has no thread for its desk.
-static struct {
-    reef_crew_answer *answer;
-    void *context;
-    GThread *thread;
-    atomic_bool is_open;
-    GMutex answering;
-    GMutex asking;
-    unsigned questions;
-} desk;
-
-static GByteArray *answer_and_free(GByteArray *question)
-{
-    g_mutex_lock(&desk.answering);
-    GByteArray *answer = desk.answer(desk.context, question);
-    g_mutex_unlock(&desk.answering);
-    g_byte_array_unref(question);
-    return or_empty(answer);
-}
-
-static void *serve(void *unused)
-{
-    for (int64_t idle_since_us = g_get_monotonic_time(); desk.is_open;) {
-        uint32_t member;
-        if (!reef_courier_peek(REEF_TAG_QUESTION, &member)) {
-            reef_courier_pause(idle_since_us);
-            continue;
-        }
-        GByteArray *question = reef_courier_receive(member, REEF_TAG_QUESTION);
-        int tag;
-        memcpy(&tag, question->data + question->len - sizeof tag, sizeof tag);
-        send_and_free(member, tag,
-                      answer_and_free(g_byte_array_set_size(question, question->len - sizeof tag)));
-        idle_since_us = g_get_monotonic_time();
-    }
-    return unused;
-}
-
-void reef_crew_open_desk(reef_crew_answer *answer, void *context)
-{
-    desk.answer = answer;
-    desk.context = context;
-    desk.is_open = true;
-    if (reef_crew_size() > 1)
-        desk.thread = g_thread_new("desk", serve, NULL);
-}
-
-void reef_crew_close_desk(void)
-{
-    reef_crew_meet();
-    desk.is_open = false;
-    g_clear_pointer(&desk.thread, g_thread_join);
-    // No question for the next desk may reach this one.
-    reef_crew_meet();
-}
-
-GByteArray *reef_crew_ask(uint32_t member, GByteArray *question)
-{
-    question = or_empty(question);
-    if (member == reef_crew_member())
-        return answer_and_free(question);
-    g_mutex_lock(&desk.asking);
-    int tag = REEF_TAG_FIRST_ANSWER + (int)(desk.questions++ % (REEF_TAG_LAST - REEF_TAG_FIRST_ANSWER));
-    send_and_free(member, REEF_TAG_QUESTION, g_byte_array_append(question, (void *)&tag, sizeof tag));
-    g_mutex_unlock(&desk.asking);
-    return reef_courier_receive(member, tag);
 }

@@ -28,7 +28,7 @@ struct reef_share {
 struct reef_share reef_share_of(uint32_t member, uint32_t items);
 uint32_t reef_owner_of(uint32_t item, uint32_t items);
 
-// The rest is for one thread at a time, except for asking.
+// The rest is for one thread at a time.
 
 // Parcels from one member to another keep their order. Sending may wait for the receiver.
 void reef_crew_send(uint32_t member, GByteArray *parcel);
@@ -53,14 +53,5 @@ GByteArray *reef_crew_join(GByteArray *parcel); // end to end
 
 // Returns once all have called it, and so never after a member has failed.
 void reef_crew_meet(void);
-
-// While the desks are open, a thread of each member answers the others. They close once all want them to.
-typedef GByteArray *reef_crew_answer(void *context, const GByteArray *question);
-void reef_crew_open_desk(reef_crew_answer *answer, void *context);
-void reef_crew_close_desk(void);
-
-// For any thread, while the desks are open. A desk gives one answer at a time, also to its own member, and
-// must not ask.
-GByteArray *reef_crew_ask(uint32_t member, GByteArray *question);
 
 #endif

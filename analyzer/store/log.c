@@ -1,6 +1,7 @@
 #include "analyzer/store/log.h"
 
 #include "analyzer/store/log_loans.h"
+#include "archive/desk.h"
 
 struct slot {
     const struct reef_log *log;
@@ -112,6 +113,8 @@ static inline struct slot *slot_for(struct reef_log_cache *cache, const struct r
 
 static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block, struct slot *slot)
 {
+    if (cache->loans)
+        reef_desk_tend();
     uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
     struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
                                        ? log->blocks[block]

@@ -1,11 +1,11 @@
 #include "analyzer/store/log_loans.h"
 
 #include "analyzer/store/carrier.h"
-#include "archive/crew.h"
+#include "archive/desk.h"
 
 // Asking takes long, and a block's neighbours are likely to be needed too.
 enum { BLOCKS_A_LOAN = 32 };
-#define LIST_OF_BLOCKS UINT64_MAX
+#define LIST_OF_BLOCKS UINT64_MAX // a short log comes whole with it
 
 struct reef_log_loans {
     struct reef_log_shelf shelf;
@@ -37,7 +37,9 @@ static GByteArray *lend(void *context, const GByteArray *question)
     struct reef_carrier carrier = reef_packing();
     if (request.first_block == LIST_OF_BLOCKS) {
         carry_list(&carrier, log);
-        return carrier.parcel;
+        if (log->block_count > BLOCKS_A_LOAN)
+            return carrier.parcel;
+        request.first_block = 0;
     }
     for (uint64_t i = request.first_block; i < MIN(request.first_block + BLOCKS_A_LOAN, log->block_count);
          i++) {
@@ -60,7 +62,7 @@ struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf)
     for (size_t i = 0; i < shelf->count; i++)
         if (shelf->writer_of(shelf->context, i) != reef_crew_member())
             shelf->logs[i].whereabouts = REEF_LOG_IS_AWAY;
-    reef_crew_open_desk(lend, loans);
+    reef_desk_open(lend, loans);
     return loans;
 }
 
@@ -68,7 +70,7 @@ void reef_log_loans_close(struct reef_log_loans *loans)
 {
     if (!loans)
         return;
-    reef_crew_close_desk();
+    reef_desk_close();
     g_mutex_clear(&loans->mutex);
     g_free(loans);
 }
@@ -77,7 +79,26 @@ static struct reef_carrier ask(const struct reef_log_shelf *shelf, struct reques
 {
     struct reef_carrier question = reef_packing();
     REEF_CARRY(&question, &request);
-    return reef_unpacking(reef_crew_ask(shelf->writer_of(shelf->context, request.log), question.parcel));
+    return reef_unpacking(reef_desk_ask(shelf->writer_of(shelf->context, request.log), question.parcel));
+}
+
+static void take_blocks(const struct reef_log_shelf *shelf, struct request request,
+                        struct reef_carrier *answer)
+{
+    const struct reef_log *log = &shelf->logs[request.log];
+    for (uint64_t i = request.first_block; reef_has_more(answer); i++) {
+        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
+        uint64_t numbers[REEF_LOG_NUMBERS];
+        size_t size = 0;
+        REEF_CARRY(answer, &size);
+        reef_carry(answer, bytes, size);
+        uint32_t count = reef_log_block_expand(bytes, log->width, numbers);
+        shelf->translate(shelf->context, request.log, numbers, count);
+        // Other threads may be searching the times meanwhile.
+        struct reef_log_block stored = reef_log_block_store(shelf->spill, numbers, count, log->width);
+        log->blocks[i].place = stored.place;
+        log->blocks[i].size = stored.size;
+    }
 }
 
 void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
@@ -88,6 +109,7 @@ void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
         return;
     g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_BLOCKS});
     carry_list(&answer, &loans->shelf.logs[number]);
+    take_blocks(&loans->shelf, (struct request){number, 0}, &answer);
     loans->shelf.logs[number].whereabouts = REEF_LOG_IS_BORROWED;
 }
 
@@ -97,21 +119,8 @@ struct reef_log_block reef_borrow_block(struct reef_log_loans *loans, const stru
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->mutex);
     if (log->blocks[block].size > 0)
         return log->blocks[block];
-    const struct reef_log_shelf *shelf = &loans->shelf;
-    struct request request = {(size_t)(log - shelf->logs), block - block % BLOCKS_A_LOAN};
-    g_auto(reef_carrier) answer = ask(shelf, request);
-    for (struct reef_log_block *each = log->blocks + request.first_block; reef_has_more(&answer); each++) {
-        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
-        uint64_t numbers[REEF_LOG_NUMBERS];
-        size_t size = 0;
-        REEF_CARRY(&answer, &size);
-        reef_carry(&answer, bytes, size);
-        uint32_t count = reef_log_block_expand(bytes, log->width, numbers);
-        shelf->translate(shelf->context, request.log, numbers, count);
-        // Other threads may be searching the times meanwhile.
-        struct reef_log_block stored = reef_log_block_store(shelf->spill, numbers, count, log->width);
-        each->place = stored.place;
-        each->size = stored.size;
-    }
+    struct request request = {(size_t)(log - loans->shelf.logs), block - block % BLOCKS_A_LOAN};
+    g_auto(reef_carrier) answer = ask(&loans->shelf, request);
+    take_blocks(&loans->shelf, request, &answer);
     return log->blocks[block];
 }

@@ -1,7 +1,7 @@
-// Uses every function of archive/crew.h, with parcels whose bytes follow from who sent them.
+// Uses every function of archive/desk.h, with parcels whose bytes follow from who sent them.
 // Usage: parcels MODULE [MEMBER-THAT-FAILS]
 #include "archive/courier.h"
-#include "archive/crew.h"
+#include "archive/desk.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -66,7 +66,7 @@ static void *ask(void *asker)
     for (uint32_t i = 1; i <= QUESTIONS; i++) {
         uint32_t seed = GPOINTER_TO_UINT(asker) * QUESTIONS + i;
         uint32_t member = seed % reef_crew_size();
-        expect(reef_crew_ask(member, parcel_of(seed, i)), seed + member, i * 1000);
+        expect(reef_desk_ask(member, parcel_of(seed, i)), seed + member, i * 1000);
     }
     return NULL;
 }
@@ -88,14 +88,14 @@ int main(int argc, char **argv)
     combine(self, reef_crew_size());
 
     GThread *askers[ASKERS];
-    reef_crew_open_desk(answer, NULL);
+    reef_desk_open(answer, NULL);
     for (guint i = 0; i < ASKERS; i++)
         askers[i] = g_thread_new("asker", ask, GUINT_TO_POINTER(i));
     if (argc > 2 && g_ascii_strtoull(argv[2], NULL, 10) == self)
         reef_courier_fail("failed amid the questions\n");
     for (guint i = 0; i < ASKERS; i++)
         g_thread_join(askers[i]);
-    reef_crew_close_desk();
+    reef_desk_close();
     if (reef_is_chief())
         printf("%u members\n", reef_crew_size());
     if (is_open)
