@@ -122,6 +122,15 @@ def test_long_ring_of_nodes(folder):
         assert abs(row["offset_ns"] - planted_clocks(ring)[row["host"]][0]) <= row["uncertainty_ns"] < 1 * MS
 
 
+def test_no_violation_is_left_among_hundreds_of_nodes(folder):
+    """Here each fresh fit mends some violations and makes others."""
+    many = generate(folder, ranks=3000, steps=100, **SKEW)
+    report = json.loads(many.text("--format", "json", "--table", "clocks"))
+    assert report["run"]["clock_violations"] == 0 and "losses" not in report
+    planted = planted_clocks(many)
+    assert max(abs(row["offset_ns"] - planted[row["host"]][0]) for row in report["clocks"]) < 5 * US
+
+
 def files_of(source, rank):
     return list(source.path.glob(f"processes/*/p{rank}.*"))
 

@@ -133,6 +133,7 @@ static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting
         g_ptr_array_unref(next->estimate);
         return false;
     }
+    fitting->may_mend = fitting->fits >= LEAST_FITS && !last->is_too_stiff;
     fit(fitting, next, last->evidence);
     next->evidence = reef_evidence_gather(log, next->estimate);
     add_walls(fitting->walls, next);
@@ -143,7 +144,7 @@ static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting
 static struct attempt improve(struct reef_ordering_log *log, uint32_t reference, struct attempt best)
 {
     g_autoptr(GArray) walls = g_array_new(FALSE, FALSE, sizeof(struct reef_ordering));
-    struct reef_fitting fitting = {reference, best.evidence->worst_ns, walls, 0};
+    struct reef_fitting fitting = {reference, best.evidence->worst_ns, walls, 0, false};
     struct attempt last = best;
     double least_ns = best.evidence->violated_ns;
     unsigned gained_at = 0;

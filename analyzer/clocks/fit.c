@@ -2,7 +2,7 @@
 // message got it soon after it was sent, and ranks that waited in a collective left it together.
 #include "analyzer/clocks/fit.h"
 
-#include "analyzer/clocks/balance.h"
+#include "analyzer/clocks/mend.h"
 
 #include <math.h>
 
@@ -12,6 +12,7 @@
 #define USUAL_DRIFT 5e-5
 #define MOST_LIKELY_DRIFT 3e-4
 #define ROUNDING_NS 2
+#define MENDABLE_NS 3000
 #define SOFTER_WALL 3e-2
 #define WALL 1.0
 #define FIRMER_WALL 1e3
@@ -195,8 +196,12 @@ bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
     add_expectations(&fit, fitting->worst_found_ns, is_first);
 
     const struct reef_term *all = (const struct reef_term *)terms->data;
-    g_autofree double *changes =
-        reef_balance(all, terms->len, first_unknown[estimate->len] + evidence->meetings->len, is_first);
+    size_t unknowns = first_unknown[estimate->len] + evidence->meetings->len;
+    g_autofree double *changes = fitting->may_mend && evidence->worst_ns <= MENDABLE_NS
+                                     ? reef_mend(all, ordering_terms, unknowns)
+                                     : NULL;
+    if (!changes)
+        changes = reef_balance(all, terms->len, unknowns, is_first);
     for (guint node = 0; node < estimate->len; node++)
         move_shifts(estimate->pdata[node], changes + first_unknown[node]);
     for (guint i = 0; i < ordering_terms; i++)

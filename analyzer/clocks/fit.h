@@ -9,6 +9,7 @@ struct reef_fitting {
     uint64_t worst_found_ns; // of the violations by the recorded clocks
     GArray *walls;           // further orderings, which only have to hold
     unsigned fits;           // so far
+    bool may_mend;           // the estimate is likely enough, and need only lose its violations
 };
 
 // Moves the estimate's shifts to where they suit the evidence best, which must have been gathered with an
