@@ -1,5 +1,5 @@
-#include "analyzer/clocks/differences.h"
 #include "analyzer/clocks/orderings.h"
+#include "analyzer/store/time_steps.h"
 #include "archive/nameless_file.h"
 
 // Each lane has a row of numbers, in chunks of one size. An entry starts with its count of nodes, or for an

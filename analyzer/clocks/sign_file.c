@@ -1,6 +1,6 @@
 #include "analyzer/clocks/sign_file.h"
 
-#include "analyzer/clocks/differences.h"
+#include "analyzer/store/time_steps.h"
 #include "archive/nameless_file.h"
 
 #include <unistd.h>

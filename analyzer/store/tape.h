@@ -3,7 +3,7 @@
 #define REEF_TAPE_H
 
 #include "analyzer/store/spill.h"
-#include "archive/encode.h"
+#include "analyzer/store/time_steps.h"
 
 struct reef_tape {
     uint64_t place; // of its only block, or else of the list of its blocks
@@ -117,19 +117,6 @@ void reef_tape_add_block(struct reef_tape_writer *writer, const uint8_t *bytes, 
 
 // The bytes of a tape that was written as one such block.
 GByteArray *reef_tape_parcel(struct reef_spill *spill, const struct reef_tape *tape);
-
-// A time as a short number: its distance from the one before, in either direction.
-static inline uint64_t reef_step_to(uint64_t *last_ns, uint64_t time_ns)
-{
-    uint64_t step = time_ns - *last_ns;
-    *last_ns = time_ns;
-    return step << 1 ^ -(step >> 63);
-}
-
-static inline uint64_t reef_step_by(uint64_t *last_ns, uint64_t step)
-{
-    return *last_ns += step >> 1 ^ -(step & 1);
-}
 
 // An id as a number that is short for REEF_NONE too, and back.
 static inline uint64_t reef_short_id(uint32_t id)
