@@ -81,12 +81,24 @@ static void carry_processes(struct reef_carrier *carrier, void *context, uint32_
     reef_activities_carry(carrier, story->activities, story->names, member);
 }
 
+// A process's steps and busy times are read beside the trail of its lead.
+static void seat_logs(struct reef_story *story)
+{
+    for (guint i = 0; i < story->trace->locations->len; i++)
+        story->trails[i].seat = story->holdups[i].seat = i;
+    for (guint i = 0; i < story->trace->processes->len; i++) {
+        story->steps[i].seat = story->processes[i].lead + 1;
+        story->busy[i].seat = story->processes[i].lead + 2;
+    }
+}
+
 void reef_story_share(struct reef_story *story)
 {
     uint64_t holdup_count = story->holdup_count;
     reef_crew_sum(&holdup_count, 1);
     story->holdup_count = holdup_count;
     reef_carry_to_all(carry_processes, story);
+    seat_logs(story);
     story->loans = reef_log_loans_open(
         &(struct reef_log_shelf){story->spill, story->trails, story->log_count, story, writer_of, translate});
 }

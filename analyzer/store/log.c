@@ -15,7 +15,7 @@ struct slot {
     uint32_t records;
 };
 
-// Each log has two slots, for its even and its odd blocks, and logs that lie side by side have different
+// Each log has two slots, for its even and its odd blocks, and logs with nearby seats have different
 // ones.
 struct reef_log_cache {
     struct reef_spill *spill;
@@ -101,13 +101,12 @@ void reef_log_cache_free(struct reef_log_cache *cache)
     g_free(cache);
 }
 
-// Trails and holdups of one location may be a power of two apart, so the width takes part. So may neighbours
-// in a grid of ranks, so each round through the slots starts elsewhere.
+// The width tells a location's trail from its holdups. Neighbours in a grid of ranks are often a power of two
+// apart, so each round through the slots starts elsewhere.
 static inline struct slot *slot_for(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
 {
     enum { ROUND_BITS = 9, ROUND_STEP = 197 };
-    size_t number = (uintptr_t)log / sizeof *log;
-    number = 2 * (number + (number >> ROUND_BITS) * ROUND_STEP) + (log->width & 1);
+    size_t number = 2 * (log->seat + (size_t)(log->seat >> ROUND_BITS) * ROUND_STEP) + (log->width & 1);
     return &cache->slots[(2 * number + (block & 1)) & cache->mask];
 }
 
