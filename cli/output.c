@@ -44,6 +44,14 @@ static void output_free(struct reef_output *output)
     g_free(output);
 }
 
+// NULL unless it is a link.
+static char *follow_link(const char *path)
+{
+    g_autofree char *next = g_file_read_link(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return !next || g_path_is_absolute(next) ? g_steal_pointer(&next) : g_build_filename(folder, next, NULL);
+}
+
 // Where the links lead, also if nothing is there yet. NULL for what a new file cannot replace: a pipe, a
 // device, or a descriptor such as /dev/stdout.
 static char *find_target(const char *path)
@@ -57,11 +65,11 @@ static char *find_target(const char *path)
             return NULL;
         if (lstat(target, &info) != 0)
             return errno == ENOENT && target[0] ? g_steal_pointer(&target) : NULL;
-        g_autofree char *next = g_file_read_link(target, NULL);
+        char *next = follow_link(target);
         if (!next)
             return S_ISREG(info.st_mode) ? g_steal_pointer(&target) : NULL;
         g_free(target);
-        target = g_path_is_absolute(next) ? g_strdup(next) : g_build_filename(folder, next, NULL);
+        target = next;
     }
     return NULL;
 }
@@ -147,9 +155,26 @@ static bool stage_folder(struct reef_output *output)
     return output->unfinished || !refuse_to_write(output->name);
 }
 
+// The path itself, unless it is a link to a folder that has yet to be made.
+static char *find_folder(const char *path)
+{
+    char *folder = g_strdup(path);
+    for (int links = 0; links < MOST_LINKS && access(folder, F_OK) != 0; links++) {
+        for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
+            folder[--length] = 0;
+        char *next = follow_link(folder);
+        if (!next)
+            break;
+        g_free(folder);
+        folder = next;
+    }
+    return folder;
+}
+
 struct reef_output *reef_output_folder(const char *path, const char *const *parts, bool force)
 {
-    struct reef_output *output = output_new(path, force);
+    g_autofree char *folder = find_folder(path);
+    struct reef_output *output = output_new(folder, force);
     output->parts = parts;
     if (reef_is_chief() && !stage_folder(output)) {
         output_free(output);

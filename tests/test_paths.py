@@ -81,6 +81,13 @@ def test_run_makes_what_a_link_leads_to_and_expands_a_tilde(tmp_path):
     assert Trace(tmp_path / "scratch/me/trace")["run"]["complete"]
 
 
+@pytest.mark.parametrize("command, slash", [("export", ""), ("pack", "/")])
+def test_outputs_make_the_folder_that_a_link_leads_to(original, tmp_path, command, slash):
+    (tmp_path / "link").symlink_to("scratch/me/copy")
+    reeftrace(command, original.path, "-o", f"{tmp_path}/link{slash}")
+    assert (tmp_path / "link").is_symlink() and Trace(tmp_path / "scratch/me/copy").messages() == original.messages()
+
+
 def test_run_records_through_links_from_an_odd_folder(tmp_path):
     here = tmp_path / f"{ODD} %j"
     (here / "réel").mkdir(parents=True)
