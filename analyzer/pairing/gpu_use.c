@@ -64,12 +64,13 @@ void reef_change_device(struct reef_gpu_use *use, uint32_t device_id, enum reef_
         device->last_work_ns = now_ns;
     }
     device->now_ns = now_ns;
+    uint32_t *under_way = &device->under_way[activity];
     if (begins)
-        device->under_way[activity]++;
-    else if (device->under_way[activity] > 0)
-        device->under_way[activity]--;
-    device->state = (device->state & ~(1U << activity)) | (unsigned)(device->under_way[activity] > 0)
-                                                              << activity;
+        ++*under_way;
+    else if (*under_way > 0)
+        --*under_way;
+    unsigned bit = 1U << activity;
+    device->state = *under_way > 0 ? device->state | bit : device->state & ~bit;
 }
 
 uint32_t reef_member_with_device(const struct reef_gpu_use *use, uint32_t device)
