@@ -132,8 +132,10 @@ char **reef_parse_options(char **arguments, const struct reef_usage *usage)
         return NULL;
     }
     if (wants_help) {
-        g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
-        exit(reef_print_help(text));
+        char *text = g_option_context_get_help(context, TRUE, NULL);
+        int status = reef_print_help(text);
+        g_free(text);
+        exit(status);
     }
     // GLib leaves the separator in place if anything after it looks like an option.
     return g_strdupv(rest + (g_strcmp0(rest[1], "--") == 0 ? 2 : 1));

@@ -134,7 +134,10 @@ def test_size_limit_holds_for_samples(folder, keep):
 
 
 def test_samples_are_compressed(folder):
-    result = trace(folder, program("busy"), "deep_stacks", 400)
+    # AddressSanitizer's own signal stack is too small to compress on.
+    env = program_environment()
+    env["ASAN_OPTIONS"] += ":use_sigaltstack=0"
+    result = trace(folder, program("busy"), "deep_stacks", 400, env=env)
     assert hotspots(result)["wander"]["total_ns"] == about(400)
     # As they are recorded, stacks this deep take over 500 bytes each.
     assert result["run"]["trace_bytes"] < 400 / 5 * 200

@@ -10,8 +10,12 @@ from harness import SOURCE, built, environment, open_mpi, pick, reeftrace, trace
 
 
 def play(folder, scenario, *arguments, ranks=2, options=()):
-    result = trace(folder, built("tests/explain/delays"), scenario, *arguments, launcher=open_mpi(ranks),
-                   options=options)
+    """Plays again if the program itself says that the machine held it up."""
+    for attempt in range(4):
+        result = trace(folder.with_name(f"{folder.name}-{attempt}"), built("tests/explain/delays"), scenario,
+                       *arguments, launcher=open_mpi(ranks), options=options)
+        if "stalled" not in result.job.stderr:
+            break
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     return result, int(result.job.stdout)
 

@@ -5,10 +5,11 @@
 #include <pthread.h>
 #include <reeftrace/regions.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 4, DELAY_MS = 100, LARGE = 1 << 20 };
+enum { ROUNDS = 4, DELAY_MS = 100, STALL_MS = 30, LARGE = 1 << 20 };
 
 static int rank;
 static int ranks;
@@ -22,15 +23,25 @@ static long now_ns(void)
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+// After so long without a core, the analysis rightly calls a thread asleep, and the run proves nothing.
+static long now_after(long before_ns)
+{
+    long time_ns = now_ns();
+    if (time_ns - before_ns > STALL_MS * 1000000L)
+        fputs("stalled\n", stderr);
+    return time_ns;
+}
+
 // By the wall clock, so that it lasts as long on a crowded machine.
-#define SPINNER(name)                                               \
-    static __attribute__((noinline)) long name(long milliseconds)   \
-    {                                                               \
-        long begin_ns = now_ns();                                   \
-        while (now_ns() < begin_ns + milliseconds * 1000000)        \
-            for (volatile int turns = __LINE__ + 30000; turns > 0;) \
-                turns = turns - 1;                                  \
-        return now_ns() - begin_ns;                                 \
+#define SPINNER(name)                                                                     \
+    static __attribute__((noinline)) long name(long milliseconds)                         \
+    {                                                                                     \
+        long begin_ns = now_ns();                                                         \
+        long time_ns = begin_ns;                                                          \
+        for (; time_ns < begin_ns + milliseconds * 1000000; time_ns = now_after(time_ns)) \
+            for (volatile int turns = __LINE__ + 30000; turns > 0;)                       \
+                turns = turns - 1;                                                        \
+        return time_ns - begin_ns;                                                        \
     }
 SPINNER(extra_work)
 SPINNER(common_work)
