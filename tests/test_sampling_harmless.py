@@ -17,6 +17,7 @@ unsanitized = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer lays out st
 @pytest.mark.parametrize("scenario, output, function, losses", [
     ("own_profiler", "about one signal in 10 ms: 1\n", "work", []),
     ("sleeps", "errno is kept: 1\ninterrupted 0 times\n", "work", []),
+    ("escapes_samples", "done\n", "work", []),
     ("resets_signals", "ignored before: 0, 1\nstill ignored: 1\n", "work", []),
     ("blocks_signals", f"pending: -1\nits own: {signal.SIGURG:d}\n", "work", ["sampling_blocked"]),
     ("takes_the_signal", "default before: 1\ncaught 1\n", "work", ["sampling_ended"]),

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -45,6 +46,16 @@ static void sleeps(void)
         interrupted += poll(NULL, 0, i % 2) != 0;
     }
     say("interrupted %d times", interrupted);
+}
+
+// No sample comes after `work`, as for a thread that never runs at a tick.
+static void escapes_samples(void)
+{
+    work();
+    unsigned long signals = 1UL << (SIGURG - 1);
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals, NULL, sizeof signals);
+    BURN(70);
+    say("done");
 }
 
 static void resets_signals(void)
@@ -178,6 +189,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"own_profiler", own_profiler},
         {"sleeps", sleeps},
+        {"escapes_samples", escapes_samples},
         {"resets_signals", resets_signals},
         {"blocks_signals", blocks_signals},
         {"takes_the_signal", takes_the_signal},

@@ -188,13 +188,16 @@ static void note_holds(const struct sampler *sampler, uint64_t cpu_ns)
     reef_count_loss(REEF_LOSS_SAMPLING_BLOCKED, held_ns >= NOTEWORTHY_HOLD_NS);
 }
 
-// The time since a thread's last sample is likeliest to have gone where that sample was.
+// The time since a thread's last sample is likeliest to have gone where that sample was. Not so once many
+// samples are overdue: a thread that naps in step with the kernel's ticks can miss them all.
 static void account_for_tail(struct sampler *sampler)
 {
+    enum { MOST_OVERDUE_NS = 40000000 };
     uint64_t tail_ns = sampler->is_held ? 0 : unaccounted_ns(sampler, reef_nanoseconds(sampler->cpu_clock));
     if (reef_window_turns % 2 == 1)
         excluded_ns += tail_ns;
-    else if (tail_ns < 1000 || tail_ns > LONGEST_GUESS_NS)
+    else if (tail_ns < 1000 || tail_ns > LONGEST_GUESS_NS ||
+             tail_ns > 1000000000 / reef_settings.sample_rate + MOST_OVERDUE_NS)
         return;
     else if (sampler->stack.depth > 0 && sampler->modules_then == reef_modules_defined)
         reef_sample_log_add(&sampler->log, tail_ns / 1000, &sampler->stack);
