@@ -12,7 +12,7 @@ static guint hash_key(const void *record)
 
 static gboolean keys_are_equal(const void *left, const void *right)
 {
-    return memcmp(left, right, sizeof(struct reef_key)) == 0;
+    return reef_keys_are_equal(*(const struct reef_key *)left, *(const struct reef_key *)right);
 }
 
 GHashTable *reef_keyed_new(GDestroyNotify free_record)

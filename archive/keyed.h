@@ -3,6 +3,7 @@
 #define REEF_KEYED_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct reef_key {
@@ -12,6 +13,13 @@ struct reef_key {
 
 // Expands a 64-bit number into two parts of a key.
 #define REEF_WIDE(number) (uint32_t)((uint64_t)(number) >> 32), (uint32_t)(number)
+
+// Part by part, as the parts of one have just been stored, and reading two at once would stall.
+static inline bool reef_keys_are_equal(struct reef_key a, struct reef_key b)
+{
+    return !((a.part[0] ^ b.part[0]) | (a.part[1] ^ b.part[1]) | (a.part[2] ^ b.part[2]) |
+             (a.part[3] ^ b.part[3]));
+}
 
 // `free_record` may be plain g_free.
 GHashTable *reef_keyed_new(GDestroyNotify free_record);

@@ -12,13 +12,6 @@ struct reef_recent {
     struct reef_key *records[1 << REEF_RECENT_BITS];
 };
 
-// Part by part, as the parts of one have just been stored, and reading two at once would stall.
-static inline bool reef_keys_are_equal(struct reef_key a, struct reef_key b)
-{
-    return !((a.part[0] ^ b.part[0]) | (a.part[1] ^ b.part[1]) | (a.part[2] ^ b.part[2]) |
-             (a.part[3] ^ b.part[3]));
-}
-
 REEF_INLINE void *reef_recent_ensure(struct reef_recent *recent, GHashTable *table, struct reef_key key,
                                      size_t size)
 {

@@ -44,8 +44,7 @@ static void output_free(struct reef_output *output)
     g_free(output);
 }
 
-// NULL unless it is a link.
-static char *follow_link(const char *path)
+char *reef_follow_link(const char *path)
 {
     g_autofree char *next = g_file_read_link(path, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -65,7 +64,7 @@ static char *find_target(const char *path)
             return NULL;
         if (lstat(target, &info) != 0)
             return errno == ENOENT && target[0] ? g_steal_pointer(&target) : NULL;
-        char *next = follow_link(target);
+        char *next = reef_follow_link(target);
         if (!next)
             return S_ISREG(info.st_mode) ? g_steal_pointer(&target) : NULL;
         g_free(target);
@@ -162,7 +161,7 @@ static char *find_folder(const char *path)
     for (int links = 0; links < MOST_LINKS && access(folder, F_OK) != 0; links++) {
         for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';)
             folder[--length] = 0;
-        char *next = follow_link(folder);
+        char *next = reef_follow_link(folder);
         if (!next)
             break;
         g_free(folder);

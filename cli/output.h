@@ -33,4 +33,7 @@ struct reef_output *reef_output_folder(const char *path, const char *const *part
 // REEF_EXIT_REFUSED after saying why it could not be written.
 int reef_output_finish(struct reef_output *output, int status);
 
+// Where a link leads, also if nothing is there. NULL unless it is a link. Free with g_free.
+char *reef_follow_link(const char *path);
+
 #endif

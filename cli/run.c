@@ -1,5 +1,6 @@
 // `run` only sets variables and becomes the command, so signals and the exit status are the command's own.
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/preload.h"
 #include "common/folder_pattern.h"
 #include "common/launcher.h"
@@ -24,13 +25,9 @@ static void refuse_setting(struct reef_setting_problem problem, bool is_option)
 // The collector makes a folder that is missing, but not one that a link leads to. It reports any failure.
 static void make_target_of_link(const char *folder)
 {
-    g_autofree char *target = g_file_read_link(folder, NULL);
-    if (!target)
-        return;
-    g_autofree char *parent = g_path_get_dirname(folder);
-    g_autofree char *path =
-        g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(parent, target, NULL);
-    g_mkdir_with_parents(path, 0777);
+    g_autofree char *target = reef_follow_link(folder);
+    if (target)
+        g_mkdir_with_parents(target, 0777);
 }
 
 static bool check_settings(char *const *values)

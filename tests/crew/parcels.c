@@ -1,4 +1,4 @@
-// Uses every function of archive/desk.h, with parcels whose bytes follow from who sent them.
+// Uses every function of archive/crew.h and desk.h, with parcels whose bytes follow from who sent them.
 // Usage: parcels MODULE [MEMBER-THAT-FAILS]
 #include "archive/courier.h"
 #include "archive/desk.h"
