@@ -37,6 +37,15 @@ if not mpi_dep.found()
   warning('pkg-config finds neither Open MPI (ompi-c) nor MPICH (mpich): MPI calls will not be traced')
 endif
 
+# Each event passes through a dozen files of the reader and the analyzer, which GCC can then inline into one loop.
+# The objects keep their machine code too, so any archiver and linker will do.
+across_files = []
+if cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3'] and get_option('b_sanitize') == 'none'
+  if cc.links('int main(void) { return 0; }', args: ['-flto=auto', '-ffat-lto-objects'], name: 'link-time optimization')
+    across_files = ['-flto=auto', '-ffat-lto-objects', '-DREEF_LINKS_INLINE']
+  endif
+endif
+
 subdir('meson/cuda')
 subdir('meson/rpath')
 subdir('archive')

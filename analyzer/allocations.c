@@ -101,7 +101,7 @@ static bool measure(const struct reef_location_reader *reader, const struct reef
     case REEF_LEAVE:
         *via = REEF_VIA_NCCL;
         traffic->bytes_in = reef_event_attribute(event, REEF_ATTRIBUTE_BYTES, 0);
-        return reef_family_of(reader, event) == REEF_FAMILY_NCCL;
+        return event->family == REEF_FAMILY_NCCL;
     case REEF_MPI_COLLECTIVE_END:
     case REEF_COLLECTIVE_COMPLETE:
         *via = REEF_VIA_COLLECTIVE;
@@ -130,7 +130,7 @@ static bool measure(const struct reef_location_reader *reader, const struct reef
 static void see(void *data, const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct allocations *state = data;
-    if (event->attribute_count == 0 || reader->location->is_gpu)
+    if (reader->location->is_gpu)
         return;
     if (event->type == REEF_METRIC) {
         see_allocation(state, reader, event);
@@ -229,6 +229,7 @@ const struct reef_summary reef_allocations_summary = {
                           REEF_MPI_IRECV, REEF_MPI_COLLECTIVE_END, REEF_COLLECTIVE_COMPLETE,
                           REEF_RMA_COLLECTIVE_END, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, 0},
     .families = 1 << REEF_FAMILY_CUDA_CALL | 1 << REEF_FAMILY_KERNEL | 1 << REEF_FAMILY_FAULTS,
+    .needs_attributes = true,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -31,16 +31,19 @@ static void destroy(void *state)
     g_free(sites);
 }
 
-static void add(struct sites *sites, uint32_t site, uint64_t calls, uint64_t total_ns)
+REEF_INLINE void add(struct sites *sites, uint32_t site, uint64_t calls, uint64_t total_ns)
 {
     struct tally *tally = &sites->tallies[site];
-    if (tally->calls == 0 && calls > 0)
-        g_array_append_val(sites->touched, site);
+    if (calls == 0)
+        return;
+    if (G_UNLIKELY(tally->calls == 0))
+        g_array_append_vals(sites->touched, &(uint32_t){site}, 1);
     tally->calls += calls;
-    tally->total_ns += calls > 0 ? total_ns : 0;
+    tally->total_ns += total_ns;
 }
 
-static void see(void *state, const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_call_sites_see_leave(void *state, const struct reef_location_reader *reader,
+                                                  const struct reef_event *event)
 {
     const struct reef_open_region *left = &reader->stack[reader->depth];
     if (left->site != REEF_NONE)
@@ -106,10 +109,8 @@ static void report(void *state, struct reef_findings *findings)
 
 const struct reef_summary reef_call_sites_summary = {
     .needed_for = REEF_NEED_CALL_SITES,
-    .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
-    .see = see,
     .carry = carry,
     .merge = merge,
     .report = report,

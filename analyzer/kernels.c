@@ -250,6 +250,7 @@ static void report(void *data, struct reef_findings *findings)
 const struct reef_summary reef_kernels_summary = {
     .records = (const uint8_t[]){REEF_ENTER, 0},
     .families = 1 << REEF_FAMILY_CUDA_CALL,
+    .needs_attributes = true,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -10,5 +10,7 @@ analyzer = static_library('reef-analyzer', clock_sources, explain_sources, pairi
   'print_table.c', 'print_text.c', 'print_trouble.c', 'ranks.c', 'reading_pass.c', 'regions.c', 'run.c', 'screen.c',
   'setup.c', 'shorten.c', 'spans.c', 'spread.c', 'stalls.c', 'stragglers.c', 'table.c', 'teams.c', 'words.c',
   'diff/diff.c', 'diff/print.c', 'diff/setup.c', 'diff/times.c',
+  c_args: across_files,
+  gnu_symbol_visibility: 'hidden',
   dependencies: [symbols_dep, jansson_dep])
 analyzer_dep = declare_dependency(link_with: analyzer, dependencies: [symbols_dep, jansson_dep, m_dep])

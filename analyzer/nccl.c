@@ -149,7 +149,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     if (event->type == REEF_RMA_PUT || event->type == REEF_RMA_COLLECTIVE_END) {
         see_sending(state, reader, event);
     } else if (event->type == REEF_LEAVE) {
-        if (reef_family_of(reader, event) == REEF_FAMILY_NCCL)
+        if (event->family == REEF_FAMILY_NCCL)
             see_leave(state, reader, event);
     } else if (reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->launching !=
                    REEF_LAUNCHES_NOTHING &&

@@ -30,20 +30,25 @@ static void destroy(void *state)
     g_free(state);
 }
 
-static void see(void *state, const struct reef_location_reader *reader, const struct reef_event *event)
+static void see_stream(void *state, const struct reef_location_reader *reader, const struct reef_event *event)
 {
+    (void)reader;
     struct ranks *ranks = state;
-    if (reader->location->kind == REEF_LOCATION_STREAM) {
-        bool ends = event->type == REEF_LEAVE || event->type == REEF_RMA_COMPLETE_BLOCKING;
-        if (!ends && ranks->gpu_work_under_way++ == 0)
-            ranks->gpu_busy_since_ns = event->time;
-        else if (ends && ranks->gpu_work_under_way > 0 && --ranks->gpu_work_under_way == 0)
-            ranks->usage.gpu_busy_ns += event->time - ranks->gpu_busy_since_ns;
-    } else if (event->type == REEF_LEAVE &&
-               reef_region_at(ranks->trace, event->field[REEF_REGION_FIELD])->paradigm == OTF2_PARADIGM_MPI) {
-        ranks->usage.mpi_ns += reader->stack[reader->depth].inclusive_ns;
-        ranks->usage.mpi_calls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
-    }
+    bool ends = reef_ends_gpu_work(event);
+    if (!ends && ranks->gpu_work_under_way++ == 0)
+        ranks->gpu_busy_since_ns = event->time;
+    else if (ends && ranks->gpu_work_under_way > 0 && --ranks->gpu_work_under_way == 0)
+        ranks->usage.gpu_busy_ns += event->time - ranks->gpu_busy_since_ns;
+}
+
+REEF_INLINE_ACROSS void reef_ranks_see_leave(void *state, const struct reef_location_reader *reader,
+                                             const struct reef_event *event)
+{
+    struct usage *usage = &((struct ranks *)state)->usage;
+    if (event->family != REEF_FAMILY_MPI)
+        return;
+    usage->mpi_ns += reader->stack[reader->depth].inclusive_ns;
+    usage->mpi_calls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
 }
 
 static void carry(void *data, struct reef_carrier *carrier)
@@ -130,12 +135,11 @@ static void report(void *state, struct reef_findings *findings)
 }
 
 const struct reef_summary reef_ranks_summary = {
-    .records = (const uint8_t[]){REEF_LEAVE, 0},
     .stream_records =
-        (const uint8_t[]){REEF_ENTER, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
+        (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_COMPLETE_BLOCKING, 0},
     .create = create,
     .destroy = destroy,
-    .see = see,
+    .see = see_stream,
     .carry = carry,
     .merge = merge,
     .report = report,

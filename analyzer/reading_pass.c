@@ -14,7 +14,7 @@ static const struct reef_summary *const kinds[] = {
     &reef_allocations_summary,      &reef_files_summary,
     &reef_parallel_regions_summary, &reef_stragglers_summary,
 };
-enum { BALANCE, KINDS = G_N_ELEMENTS(kinds) };
+enum { BALANCE, RANKS, REGIONS, CALL_SITES, KINDS = G_N_ELEMENTS(kinds), STRAGGLERS = KINDS - 1 };
 
 struct states {
     void *of[KINDS];
@@ -27,6 +27,7 @@ struct reef_summaries {
     unsigned active;
     unsigned span_listeners;
     unsigned listeners[2][UINT8_MAX + 1]; // by whether it is a stream, and by record type
+    unsigned want_bare;                   // those that want events without attributes too
 };
 
 struct worker {
@@ -63,7 +64,8 @@ static void listen(struct reef_summaries *summaries, unsigned kind, bool has_its
 {
     summaries->active |= 1U << kind;
     summaries->span_listeners |= kinds[kind]->see_span ? 1U << kind : 0;
-    for (const uint8_t *type = kinds[kind]->records; has_its_regions && *type; type++) {
+    summaries->want_bare |= kinds[kind]->needs_attributes ? 0 : 1U << kind;
+    for (const uint8_t *type = kinds[kind]->records; has_its_regions && type && *type; type++) {
         summaries->listeners[false][*type] |= 1U << kind;
         summaries->listeners[true][*type] |= 1U << kind;
     }
@@ -115,26 +117,103 @@ static void end_worker(void *context, void *data)
     g_free(worker);
 }
 
-static void read_events(const struct reef_summaries *summaries, struct worker *worker,
-                        struct reef_timeline *timeline, struct reef_spans *spans, struct reef_scribe *scribe)
+// All that see one process's events. Each pointer but the first two may be NULL.
+struct audience {
+    const struct reef_summaries *summaries;
+    void *const *states;
+    struct reef_spans *spans;
+    struct reef_trail_writer *trails;
+    struct reef_scribe *scribe;
+};
+
+REEF_APART void tell_listeners(unsigned set, void *const *states, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
 {
-    void *const *states = worker->states.of;
-    struct reef_trail_writer *trails = worker->trails;
+    EACH_KIND(i, set)
+    kinds[i]->see(states[i], reader, event);
+}
+
+REEF_INLINE void sum_up(const struct audience *all, const struct reef_location_reader *reader,
+                        const struct reef_event *event, bool is_stream, uint8_t type)
+{
+    void *const *states = all->states;
+    unsigned set = all->summaries->listeners[is_stream][type];
+    if (set && (set &= event->attribute_count > 0 ? set : all->summaries->want_bare))
+        tell_listeners(set, states, reader, event);
+    if (type != REEF_LEAVE)
+        return;
+    if (states[RANKS] && !is_stream)
+        reef_ranks_see_leave(states[RANKS], reader, event);
+    if (states[REGIONS])
+        reef_regions_see_leave(states[REGIONS], reader, event);
+    if (states[CALL_SITES])
+        reef_call_sites_see_leave(states[CALL_SITES], reader, event);
+    if (states[STRAGGLERS])
+        reef_stragglers_see_leave(states[STRAGGLERS], reader, event);
+}
+
+REEF_APART void see_span_bound(const struct audience *all, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
+{
+    const struct reef_span *span = all->spans ? reef_spans_see(all->spans, reader, event) : NULL;
+    if (!span)
+        return;
+    EACH_KIND(i, all->summaries->span_listeners)
+    kinds[i]->see_span(all->states[i], reader, span);
+    if (all->scribe)
+        reef_scribe_see_span(all->scribe, reader, span);
+}
+
+REEF_INLINE void see_region(const struct audience *all, const struct reef_location_reader *reader,
+                            const struct reef_event *event, bool enters)
+{
+    sum_up(all, reader, event, false, enters ? REEF_ENTER : REEF_LEAVE);
+    if (event->family == REEF_FAMILY_CUDA_CALL)
+        see_span_bound(all, reader, event);
+    if (all->trails)
+        reef_trail_see_region(all->trails, reader, event, enters);
+    if (all->scribe)
+        reef_scribe_see_region(all->scribe, reader, event, enters);
+}
+
+REEF_INLINE void see_other(const struct audience *all, const struct reef_location_reader *reader,
+                           const struct reef_event *event)
+{
+    sum_up(all, reader, event, false, event->type);
+    if (all->trails)
+        reef_trail_see_other(all->trails, reader, event);
+    if (all->scribe)
+        reef_scribe_see_other(all->scribe, reader, event);
+}
+
+REEF_APART void see_off_thread(const struct audience *all, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
+{
+    bool is_stream = reader->kind == REEF_LOCATION_STREAM;
+    sum_up(all, reader, event, is_stream, event->type);
+    see_span_bound(all, reader, event);
+    if (all->trails)
+        reef_trail_see_off_thread(all->trails, reader, event);
+    if (all->scribe && is_stream)
+        reef_scribe_see_stream(all->scribe, reader, event);
+}
+
+// Returns how many there were. Each kind of event has a way of its own, along which its type is a constant.
+REEF_APART uint64_t read_events(const struct audience *all, struct reef_timeline *timeline)
+{
     uint64_t events = 0;
     const struct reef_location_reader *reader;
     for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); events++) {
-        EACH_KIND(i, summaries->listeners[reader->location->kind == REEF_LOCATION_STREAM][event->type])
-        kinds[i]->see(states[i], reader, event);
-        const struct reef_span *span =
-            spans && reef_may_bound_span(reader, event) ? reef_spans_see(spans, reader, event) : NULL;
-        EACH_KIND(i, span ? summaries->span_listeners : 0)
-        kinds[i]->see_span(states[i], reader, span);
-        if (trails)
-            reef_trail_writer_see(trails, reader, event);
-        if (scribe)
-            reef_scribe_see(scribe, reader, event, span);
+        if (reader->kind != REEF_LOCATION_THREAD)
+            see_off_thread(all, reader, event);
+        else if (event->type == REEF_ENTER)
+            see_region(all, reader, event, true);
+        else if (event->type == REEF_LEAVE)
+            see_region(all, reader, event, false);
+        else
+            see_other(all, reader, event);
     }
-    worker->states.events = events;
+    return events;
 }
 
 static void carry_states(const struct reef_summaries *summaries, struct states *states,
@@ -156,12 +235,12 @@ static void read_process(void *context, void *data, struct reef_reading *reading
     bool is_read = reef_view_has_rank(reef_view_of(pass->trace), process->rank);
     struct reef_timeline *timeline = reef_timeline_new(
         reading, process->first_location, is_read ? process->location_count : 0, &pass->damage[index]);
-    struct reef_spans *spans =
-        process->devices.count > 0 ? reef_spans_new(process->first_location, process->location_count) : NULL;
+    struct reef_spans *spans = process->devices.count > 0 ? reef_spans_new(process->location_count) : NULL;
     struct reef_scribe *scribe = pass->pairing ? reef_scribe_new(pass->pairing, index) : NULL;
     if (worker->trails)
         reef_trail_writer_begin(worker->trails, reading, index);
-    read_events(summaries, worker, timeline, spans, scribe);
+    worker->states.events = read_events(
+        &(struct audience){summaries, worker->states.of, spans, worker->trails, scribe}, timeline);
     if (worker->trails)
         reef_trail_writer_end(worker->trails);
     g_clear_pointer(&scribe, reef_scribe_finish);

@@ -82,15 +82,17 @@ static void destroy(void *state)
     g_free(regions);
 }
 
-static void see(void *state, const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_regions_see_leave(void *state, const struct reef_location_reader *reader,
+                                               const struct reef_event *event)
 {
     struct regions *regions = state;
     const struct reef_open_region *left = &reader->stack[reader->depth];
     uint32_t id = regions->namesakes[left->region];
     struct tally *tally = &regions->tallies[id];
-    if (!tally->is_touched)
-        g_array_append_val(regions->touched, id);
-    tally->is_touched = true;
+    if (G_UNLIKELY(!tally->is_touched)) {
+        g_array_append_vals(regions->touched, &(uint32_t){id}, 1);
+        tally->is_touched = true;
+    }
     tally->calls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
     tally->inclusive_ns += left->inclusive_ns;
     tally->exclusive_ns += left->exclusive_ns;
@@ -150,10 +152,8 @@ static void report(void *state, struct reef_findings *findings)
 
 const struct reef_summary reef_regions_summary = {
     .needed_for = REEF_NEED_REGIONS,
-    .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
-    .see = see,
     .carry = carry,
     .merge = merge,
     .report = report,

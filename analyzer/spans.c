@@ -2,15 +2,13 @@
 
 // Each location has at most one open: work does not nest on a lane, and neither do the recorded calls.
 struct reef_spans {
-    uint32_t first;
     uint32_t count;
     struct reef_span *open[]; // its `last` is NULL while it is open
 };
 
-struct reef_spans *reef_spans_new(uint32_t first, uint32_t count)
+struct reef_spans *reef_spans_new(uint32_t count)
 {
     struct reef_spans *spans = g_malloc0(sizeof *spans + count * sizeof(struct reef_span *));
-    spans->first = first;
     spans->count = count;
     return spans;
 }
@@ -32,7 +30,7 @@ static bool classify(const struct reef_location_reader *reader, const struct ree
         return is_gpu && (event->type == REEF_RMA_PUT || event->type == REEF_RMA_GET ||
                           event->type == REEF_RMA_COMPLETE_BLOCKING);
     }
-    switch (reef_family_of(reader, event)) {
+    switch (event->family) {
     case REEF_FAMILY_CUDA_CALL:
         *kind = REEF_SPAN_CALL;
         return !is_gpu;
@@ -59,7 +57,7 @@ const struct reef_span *reef_spans_see(struct reef_spans *spans, const struct re
     enum reef_span_kind kind;
     if (!classify(reader, event, &kind))
         return NULL;
-    struct reef_span **place = &spans->open[reader->id - spans->first];
+    struct reef_span **place = &spans->open[reader->place];
     if (event->type == REEF_LEAVE || event->type == REEF_RMA_COMPLETE_BLOCKING) {
         struct reef_span *span = *place;
         if (!span || span->last || span->kind != kind)
@@ -81,7 +79,7 @@ uint32_t reef_innermost(const struct reef_location_reader *reader, unsigned fami
 {
     enum { FARTHEST = 256 };
     for (uint32_t i = reader->depth; i > 0 && reader->depth - i < FARTHEST; i--)
-        if (families >> reef_region_at(reader->trace, reader->stack[i - 1].region)->family & 1)
+        if (families >> reader->stack[i - 1].family & 1)
             return reader->stack[i - 1].region;
     return REEF_NONE;
 }

@@ -24,11 +24,11 @@ struct reef_span {
 
 struct reef_spans;
 
-// Covers `count` locations from `first` on.
-struct reef_spans *reef_spans_new(uint32_t first, uint32_t count);
+// For a process with so many locations.
+struct reef_spans *reef_spans_new(uint32_t count);
 void reef_spans_free(struct reef_spans *spans);
 
-// The span that the event ends, or NULL. Valid until the next call.
+// The span that the event ends, or NULL. Valid until the next call. Of a thread, it need see only CUDA calls.
 const struct reef_span *reef_spans_see(struct reef_spans *spans, const struct reef_location_reader *reader,
                                        const struct reef_event *event);
 
@@ -48,25 +48,9 @@ static inline bool reef_ends_gpu_work(const struct reef_event *event)
     return event->type == REEF_LEAVE || event->type == REEF_RMA_COMPLETE_BLOCKING;
 }
 
-// The family of the region that an Enter or a Leave names.
-static inline enum reef_family reef_family_of(const struct reef_location_reader *reader,
-                                              const struct reef_event *event)
-{
-    return reef_region_at(reader->trace, event->field[REEF_REGION_FIELD])->family;
-}
-
-// False for most events of a thread, which reef_spans_see then need not see.
-static inline bool reef_may_bound_span(const struct reef_location_reader *reader,
-                                       const struct reef_event *event)
-{
-    return reader->location->is_gpu || ((event->type == REEF_ENTER || event->type == REEF_LEAVE) &&
-                                        reef_family_of(reader, event) == REEF_FAMILY_CUDA_CALL);
-}
-
 static inline bool reef_is_within_nccl(const struct reef_location_reader *reader)
 {
-    return reader->depth > 0 &&
-           reef_region_at(reader->trace, reader->stack[reader->depth - 1].region)->family == REEF_FAMILY_NCCL;
+    return reader->depth > 0 && reader->stack[reader->depth - 1].family == REEF_FAMILY_NCCL;
 }
 
 // The innermost open region of one of those families, given as bits. REEF_NONE if there is none.

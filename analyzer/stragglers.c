@@ -96,14 +96,15 @@ static void destroy(void *data)
     g_free(state);
 }
 
-static void see(void *data, const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_stragglers_see_leave(void *state, const struct reef_location_reader *reader,
+                                                  const struct reef_event *event)
 {
-    struct stragglers *state = data;
-    struct calls *calls = &state->calls;
+    const struct region *regions = ((struct stragglers *)state)->regions;
+    struct calls *calls = &((struct stragglers *)state)->calls;
     const struct reef_open_region *left = &reader->stack[reader->depth];
-    const struct region *region = &state->regions[left->region];
-    if (reader->id != reader->process->first_location || region->use == COMPUTING ||
-        (reader->depth > 0 && state->regions[left[-1].region].use != COMPUTING))
+    const struct region *region = &regions[left->region];
+    if (reader->place != 0 || region->use == COMPUTING ||
+        (reader->depth > 0 && regions[left[-1].region].use != COMPUTING))
         return;
     if (calls->sum != 0)
         calls->outside_ns += left->entered_ns - MIN(calls->last_left_ns, left->entered_ns);
@@ -252,10 +253,8 @@ static void report(void *data, struct reef_findings *findings)
 
 const struct reef_summary reef_stragglers_summary = {
     .needed_for = REEF_NEED_STRAGGLERS,
-    .records = (const uint8_t[]){REEF_LEAVE, 0},
     .create = create,
     .destroy = destroy,
-    .see = see,
     .see_span = see_span,
     .carry = carry,
     .merge = merge,

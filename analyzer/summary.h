@@ -29,9 +29,10 @@ struct reef_findings {
 // Each thread has a state for the process in hand, and one more state holds the total.
 struct reef_summary {
     unsigned needed_for;           // enum reef_need; 0 if it is always made
-    const uint8_t *records;        // the types that `see` wants, up to a 0
+    const uint8_t *records;        // the types that `see` wants, up to a 0; may be NULL
     const uint8_t *stream_records; // those that it wants of streams only; may be NULL
     unsigned families;             // as bits: it wants none in a trace without such a region. 0 for any trace
+    bool needs_attributes;         // it wants no event without any
     void *(*create)(const struct reef_trace *trace);
     void (*destroy)(void *state);
     // Events come in time order within the process.
@@ -61,6 +62,16 @@ extern const struct reef_summary reef_files_summary;
 extern const struct reef_summary reef_parallel_regions_summary;
 extern const struct reef_summary reef_stragglers_summary;
 extern const struct reef_summary reef_balance_summary;
+
+// Nearly every Leave concerns these summaries, so they get it without the detour through `see`.
+void reef_ranks_see_leave(void *state, const struct reef_location_reader *reader,
+                          const struct reef_event *event);
+void reef_regions_see_leave(void *state, const struct reef_location_reader *reader,
+                            const struct reef_event *event);
+void reef_call_sites_see_leave(void *state, const struct reef_location_reader *reader,
+                               const struct reef_event *event);
+void reef_stragglers_see_leave(void *state, const struct reef_location_reader *reader,
+                               const struct reef_event *event);
 
 // These need no events of their own. `run` comes last, as it sums up the losses; all members of the
 // crew call that together.

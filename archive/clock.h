@@ -37,13 +37,34 @@ const GArray *reef_clock_shifts(const struct reef_clock *clock);
 
 struct reef_clock_piece reef_clock_piece_at(const struct reef_clock *clock, uint64_t ticks);
 
+// Before any shift.
+static inline uint64_t reef_clock_piece_apply(const struct reef_clock_piece *piece, uint64_t ticks)
+{
+    return piece->first_ns +
+           (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
+}
+
+// False if that needs another piece.
+static inline bool reef_clock_convert_within(const struct reef_clock_piece *piece, uint64_t ticks,
+                                             uint64_t *ns)
+{
+    if (G_UNLIKELY(ticks - piece->first_ticks >= piece->tick_count))
+        return false;
+    *ns = reef_clock_piece_apply(piece, ticks);
+    if (!piece->is_shifted)
+        return true;
+    if (G_UNLIKELY(!reef_shift_piece_holds(&piece->shift, *ns)))
+        return false;
+    *ns = reef_shift_piece_apply(&piece->shift, *ns);
+    return true;
+}
+
 static inline uint64_t reef_clock_convert(const struct reef_clock *clock, struct reef_clock_piece *piece,
                                           uint64_t ticks)
 {
     if (ticks - piece->first_ticks >= piece->tick_count)
         *piece = reef_clock_piece_at(clock, ticks);
-    uint64_t ns = piece->first_ns +
-                  (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
+    uint64_t ns = reef_clock_piece_apply(piece, ticks);
     if (!piece->is_shifted)
         return ns;
     if (!reef_shift_piece_holds(&piece->shift, ns))

@@ -12,6 +12,12 @@
 #endif
 // For a branch of a function that sees every event, so that its other branches need save no registers.
 #define REEF_APART static __attribute__((noinline))
+// On the definition of a function that other files call for most events. See across_files in meson.build.
+#ifdef REEF_LINKS_INLINE
+#define REEF_INLINE_ACROSS inline __attribute__((always_inline))
+#else
+#define REEF_INLINE_ACROSS
+#endif
 #define REEF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };

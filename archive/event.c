@@ -1,16 +1,88 @@
 #include "archive/event.h"
 
-#include "archive/event_decode.h"
+#include "archive/fields.h"
+
+REEF_INLINE uint64_t decode_field(struct reef_bytes *bytes, char field, const struct reef_id_map *maps,
+                                  bool *undefined)
+{
+    uint64_t value = reef_read_field(bytes, field);
+    if (!reef_is_reference(field))
+        return value;
+    uint32_t id = reef_map_id(&maps[reef_reference_of(field)], value);
+    *undefined |= id == REEF_NONE;
+    return id;
+}
+
+REEF_INLINE bool decode_attributes(struct reef_bytes *bytes, const struct reef_id_map *maps,
+                                   struct reef_event *event)
+{
+    struct reef_bytes list = reef_read_body(bytes);
+    for (uint64_t left = reef_unpack(&list, 4); left > 0 && !list.failed; left--) {
+        struct reef_attribute attribute;
+        bool undefined = false;
+        attribute.id = (uint32_t)reef_unpack(&list, 4);
+        attribute.type = (uint8_t)reef_read_fixed(&list, 1);
+        attribute.value = decode_field(&list, reef_field_of_type(attribute.type), maps, &undefined);
+        if (!undefined && attribute.id < REEF_ATTRIBUTE_COUNT &&
+            attribute.type == reef_attribute_type(attribute.id))
+            reef_event_put(event, attribute);
+    }
+    return !list.failed;
+}
+
+// Inlined with a constant layout, this unrolls into a reader for one record.
+REEF_INLINE enum reef_decoded decode_record(struct reef_bytes *bytes, const char *layout, size_t count,
+                                            const struct reef_id_map *maps, struct reef_event *event)
+{
+    bool undefined = false;
+    if (layout[0] == '!') {
+        event->field[0] = decode_field(bytes, layout[1], maps, &undefined);
+        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    }
+    struct reef_bytes body = reef_read_body(bytes);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < count; i++)
+        event->field[i] = decode_field(&body, layout[i], maps, &undefined);
+    if (body.failed)
+        return REEF_DECODED_GARBAGE;
+    // The reader makes these two from the process's definitions.
+    if (event->type == REEF_PROGRAM_BEGIN || event->type == REEF_PROGRAM_END)
+        return REEF_DECODED_UNKNOWN;
+    if (event->type == REEF_METRIC &&
+        (event->field[REEF_METRIC_VALUES] != 1 || event->field[REEF_METRIC_TYPE] != OTF2_TYPE_UINT64))
+        return REEF_DECODED_UNKNOWN;
+    return undefined ? REEF_DECODED_UNDEFINED : REEF_DECODED_EVENT;
+}
 
 enum reef_decoded reef_event_decode(struct reef_bytes *bytes, const struct reef_id_map maps[REEF_REF_KINDS],
                                     struct reef_event *event)
 {
-    // A copy stays in registers, where the original could be changed by any byte that is stored.
-    struct reef_bytes rest = {bytes->at, bytes->end, bytes->failed};
-    enum reef_decoded decoded = reef_decode(&rest, maps, event);
-    bytes->at = rest.at;
-    bytes->failed = rest.failed;
-    return decoded;
+    event->made_up = false;
+    reef_event_drop_attributes(event);
+    event->tail_size = 0;
+    uint8_t type = (uint8_t)reef_read_fixed(bytes, 1);
+    if (type == REEF_ATTRIBUTE_LIST) {
+        if (!decode_attributes(bytes, maps, event))
+            return REEF_DECODED_GARBAGE;
+        type = (uint8_t)reef_read_fixed(bytes, 1);
+    }
+    event->type = type;
+    if (type == REEF_ENTER || type == REEF_LEAVE) {
+        uint64_t region = reef_unpack(bytes, 4);
+        event->field[REEF_REGION_FIELD] = reef_map_id(&maps[REEF_REF_REGION], region);
+        event->site = reef_map_id(&maps[REEF_REF_SITE], region);
+        return bytes->failed ? REEF_DECODED_GARBAGE : REEF_DECODED_EVENT;
+    }
+    switch (type) {
+#define X(name, number, layout) \
+    case number:                \
+        return decode_record(bytes, layout, sizeof(layout) - 1, maps, event);
+        REEF_RECORDS(X) // NOLINT(bugprone-branch-clone): some records are laid out alike
+#undef X
+    default:
+        return type < REEF_BUFFER_FLUSH || reef_read_body(bytes).failed ? REEF_DECODED_GARBAGE
+                                                                        : REEF_DECODED_UNKNOWN;
+    }
 }
 
 REEF_INLINE uint8_t *write_field(uint8_t *out, char field, uint64_t value)

@@ -19,12 +19,16 @@ struct reef_event {
     uint8_t type;
     bool made_up; // by the reader, to close or open what the trace leaves dangling
     uint8_t attribute_count;
+    uint8_t family;     // of the region of an Enter or a Leave that a location's reader gives
     uint32_t tail_size; // encoded fields of variable number, such as a program's arguments
     const uint8_t *tail;
     uint32_t site; // of an Enter: where it was called from, or REEF_NONE
     uint64_t field[REEF_MAX_FIELDS];
+    uint64_t attribute_ids; // as bits
+    uint8_t attribute_places[REEF_ATTRIBUTE_COUNT];
     struct reef_attribute attributes[REEF_MAX_ATTRIBUTES];
 };
+_Static_assert(REEF_ATTRIBUTE_COUNT <= 64, "one bit for each attribute");
 
 enum reef_reference {
     REEF_REF_REGION,
@@ -68,13 +72,32 @@ static inline size_t reef_event_bound(const struct reef_event *event)
     return 128 + 16 * (size_t)event->attribute_count + event->tail_size;
 }
 
-static inline uint64_t reef_event_attribute(const struct reef_event *event, enum reef_attribute_id id,
-                                            uint64_t otherwise)
+REEF_INLINE bool reef_event_has(const struct reef_event *event, enum reef_attribute_id id)
 {
-    for (unsigned i = 0; i < event->attribute_count; i++)
-        if (event->attributes[i].id == id)
-            return event->attributes[i].value;
-    return otherwise;
+    return event->attribute_ids & 1ULL << id;
+}
+
+REEF_INLINE uint64_t reef_event_attribute(const struct reef_event *event, enum reef_attribute_id id,
+                                          uint64_t otherwise)
+{
+    return reef_event_has(event, id) ? event->attributes[event->attribute_places[id]].value : otherwise;
+}
+
+// Only these two may change which attributes an event has.
+REEF_INLINE void reef_event_drop_attributes(struct reef_event *event)
+{
+    event->attribute_count = 0;
+    event->attribute_ids = 0;
+}
+
+// Does nothing if it has one with that id, or no room.
+REEF_INLINE void reef_event_put(struct reef_event *event, struct reef_attribute attribute)
+{
+    if (reef_event_has(event, attribute.id) || event->attribute_count == REEF_MAX_ATTRIBUTES)
+        return;
+    event->attribute_ids |= 1ULL << attribute.id;
+    event->attribute_places[attribute.id] = event->attribute_count;
+    event->attributes[event->attribute_count++] = attribute;
 }
 
 #endif

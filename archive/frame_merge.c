@@ -2,6 +2,7 @@
 
 #include "archive/plain/source.h"
 #include "archive/progress.h"
+#include "archive/quick_decode.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -62,7 +63,8 @@ static struct reef_open_frame *expand(struct reef_frame_merge *merge, const stru
     const uint8_t *payload = reef_reading_fetch(merge->reading, merge->location, place, &header);
     if (!payload || header.kind != REEF_FRAME_EVENTS)
         return NULL;
-    struct reef_open_frame *frame = g_malloc(sizeof *frame + header.expanded_size);
+    struct reef_open_frame *frame = g_malloc(sizeof *frame + header.expanded_size + REEF_QUICK_REACH);
+    memset(frame->expanded + header.expanded_size, 0, REEF_QUICK_REACH);
     if (!reef_frame_expand(merge->reading->zstd, &header, payload, frame->expanded)) {
         g_free(frame);
         return NULL;

@@ -57,9 +57,14 @@ struct reef_open_frame {
 REEF_INLINE void reef_read_stamp(struct reef_open_frame *frame)
 {
     const uint8_t *plane = frame->records.end + frame->stamps_used++;
+    size_t stride = frame->header.stamps;
     uint64_t difference = 0;
-    for (unsigned shift = 0; shift < 8U * frame->header.planes; shift += 8, plane += frame->header.stamps)
-        difference |= (uint64_t)*plane << shift;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < sizeof difference; i++, plane += stride) {
+        if (i == frame->header.planes)
+            break;
+        difference |= (uint64_t)*plane << 8 * i;
+    }
     frame->ticks += difference;
 }
 

@@ -1,6 +1,6 @@
 #include "archive/location_reader.h"
 
-#include "archive/event_decode.h"
+#include "archive/quick_decode.h"
 #include "archive/view.h"
 
 #include <otf2/OTF2_Events.h>
@@ -32,6 +32,9 @@ struct reef_location_reader *reef_location_reader_new(struct reef_reading *readi
     reader->id = location;
     reader->location = reef_location_at(reader->trace, location);
     reader->process = reef_process_at(reader->trace, reader->location->process);
+    reader->place = location - reader->process->first_location;
+    reader->kind = reader->location->kind;
+    reader->regions = reef_region_at(reader->trace, 0);
     reader->clock = reef_node_at(reader->trace, reader->process->node)->clock;
     reader->now = reader->location->begin_ns;
     reader->begun = reader->ended = location != reader->process->first_location;
@@ -58,7 +61,7 @@ static struct reef_event *make_up(struct reef_location_reader *reader, enum reef
     event->time = reader->now;
     event->type = type;
     event->made_up = true;
-    event->attribute_count = 0;
+    reef_event_drop_attributes(event);
     event->tail_size = 0;
     event->site = REEF_NONE;
     event->field[0] = first_field;
@@ -75,44 +78,56 @@ static struct reef_event *begin_program(struct reef_location_reader *reader)
         out = reef_pack(out, g_array_index(command, uint32_t, i));
     event->tail = reader->arguments;
     event->tail_size = (uint32_t)(out - reader->arguments);
-    event->attributes[event->attribute_count++] =
-        (struct reef_attribute){REEF_ATTRIBUTE_PROCESS_ID, OTF2_TYPE_UINT64, reader->process->pid};
+    reef_event_put(
+        event, (struct reef_attribute){REEF_ATTRIBUTE_PROCESS_ID, OTF2_TYPE_UINT64, reader->process->pid});
     reader->begun = true;
     return event;
 }
 
-REEF_INLINE struct reef_event *enter(struct reef_location_reader *reader, struct reef_event *event)
+REEF_INLINE struct reef_event *push(struct reef_location_reader *reader, struct reef_event *event)
 {
-    if (REEF_UNLIKELY(reader->depth == reader->capacity)) {
-        reader->capacity = MAX(4, 2 * reader->capacity);
-        reader->stack = g_renew(struct reef_open_region, reader->stack, reader->capacity);
-    }
     struct reef_open_region *open = &reader->stack[reader->depth++];
     open->region = (uint32_t)event->field[REEF_REGION_FIELD];
     open->site = event->site;
     open->entered_ns = event->time;
     open->nested_ns = 0;
+    event->family = (uint8_t)(open->family = reader->regions[open->region].family);
     return event;
 }
 
-REEF_INLINE struct reef_event *leave(struct reef_location_reader *reader, struct reef_event *event)
+static struct reef_event *enter(struct reef_location_reader *reader, struct reef_event *event)
+{
+    if (reader->depth == reader->capacity) {
+        reader->capacity = MIN(MAX(4, 2 * reader->capacity), REEF_MAX_DEPTH);
+        reader->stack = g_renew(struct reef_open_region, reader->stack, reader->capacity);
+    }
+    return push(reader, event);
+}
+
+REEF_INLINE struct reef_event *pop(struct reef_location_reader *reader, struct reef_event *event)
 {
     struct reef_open_region *left = &reader->stack[--reader->depth];
-    reader->in_transfer = false;
     left->inclusive_ns = event->time - left->entered_ns;
     left->exclusive_ns = left->inclusive_ns - left->nested_ns;
-    uint64_t taken_from_caller = left->inclusive_ns;
-    for (unsigned i = 0; i < event->attribute_count; i++) {
-        // Between collapsed polls the caller runs, and other kinds of poll.
-        if (event->attributes[i].id != REEF_ATTRIBUTE_INSIDE)
-            continue;
-        left->exclusive_ns =
-            MIN(reef_clock_duration(reader->clock, event->attributes[i].value), left->exclusive_ns);
-        event->attributes[i].value = left->inclusive_ns = left->exclusive_ns;
-        taken_from_caller = left->exclusive_ns + left->nested_ns;
-    }
     if (reader->depth > 0)
-        left[-1].nested_ns += taken_from_caller;
+        left[-1].nested_ns += left->inclusive_ns;
+    event->family = (uint8_t)left->family;
+    return event;
+}
+
+static struct reef_event *leave(struct reef_location_reader *reader, struct reef_event *event)
+{
+    reader->in_transfer = false;
+    pop(reader, event);
+    if (!reef_event_has(event, REEF_ATTRIBUTE_INSIDE))
+        return event;
+    // Between collapsed polls the caller runs, and other kinds of poll.
+    struct reef_open_region *left = &reader->stack[reader->depth];
+    uint64_t *inside = &event->attributes[event->attribute_places[REEF_ATTRIBUTE_INSIDE]].value;
+    *inside = MIN(reef_clock_duration(reader->clock, *inside), left->exclusive_ns);
+    if (reader->depth > 0)
+        left[-1].nested_ns -= left->exclusive_ns - *inside;
+    left->inclusive_ns = left->exclusive_ns = *inside;
     return event;
 }
 
@@ -254,8 +269,7 @@ static struct reef_event *interrupt_transfer(struct reef_location_reader *reader
                                              struct reef_open_frame *frame)
 {
     struct reef_event *event = make_up(reader, REEF_LEAVE, reader->stack[reader->depth - 1].region);
-    event->attributes[event->attribute_count++] =
-        (struct reef_attribute){REEF_ATTRIBUTE_CALLS, OTF2_TYPE_UINT64, 0};
+    reef_event_put(event, (struct reef_attribute){REEF_ATTRIBUTE_CALLS, OTF2_TYPE_UINT64, 0});
     reader->held = frame;
     return leave(reader, event);
 }
@@ -434,45 +448,87 @@ REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader
     }
 }
 
-// False, with at most a timestamp read, if the next event is not plainly this frame's next record.
-REEF_INLINE bool advance_quickly(struct reef_location_reader *reader, struct reef_open_frame *frame)
+// False, with at most a timestamp read, if the next event's time needs a closer look.
+REEF_INLINE bool pass_stamp(struct reef_location_reader *reader, struct reef_open_frame *frame)
 {
-    struct reef_bytes records = {frame->records.at, frame->records.end, false};
-    if (REEF_UNLIKELY(records.at == records.end))
+    if (REEF_UNLIKELY(frame->stamps_used == frame->header.stamps))
         return false;
-    if (*records.at == REEF_TIMESTAMP && frame->stamps_used < frame->header.stamps) {
-        frame->records.at = ++records.at;
-        reef_read_stamp(frame);
-        uint64_t time = reef_clock_convert(reader->clock, &reader->piece, frame->ticks);
-        if (REEF_UNLIKELY(frame->ticks > reader->merge.next_ticks || time < reader->now ||
-                          time > reader->location->end_ns))
-            return false;
-        reader->now = time;
-    }
-    frame->event.time = reader->now;
-    if (REEF_UNLIKELY(reef_decode(&records, reader->process->maps, &frame->event) != REEF_DECODED_EVENT))
+    frame->records.at++;
+    reef_read_stamp(frame);
+    uint64_t time;
+    if (REEF_UNLIKELY(frame->ticks > reader->merge.next_ticks ||
+                      !reef_clock_convert_within(&reader->piece, frame->ticks, &time) || time < reader->now ||
+                      time > reader->location->end_ns))
         return false;
-    frame->records.at = records.at;
+    frame->event.time = reader->now = time;
     return true;
+}
+
+REEF_APART struct reef_event *hand_over(struct reef_location_reader *reader, struct reef_open_frame *frame)
+{
+    reader->held = frame;
+    return next_with_care(reader);
+}
+
+REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
+                                           const uint8_t *record, bool enters)
+{
+    struct reef_event *event = &frame->event;
+    const uint8_t *end = reef_quick_region(record, reader->process->maps, event);
+    if (REEF_UNLIKELY(!end || end > frame->records.end))
+        return next_with_care(reader);
+    frame->records.at = end;
+    if (enters)
+        return G_LIKELY(reader->depth < reader->capacity) ? push(reader, event) : hand_over(reader, frame);
+    bool is_plain = reader->depth > 0 &&
+                    reader->stack[reader->depth - 1].region == event->field[REEF_REGION_FIELD] &&
+                    !reader->collective_end && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
+    return G_LIKELY(is_plain) ? pop(reader, event) : hand_over(reader, frame);
+}
+
+REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader,
+                                             struct reef_open_frame *frame, const uint8_t *record)
+{
+    struct reef_event *event = &frame->event;
+    const uint8_t *end = reef_quick_operation(record, reader->process->maps, event);
+    if (REEF_UNLIKELY(!end || end > frame->records.end))
+        return next_with_care(reader);
+    frame->records.at = end;
+    return event->type < REEF_MPI_COLLECTIVE_BEGIN || event->type == REEF_RMA_COMPLETE_BLOCKING
+               ? event
+               : hand_over(reader, frame);
+}
+
+REEF_INLINE struct reef_event *next_record(struct reef_location_reader *reader, struct reef_open_frame *frame,
+                                           const uint8_t *record)
+{
+    if (*record == REEF_ENTER)
+        return next_region(reader, frame, record, true);
+    if (*record == REEF_LEAVE)
+        return next_region(reader, frame, record, false);
+    return next_operation(reader, frame, record);
+}
+
+REEF_APART struct reef_event *next_with_attributes(struct reef_location_reader *reader,
+                                                   struct reef_open_frame *frame)
+{
+    const uint8_t *record = reef_quick_attributes(frame->records.at, reader->process->maps, &frame->event);
+    return record ? next_record(reader, frame, record) : next_with_care(reader);
 }
 
 // Most events follow each other in one frame, and need no mending.
 struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
 {
     struct reef_open_frame *frame = reader->sole;
-    if (REEF_UNLIKELY(!frame || !advance_quickly(reader, frame)))
+    if (REEF_UNLIKELY(!frame || frame->records.at == frame->records.end))
         return next_with_care(reader);
-    struct reef_event *event = &frame->event;
-    if (event->type == REEF_ENTER) {
-        if (event->field[REEF_REGION_FIELD] != REEF_NONE && reader->depth < REEF_MAX_DEPTH)
-            return enter(reader, event);
-    } else if (event->type == REEF_LEAVE) {
-        if (reader->depth > 0 && reader->stack[reader->depth - 1].region == event->field[REEF_REGION_FIELD] &&
-            !reader->collective_end)
-            return leave(reader, event);
-    } else if (event->type >= REEF_MPI_SEND && event->type <= REEF_MPI_REQUEST_CANCELLED) {
-        return event;
-    }
-    reader->held = frame;
-    return next_with_care(reader);
+    if (*frame->records.at != REEF_TIMESTAMP)
+        frame->event.time = reader->now;
+    else if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
+        return next_with_care(reader);
+    const uint8_t *record = frame->records.at;
+    if (*record == REEF_ATTRIBUTE_LIST)
+        return next_with_attributes(reader, frame);
+    reef_event_drop_attributes(&frame->event);
+    return next_record(reader, frame, record);
 }

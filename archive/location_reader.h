@@ -11,10 +11,13 @@ struct reef_open_region {
     uint64_t nested_ns;    // spent in regions that it called
     uint64_t inclusive_ns; // these two are known once it is left
     uint64_t exclusive_ns;
+    enum reef_family family;
 };
 
 struct reef_location_reader {
-    uint32_t id; // of the location
+    uint32_t id;    // of the location
+    uint32_t place; // of that, among its process's
+    enum reef_location_kind kind;
     const struct reef_location *location;
     const struct reef_process *process;
     // The open regions, outermost first. An Enter is on it when returned; after a Leave, stack[depth] is
@@ -25,6 +28,7 @@ struct reef_location_reader {
     bool finishing; // the events still to come are made up, because the recorded ones ran out
 
     const struct reef_trace *trace;
+    const struct reef_region *regions;
     const struct reef_clock *clock;
     struct reef_clock_piece piece;
     struct reef_frame_merge merge;

@@ -23,6 +23,8 @@ archive_reader = static_library('reef-reader',
   'plain/import_metrics.c', 'plain/import_names.c', 'plain/import_processes.c', 'plain/import_system.c',
   'plain/import_times.c', 'plain/local_definitions.c', 'plain/packed.c', 'plain/samples.c', 'plain/source.c',
   'plain/pack.c', 'plain/packer.c', 'plain/batches.c', 'plain/store.c', 'plain/store_index.c', 'plain/store_reader.c',
+  c_args: across_files,
+  gnu_symbol_visibility: 'hidden',
   dependencies: [archive_writer_dep, glib_dep, iberty_dep])
 archive_dep = declare_dependency(link_with: archive_reader,
   dependencies: [archive_writer_dep, glib_dep, iberty_dep, otf2_dep, zstd_dep])

@@ -87,7 +87,7 @@ static void remember_value(struct reef_clip *clip, uint32_t location, const stru
     struct last_value *last = reef_keyed_ensure(
         clip->last_values, REEF_KEY(location, (uint32_t)event->field[REEF_METRIC_COUNTER]), sizeof *last);
     last->event = *event;
-    last->event.attribute_count = 0; // they describe the change
+    reef_event_drop_attributes(&last->event); // they describe the change
 }
 
 static void repeat_at_start(const struct reef_clip *clip, uint32_t location, struct reef_event event)

@@ -30,10 +30,9 @@ static void renumber(struct reef_otf2_layout *layout, struct reef_event *event)
     case REEF_ENTER:
         if (field[REEF_REGION_FIELD] == layout->trace->lost_region)
             layout->uses_lost_region = true;
-        if (event->site != REEF_NONE && event->attribute_count < REEF_MAX_ATTRIBUTES &&
-            reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE) == REEF_NONE)
-            event->attributes[event->attribute_count++] = (struct reef_attribute){
-                REEF_ATTRIBUTE_CALL_SITE, OTF2_TYPE_SOURCE_CODE_LOCATION, event->site};
+        if (event->site != REEF_NONE)
+            reef_event_put(event, (struct reef_attribute){REEF_ATTRIBUTE_CALL_SITE,
+                                                          OTF2_TYPE_SOURCE_CODE_LOCATION, event->site});
         break;
     case REEF_RMA_GROUP_SYNC:
         field[SYNCED_GROUP] += layout->first_group;

@@ -86,8 +86,9 @@ static void translate_attributes(const struct reef_excerpt *excerpt, uint32_t lo
                                  struct reef_event *event)
 {
     uint32_t comm = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
-    uint8_t kept = 0;
-    for (unsigned i = 0; i < event->attribute_count; i++) {
+    unsigned count = event->attribute_count;
+    reef_event_drop_attributes(event);
+    for (unsigned i = 0; i < count; i++) {
         struct reef_attribute attribute = event->attributes[i];
         bool stays = true;
         if (attribute.id == REEF_ATTRIBUTE_PEER && excerpt->renumbers_ranks) {
@@ -98,9 +99,8 @@ static void translate_attributes(const struct reef_excerpt *excerpt, uint32_t lo
             stays = attribute.value != REEF_NONE;
         }
         if (stays)
-            event->attributes[kept++] = attribute;
+            reef_event_put(event, attribute);
     }
-    event->attribute_count = kept;
 }
 
 void reef_excerpt_translate(const struct reef_excerpt *excerpt, uint32_t location, struct reef_event *event)

@@ -16,6 +16,7 @@ struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process
     struct reef_holdups *holdups =
         g_malloc0(sizeof *holdups + process->location_count * sizeof *holdups->threads);
     *holdups = (struct reef_holdups){story,
+                                     story->habits,
                                      process,
                                      process->first_location,
                                      journal,
@@ -53,7 +54,7 @@ void reef_await_signal(struct reef_holdups *holdups, uint32_t location, uint64_t
 }
 
 REEF_APART void write_call(struct reef_holdups *holdups, struct reef_calling_thread *thread,
-                           const struct reef_holdup *since, uint64_t end_ns)
+                           const struct reef_call_start *since, uint64_t end_ns)
 {
     REEF_JOURNAL_HEAD(holdups->journal, REEF_ENTRY_CALL, since->polls, (uint64_t)(thread - holdups->threads));
     REEF_TAPE_WRITE(holdups->journal, struct reef_call_entry, reef_step_to(&thread->last_ns, since->begin_ns),
@@ -69,68 +70,53 @@ void reef_note_pause(struct reef_holdups *holdups, uint32_t location, struct ree
 {
     reef_need_release(holdups, location, release);
     write_call(holdups, reef_thread_at(holdups, location),
-               &(struct reef_holdup){pause.begin_ns, .region = REEF_NONE, .site = REEF_NONE}, pause.end_ns);
+               &(struct reef_call_start){pause.begin_ns, REEF_NONE, REEF_NONE, false}, pause.end_ns);
 }
 
 static bool may_block(enum reef_family family)
 {
-    return family == REEF_FAMILY_MPI || family == REEF_FAMILY_CUDA_CALL || family == REEF_FAMILY_PTHREAD;
+    return (1 << REEF_FAMILY_MPI | 1 << REEF_FAMILY_CUDA_CALL | 1 << REEF_FAMILY_PTHREAD) >> family & 1;
 }
 
 // Polls that fail and the one that succeeds are one wait. So are probes and the receive that follows.
-static void begin_call(struct reef_calling_thread *thread, const struct reef_location_reader *reader,
-                       const struct reef_event *event, uint16_t habits)
+REEF_INLINE void begin_call(const struct reef_holdups *holdups, struct reef_calling_thread *thread,
+                            const struct reef_location_reader *reader, const struct reef_event *event)
 {
+    uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
     thread->call_depth = reader->depth;
     thread->gpu_began_ns = 0;
-    thread->since.polls = thread->polls > 0;
-    if (habits & REEF_POLLS ? thread->polls > 0 : thread->has_probed && thread->polls != 1)
-        return;
-    thread->polls = 0;
-    thread->has_probed = false;
-    thread->since = (struct reef_holdup){
-        .begin_ns = event->time, .region = (uint32_t)event->field[REEF_REGION_FIELD], .site = event->site};
-}
-
-static void end_call(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                     const struct reef_event *event, uint16_t habits)
-{
-    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
-    bool may_have_waited = thread->is_in_journal;
-    thread->call_depth = 0;
-    // One poll now and then is no loop.
-    if (may_have_waited && habits & REEF_POLLS && thread->polls < 2) {
-        thread->since.begin_ns = reader->stack[reader->depth].entered_ns;
-        thread->since.polls = false;
-    }
-    if (may_have_waited)
-        write_call(holdups, thread, &thread->since, event->time);
-    // A program may ask for a message's size between the probe and the receive.
-    bool is_question = !(habits & REEF_COMMUNICATES) && reef_family_of(reader, event) == REEF_FAMILY_MPI;
-    thread->has_probed = !may_have_waited && (habits & REEF_PROBES || (is_question && thread->has_probed));
-    if (!may_have_waited && habits & REEF_POLLS)
-        thread->polls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
-    else if (may_have_waited || !is_question)
-        thread->polls = 0;
-}
-
-static void see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                       const struct reef_event *event)
-{
-    struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
-    enum reef_family family = reef_family_of(reader, event);
-    uint16_t habits = holdups->story->habits[event->field[REEF_REGION_FIELD]];
-    if (thread->call_depth == 0 && !may_block(family)) {
+    if (thread->polls > 0 || thread->has_probed) {
+        thread->since.polls = thread->polls > 0;
+        if (holdups->habits[region] & REEF_POLLS ? thread->polls > 0
+                                                 : thread->has_probed && thread->polls != 1)
+            return;
         thread->polls = 0;
         thread->has_probed = false;
-        return;
     }
-    if (thread->call_depth == 0)
-        begin_call(thread, reader, event, habits);
-    if (family == REEF_FAMILY_CUDA_CALL && holdups->gpus)
-        reef_see_cuda_call(holdups, reader, event);
-    if (reader->depth < thread->call_depth)
-        end_call(holdups, reader, event, habits);
+    thread->since = (struct reef_call_start){event->time, region, event->site, false};
+}
+
+REEF_INLINE void end_call(struct reef_holdups *holdups, struct reef_calling_thread *thread,
+                          const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    uint16_t habits = holdups->habits[event->field[REEF_REGION_FIELD]];
+    thread->call_depth = 0;
+    if (thread->is_in_journal) {
+        // One poll now and then is no loop.
+        if (habits & REEF_POLLS && thread->polls < 2) {
+            thread->since.begin_ns = reader->stack[reader->depth].entered_ns;
+            thread->since.polls = false;
+        }
+        write_call(holdups, thread, &thread->since, event->time);
+        thread->has_probed = false;
+        thread->polls = 0;
+    } else if (habits & REEF_COMMUNICATES || event->family != REEF_FAMILY_MPI) {
+        // After any other call of MPI's, the wait goes on: a program may ask for a message's size after a
+        // probe.
+        thread->has_probed = habits & REEF_PROBES;
+        thread->polls =
+            habits & REEF_POLLS ? thread->polls + reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1) : 0;
+    }
 }
 
 // Until a thread begins, it depends on its process's first. Those that MPI and CUDA start lead nowhere.
@@ -188,12 +174,24 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
     g_hash_table_remove(holdups->ended_threads, &key);
 }
 
-void reef_holdups_see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                             const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_holdups_see_region(struct reef_holdups *holdups,
+                                                const struct reef_location_reader *reader,
+                                                const struct reef_event *event, bool enters)
 {
-    if (G_UNLIKELY(!reef_thread_at(holdups, reader->id)->has_begun))
+    struct reef_calling_thread *thread = &holdups->threads[reader->place];
+    if (G_UNLIKELY(!thread->has_begun))
         begin_thread(holdups, reader, event->time);
-    see_region(holdups, reader, event);
+    if (thread->call_depth == 0 && (!enters || !may_block(event->family))) {
+        thread->polls = 0;
+        thread->has_probed = false;
+        return;
+    }
+    if (thread->call_depth == 0)
+        begin_call(holdups, thread, reader, event);
+    if (event->family == REEF_FAMILY_CUDA_CALL && holdups->gpus)
+        reef_see_cuda_call(holdups, reader, event);
+    if (!enters && reader->depth < thread->call_depth)
+        end_call(holdups, thread, reader, event);
 }
 
 void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,

@@ -6,12 +6,19 @@
 #include "analyzer/explain/release.h"
 #include "archive/location_reader.h"
 
+struct reef_call_start {
+    uint64_t begin_ns;
+    uint32_t region;
+    uint32_t site;
+    bool polls;
+};
+
 struct reef_calling_thread {
     uint32_t call_depth; // of the outermost open call; 0 for none
     bool is_in_journal;  // that call
     bool has_probed;
     bool has_begun;
-    struct reef_holdup since; // of the open call, or of the polls and probes that led up to it
+    struct reef_call_start since; // of the open call, or of the polls and probes that led up to it
     uint64_t mentions;
     uint64_t calls_ended; // of those in the journal
     uint64_t last_ns;
@@ -24,6 +31,7 @@ struct reef_gpu_user;
 
 struct reef_holdups {
     struct reef_story *story;
+    const uint16_t *habits; // the story's
     const struct reef_process *process;
     uint32_t first_location;
     struct reef_tape_writer *journal;
@@ -39,7 +47,7 @@ struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process
 
 // For a thread's Enter or Leave, and for its other events, after messages and collectives have seen them.
 void reef_holdups_see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                             const struct reef_event *event);
+                             const struct reef_event *event, bool enters);
 void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                             const struct reef_event *event);
 
@@ -52,15 +60,16 @@ static inline struct reef_calling_thread *reef_thread_at(struct reef_holdups *ho
 }
 
 // False for most of a thread's other events, which then need not be shown.
-static inline bool reef_holdups_want(struct reef_holdups *holdups, uint32_t location, uint8_t type)
+static inline bool reef_holdups_want(const struct reef_holdups *holdups,
+                                     const struct reef_location_reader *reader, uint8_t type)
 {
-    return type == REEF_THREAD_END || type == REEF_THREAD_WAIT ||
-           !reef_thread_at(holdups, location)->has_begun;
+    return type >= REEF_THREAD_WAIT || !holdups->threads[reader->place].has_begun;
 }
 
-static inline uint32_t reef_call_depth(struct reef_holdups *holdups, uint32_t location)
+static inline uint32_t reef_call_depth(const struct reef_holdups *holdups,
+                                       const struct reef_location_reader *reader)
 {
-    return reef_thread_at(holdups, location)->call_depth;
+    return holdups->threads[reader->place].call_depth;
 }
 
 // When the call that holds the reader's event began.
@@ -68,19 +77,20 @@ static inline uint64_t reef_call_began(struct reef_holdups *holdups,
                                        const struct reef_location_reader *reader,
                                        const struct reef_event *event)
 {
-    uint32_t depth = reef_call_depth(holdups, reader->id);
+    uint32_t depth = reef_call_depth(holdups, reader);
     return depth > 0 ? reader->stack[depth - 1].entered_ns : event->time;
 }
 
 // The thread's open call, if it is in one. It then waits for one entry with reef_mention_of that ticket.
-static inline struct reef_call_ticket reef_mention_call(struct reef_holdups *holdups, uint32_t location)
+static inline struct reef_call_ticket reef_mention_call(struct reef_holdups *holdups,
+                                                        const struct reef_location_reader *reader)
 {
-    struct reef_calling_thread *thread = reef_thread_at(holdups, location);
+    struct reef_calling_thread *thread = &holdups->threads[reader->place];
     if (thread->call_depth == 0)
         return REEF_NO_CALL;
     thread->is_in_journal = true;
     thread->mentions++;
-    return (struct reef_call_ticket){location - holdups->first_location, thread->calls_ended + 1};
+    return (struct reef_call_ticket){reader->place, thread->calls_ended + 1};
 }
 
 // `holdups` may be NULL for no call.

@@ -10,6 +10,8 @@ struct reef_trail_writer *reef_trail_writer_new(struct reef_story *story)
     struct reef_trail_writer *writer = g_new0(struct reef_trail_writer, 1);
     writer->story = story;
     writer->has_view = !reef_view_is_whole(story->view);
+    writer->habits = story->habits;
+    writer->has_named_regions = story->step || story->change_count > 0;
     writer->usual_code = reef_keyed_new(g_free);
     writer->changes = g_new(uint32_t, trace->regions->len);
     writer->is_step = story->step ? g_new(bool, trace->regions->len) : NULL;
@@ -63,7 +65,8 @@ void reef_trail_writer_begin(struct reef_trail_writer *writer, struct reef_readi
         uint32_t id = writer->process->first_location + i;
         const struct reef_location *location = reef_location_at(story->trace, id);
         struct reef_trail *trail = &writer->trails[i];
-        trail->is_counted = writer->process->rank != REEF_NONE && (i == 0 || location->is_gpu);
+        trail->is_counted =
+            writer->is_in_view && writer->process->rank != REEF_NONE && (i == 0 || location->is_gpu);
         if (location->kind == REEF_LOCATION_STREAM)
             trail->gap = story->device_users[location->gpu.device] > 1 ? REEF_ACTIVITY_GPU_TURN
                                                                        : REEF_ACTIVITY_GPU_GAP;
@@ -79,19 +82,14 @@ static void add_stretch(const struct reef_story *story, struct reef_log *log, ui
     REEF_LOG(story->spill, log, end_ns, end_ns - begin_ns);
 }
 
-static bool has_attribute(const struct reef_event *event, enum reef_attribute_id attribute)
-{
-    return reef_event_attribute(event, attribute, UINT64_MAX) != UINT64_MAX;
-}
-
 static uint8_t traits_of_copy(const struct reef_event *copy)
 {
     // Other tools, which give no correlation either, do not tell pinned memory from pageable.
-    bool is_pageable = has_attribute(copy, REEF_ATTRIBUTE_CORRELATION) &&
+    bool is_pageable = reef_event_has(copy, REEF_ATTRIBUTE_CORRELATION) &&
                        (reef_memory_of(copy, REEF_ATTRIBUTE_FROM_MEMORY) == REEF_HOST ||
                         reef_memory_of(copy, REEF_ATTRIBUTE_TO_MEMORY) == REEF_HOST);
     return (copy->field[REEF_TRANSFER_BYTES] >= REEF_SMALL_COPY ? REEF_TRAIT_LARGE : 0) |
-           (has_attribute(copy, REEF_ATTRIBUTE_OWNER) ? REEF_TRAIT_FOR_MESSAGE : 0) |
+           (reef_event_has(copy, REEF_ATTRIBUTE_OWNER) ? REEF_TRAIT_FOR_MESSAGE : 0) |
            (is_pageable ? REEF_TRAIT_PAGEABLE : 0);
 }
 
@@ -109,7 +107,7 @@ static void begin_work(struct reef_trail_writer *writer, struct reef_trail *trai
         trail->open = (struct reef_activity_key){
             .region = region,
             .kind = REEF_ACTIVITY_GPU_REGION,
-            .traits = has_attribute(event, REEF_ATTRIBUTE_GRAPH) ? REEF_TRAIT_IN_GRAPH : 0,
+            .traits = reef_event_has(event, REEF_ATTRIBUTE_GRAPH) ? REEF_TRAIT_IN_GRAPH : 0,
             .changes = writer->changes[region]};
         trail->bytes = 0;
         if (writer->kernels_running++ == 0)
@@ -141,44 +139,31 @@ static void end_work(struct reef_trail_writer *writer, struct reef_trail *trail,
     trail->open.kind = REEF_ACTIVITY_NOT_BEGUN;
 }
 
-REEF_APART void see_stream(struct reef_trail_writer *writer, struct reef_trail *trail,
-                           const struct reef_event *event)
+void reef_trail_see_step(struct reef_trail_writer *writer, const struct reef_event *event)
 {
-    bool begins = reef_begins_gpu_work(event);
-    if ((begins || reef_ends_gpu_work(event)) && trail->open.kind != REEF_ACTIVITY_NOT_BEGUN)
-        end_work(writer, trail, event->time);
-    if (begins)
-        begin_work(writer, trail, event);
-}
-
-REEF_INLINE void see_trail(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
-                           const struct reef_event *event)
-{
-    struct reef_trail *trail = &writer->trails[reader->id - writer->process->first_location];
-    if (reader->location->kind == REEF_LOCATION_THREAD)
-        reef_trail_see_thread(writer, trail, reader, event);
-    else if (reader->location->kind == REEF_LOCATION_STREAM)
-        see_stream(writer, trail, event);
-}
-
-REEF_APART void see_step_and_trail(struct reef_trail_writer *writer,
-                                   const struct reef_location_reader *reader, const struct reef_event *event)
-{
-    see_trail(writer, reader, event);
+    if (!writer->is_step || (event->type != REEF_ENTER && event->type != REEF_LEAVE) ||
+        !writer->is_step[event->field[REEF_REGION_FIELD]])
+        return;
     if (event->type == REEF_ENTER && writer->steps_open++ == 0)
         writer->step_since_ns = event->time;
     else if (event->type == REEF_LEAVE && --writer->steps_open == 0)
         add_stretch(writer->story, &writer->story->steps[writer->index], writer->step_since_ns, event->time);
 }
 
-void reef_trail_writer_see(struct reef_trail_writer *writer, const struct reef_location_reader *reader,
-                           const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_trail_see_off_thread(struct reef_trail_writer *writer,
+                                                  const struct reef_location_reader *reader,
+                                                  const struct reef_event *event)
 {
-    if (G_UNLIKELY(writer->is_step) && (event->type == REEF_ENTER || event->type == REEF_LEAVE) &&
-        writer->is_step[event->field[REEF_REGION_FIELD]])
-        see_step_and_trail(writer, reader, event);
-    else
-        see_trail(writer, reader, event);
+    struct reef_trail *trail = &writer->trails[reader->place];
+    if (writer->is_step)
+        reef_trail_see_step(writer, event);
+    if (reader->kind != REEF_LOCATION_STREAM)
+        return;
+    bool begins = reef_begins_gpu_work(event);
+    if ((begins || reef_ends_gpu_work(event)) && trail->open.kind != REEF_ACTIVITY_NOT_BEGUN)
+        end_work(writer, trail, event->time);
+    if (begins)
+        begin_work(writer, trail, event);
 }
 
 void reef_trail_writer_end(struct reef_trail_writer *writer)
@@ -201,6 +186,7 @@ void reef_trail_writer_end(struct reef_trail_writer *writer)
     reef_log_close(story->spill, &story->steps[writer->index]);
     reef_log_close(story->spill, &story->busy[writer->index]);
     g_hash_table_remove_all(writer->usual_code);
+    writer->recent_code = (struct reef_recent){0};
     reef_launches_clear(&writer->launches);
     g_clear_pointer(&writer->trails, g_free);
 }

@@ -5,6 +5,7 @@
 #include "analyzer/explain/glimpses.h"
 #include "analyzer/explain/launches.h"
 #include "archive/location_reader.h"
+#include "archive/recent.h"
 
 enum { REEF_RECENT_ACTIVITIES = 1024, REEF_RECENT_PEERS = 61 };
 
@@ -40,7 +41,9 @@ struct reef_trail_writer {
     struct reef_story *story;
     struct reef_reading *reading;
     const struct reef_process *process;
-    uint32_t index; // of that
+    uint32_t index;         // of that
+    const uint16_t *habits; // the story's
+    bool has_named_regions; // as steps or in changes
     bool has_view;
     bool is_in_view;
     struct reef_activity_totals outside_view;
@@ -49,6 +52,7 @@ struct reef_trail_writer {
     uint32_t *changes; // by region
     struct reef_launches launches;
     GHashTable *usual_code; // what samples last found before each call
+    struct reef_recent recent_code;
     uint32_t kernels_running;
     uint64_t busy_since_ns;
     uint32_t steps_open;
@@ -75,21 +79,20 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
     if (G_UNLIKELY(!reef_activity_is(&recent->key, key)))
         recent = reef_trail_recall(writer, *key);
     uint64_t begin_ns = trail->log.last_ns;
-    if (end_ns > begin_ns)
+    if (end_ns > begin_ns) {
         REEF_LOG(writer->story->spill, &trail->log, end_ns, recent->id);
-    if (G_LIKELY(!writer->has_view)) {
-        recent->totals.time_ns += trail->is_counted ? trail->log.last_ns - begin_ns : 0;
-        return &recent->totals;
+        if (trail->is_counted)
+            recent->totals.time_ns += G_LIKELY(!writer->has_view)
+                                          ? end_ns - begin_ns
+                                          : reef_time_in_view(writer->story->view, begin_ns, end_ns);
     }
-    const struct reef_view *view = writer->story->view;
-    if (trail->is_counted && writer->is_in_view)
-        recent->totals.time_ns += reef_time_in_view(view, begin_ns, trail->log.last_ns);
-    return writer->is_in_view && reef_view_has_time(view, end_ns) ? &recent->totals : &writer->outside_view;
+    return G_LIKELY(!writer->has_view) ||
+                   (writer->is_in_view && reef_view_has_time(writer->story->view, end_ns))
+               ? &recent->totals
+               : &writer->outside_view;
 }
 
-void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
-                           const struct reef_location_reader *reader, const struct reef_event *event);
-
+void reef_trail_see_step(struct reef_trail_writer *writer, const struct reef_event *event);
 // For a thread's code after its last event.
 void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *trail, uint64_t end_ns);
 

@@ -1,4 +1,5 @@
 // A thread's trail: its calls as they were recorded, and between them the code that the samples found.
+#include "analyzer/explain/trail.h"
 #include "analyzer/explain/trail_pen.h"
 #include "archive/keyed.h"
 
@@ -9,6 +10,7 @@ struct usual_code {
     struct reef_key key; // the region around the code, and the region and site of the event that ends it
     const struct reef_function *function;
     uint32_t changes;
+    bool is_known;
 };
 
 static uint64_t period_of(const struct reef_trail_writer *writer)
@@ -17,23 +19,21 @@ static uint64_t period_of(const struct reef_trail_writer *writer)
     return sampling && sampling->rate ? 1000000000 / sampling->rate : 0;
 }
 
-static void add_function(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
-                         const struct reef_function *function, uint32_t changes, uint64_t end_ns)
+REEF_INLINE void add_function(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
+                              const struct reef_function *function, uint32_t changes, uint64_t end_ns)
 {
     struct reef_activity_key key = {function, region, REEF_NONE, REEF_ACTIVITY_CODE,
                                     .changes = trail->changes | changes};
     reef_trail_extend(writer, trail, &key, end_ns);
 }
 
-// A sample names the code back to the one before. Most stretches are too short to hold one: they take the
-// name that was last seen before the same call.
-REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail,
-                                 struct reef_key place, uint64_t end_ns)
+// A sample names the code back to the one before.
+REEF_APART void add_glimpsed_code(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                  struct usual_code *usual, uint64_t end_ns)
 {
-    uint32_t region = place.part[0];
-    struct reef_activity_key nameless = {NULL, region, place.part[2], REEF_ACTIVITY_OFF_CPU,
-                                         .changes = trail->changes};
-    struct usual_code *usual = trail->glimpses ? reef_keyed_find(writer->usual_code, place) : NULL;
+    uint32_t region = usual->key.part[0];
+    struct reef_activity_key resting = {NULL, region, usual->key.part[2], REEF_ACTIVITY_OFF_CPU,
+                                        .changes = trail->changes};
     const struct reef_function *before = NULL;
     for (struct reef_glimpse *seen = &trail->glimpse; seen->time_ns <= end_ns;
          reef_glimpses_next(trail->glimpses, seen)) {
@@ -41,28 +41,44 @@ REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_t
         uint64_t patience_ns = (seen->function == before ? 4 : 1) * (uint64_t)LONGEST_PREEMPTION_NS;
         before = seen->function;
         if (seen->time_ns > trail->log.last_ns + seen->weight_ns + patience_ns)
-            reef_trail_extend(writer, trail, &nameless, seen->time_ns - seen->weight_ns);
+            reef_trail_extend(writer, trail, &resting, seen->time_ns - seen->weight_ns);
         add_function(writer, trail, region, seen->function, seen->changes, seen->time_ns);
-        usual = usual ? usual : reef_keyed_ensure(writer->usual_code, place, sizeof *usual);
-        *usual = (struct usual_code){place, seen->function, seen->changes};
+        *usual = (struct usual_code){usual->key, seen->function, seen->changes, true};
     }
+}
+
+// Most stretches are too short to hold a sample: they take the name that was last seen before the same call.
+REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
+                                 uint32_t next, uint32_t site, uint64_t end_ns)
+{
+    struct usual_code *usual = trail->glimpses
+                                   ? reef_recent_ensure(&writer->recent_code, writer->usual_code,
+                                                        REEF_KEY(region, next, site), sizeof *usual)
+                                   : NULL;
+    if (usual && trail->glimpse.time_ns <= end_ns)
+        add_glimpsed_code(writer, trail, usual, end_ns);
     if (end_ns <= trail->log.last_ns)
         return;
+    bool is_known = usual && usual->is_known;
     // Samples can come late, but the next one tells for how long the thread was off the CPU at most.
     uint64_t resting_ns = MIN(end_ns - trail->log.last_ns, trail->glimpse.resting_ns);
-    bool rests = trail->period_ns && resting_ns > 2 * trail->period_ns + (usual ? LONGEST_PREEMPTION_NS : 0);
-    nameless.kind = rests ? REEF_ACTIVITY_OFF_CPU : REEF_ACTIVITY_CODE;
-    if (usual && !rests)
+    bool rests =
+        trail->period_ns && resting_ns > 2 * trail->period_ns + (is_known ? LONGEST_PREEMPTION_NS : 0);
+    if (is_known && !rests)
         add_function(writer, trail, region, usual->function, usual->changes, end_ns);
     else
-        reef_trail_extend(writer, trail, &nameless, end_ns);
+        reef_trail_extend(writer, trail,
+                          &(struct reef_activity_key){NULL, region, site,
+                                                      rests ? REEF_ACTIVITY_OFF_CPU : REEF_ACTIVITY_CODE,
+                                                      .changes = trail->changes},
+                          end_ns);
 }
 
 REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
                           uint32_t next, uint32_t site, uint64_t end_ns)
 {
     if (trail->glimpses || trail->period_ns)
-        add_sampled_code(writer, trail, REEF_KEY(region, next, site), end_ns);
+        add_sampled_code(writer, trail, region, next, site, end_ns);
     else if (end_ns > trail->log.last_ns)
         reef_trail_extend(
             writer, trail,
@@ -70,16 +86,29 @@ REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *t
             end_ns);
 }
 
-// Between collapsed polls the caller runs, and may well compute.
-static void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
-                     const struct reef_open_region *call, uint32_t polling_region, bool ends, uint64_t end_ns)
+static uint32_t region_around_polls(const struct reef_trail_writer *writer,
+                                    const struct reef_location_reader *reader,
+                                    const struct reef_open_region *call)
 {
-    struct reef_activity_key key = {
+    while (call > reader->stack && writer->habits[call->region] & REEF_POLLS)
+        call--;
+    return writer->habits[call->region] & REEF_POLLS ? REEF_NONE : call->region;
+}
+
+REEF_INLINE struct reef_activity_key key_of_call(const struct reef_trail *trail,
+                                                 const struct reef_open_region *call)
+{
+    return (struct reef_activity_key){
         NULL, call->region, call->site, REEF_ACTIVITY_CALL, trail->open.traits, .changes = trail->changes};
-    bool polls = writer->story->habits[call->region] & REEF_POLLS;
-    enum reef_family family = reef_region_at(writer->story->trace, call->region)->family;
-    if (family == REEF_FAMILY_MPI || family == REEF_FAMILY_CUDA_CALL)
-        trail->library_ns += end_ns - MIN(trail->log.last_ns, end_ns);
+}
+
+// Between collapsed polls the caller runs, and may well compute.
+REEF_APART void add_glimpsed_call(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                  const struct reef_location_reader *reader,
+                                  const struct reef_open_region *call, uint64_t end_ns)
+{
+    struct reef_activity_key key = key_of_call(trail, call);
+    bool polls = writer->habits[call->region] & REEF_POLLS;
     for (struct reef_glimpse *seen = &trail->glimpse; seen->time_ns <= end_ns;
          reef_glimpses_next(trail->glimpses, seen)) {
         if (polls && !seen->computes)
@@ -88,24 +117,31 @@ static void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
             continue;
         if (seen->resting_ns > LONGEST_PREEMPTION_NS)
             reef_trail_extend(writer, trail, &key, seen->time_ns - MIN(seen->weight_ns, seen->time_ns));
-        add_function(writer, trail, polling_region, seen->function, seen->changes, seen->time_ns);
+        add_function(writer, trail, region_around_polls(writer, reader, call), seen->function, seen->changes,
+                     seen->time_ns);
     }
+}
+
+REEF_INLINE void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
+                          const struct reef_location_reader *reader, const struct reef_open_region *call,
+                          bool ends, uint64_t end_ns)
+{
+    if (call->family == REEF_FAMILY_MPI || call->family == REEF_FAMILY_CUDA_CALL)
+        trail->library_ns += end_ns - MIN(trail->log.last_ns, end_ns);
+    if (G_UNLIKELY(trail->glimpse.time_ns <= end_ns))
+        add_glimpsed_call(writer, trail, reader, call, end_ns);
+    struct reef_activity_key key = key_of_call(trail, call);
     struct reef_activity_totals *totals = reef_trail_extend(writer, trail, &key, end_ns);
     if (!ends)
         return;
     totals->count++;
+    trail->open.traits = 0;
+    if (trail->messages == 0)
+        return;
     totals->messages += trail->messages;
     totals->repeats += trail->repeats;
     totals->bytes += trail->bytes;
-    trail->messages = trail->repeats = trail->bytes = trail->open.traits = 0;
-}
-
-static uint32_t region_around_polls(const struct reef_trail_writer *writer,
-                                    const struct reef_location_reader *reader, uint32_t depth)
-{
-    while (depth > 0 && writer->story->habits[reader->stack[depth - 1].region] & REEF_POLLS)
-        depth--;
-    return depth > 0 ? reader->stack[depth - 1].region : REEF_NONE;
+    trail->messages = trail->repeats = trail->bytes = 0;
 }
 
 static void note_changes(struct reef_trail *trail, uint32_t changes, bool enters)
@@ -117,39 +153,60 @@ static void note_changes(struct reef_trail *trail, uint32_t changes, bool enters
     }
 }
 
-static void note_call(struct reef_trail_writer *writer, const struct reef_trail *trail,
-                      const struct reef_event *event, uint32_t region)
+REEF_APART void note_launch(struct reef_trail_writer *writer, const struct reef_trail *trail,
+                            const struct reef_event *enter, enum reef_launching launching)
 {
-    uint16_t habits = writer->story->habits[region];
-    enum reef_launching launching = reef_region_at(writer->story->trace, region)->launching;
-    if (event->type == REEF_LEAVE && habits & REEF_STARTS_MPI)
-        writer->own.work.begin_ns = event->time;
-    if (event->type == REEF_ENTER && habits & REEF_ENDS_MPI)
-        writer->own.work.end_ns = event->time;
-    if (event->type == REEF_ENTER && launching != REEF_LAUNCHES_NOTHING)
-        reef_launches_add(&writer->launches,
-                          &(struct reef_launch){.correlation = (uint32_t)reef_event_attribute(
-                                                    event, REEF_ATTRIBUTE_CORRELATION, 0),
-                                                .site = event->site,
-                                                .left_ns = UINT64_MAX,
-                                                .changes = trail->changes & ~writer->changes[region],
-                                                .lasts = launching == REEF_LAUNCHES_GRAPH});
+    reef_launches_add(&writer->launches,
+                      &(struct reef_launch){
+                          .correlation = (uint32_t)reef_event_attribute(enter, REEF_ATTRIBUTE_CORRELATION, 0),
+                          .site = enter->site,
+                          .left_ns = UINT64_MAX,
+                          .changes = trail->changes & ~writer->changes[enter->field[REEF_REGION_FIELD]],
+                          .lasts = launching == REEF_LAUNCHES_GRAPH});
 }
 
-REEF_APART void see_region(struct reef_trail_writer *writer, struct reef_trail *trail,
-                           const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_APART void begin_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
+                             const struct reef_location_reader *reader)
 {
+    trail->has_begun = true;
+    trail->period_ns = period_of(writer);
+    trail->glimpses = reef_glimpses_new(writer->story, writer->reading, reader->id);
+    reef_glimpses_next(trail->glimpses, &trail->glimpse);
+}
+
+REEF_INLINE struct reef_trail *trail_of(struct reef_trail_writer *writer,
+                                        const struct reef_location_reader *reader)
+{
+    struct reef_trail *trail = &writer->trails[reader->place];
+    if (G_UNLIKELY(!trail->has_begun))
+        begin_thread(writer, trail, reader);
+    return trail;
+}
+
+REEF_INLINE_ACROSS void reef_trail_see_region(struct reef_trail_writer *writer,
+                                              const struct reef_location_reader *reader,
+                                              const struct reef_event *event, bool enters)
+{
+    struct reef_trail *trail = trail_of(writer, reader);
     uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
-    bool enters = event->type == REEF_ENTER;
-    uint32_t depth = enters ? reader->depth - 1 : reader->depth + 1; // before the event
-    const struct reef_open_region *inner = depth > 0 ? &reader->stack[depth - 1] : NULL;
-    if (inner && writer->story->habits[inner->region] & REEF_IS_CALL)
-        add_call(writer, trail, inner, region_around_polls(writer, reader, depth), !enters, event->time);
+    // The innermost before the event.
+    const struct reef_open_region *inner = !enters             ? &reader->stack[reader->depth]
+                                           : reader->depth > 1 ? &reader->stack[reader->depth - 2]
+                                                               : NULL;
+    if (inner && writer->habits[inner->region] & REEF_IS_CALL)
+        add_call(writer, trail, reader, inner, !enters, event->time);
     else
         add_code(writer, trail, inner ? inner->region : REEF_NONE, region, enters ? event->site : REEF_NONE,
                  event->time);
-    note_changes(trail, writer->changes[region], enters);
-    note_call(writer, trail, event, region);
+    if (G_UNLIKELY(writer->has_named_regions)) {
+        note_changes(trail, writer->changes[region], enters);
+        reef_trail_see_step(writer, event);
+    }
+    if (G_UNLIKELY(writer->habits[region] & (enters ? REEF_ENDS_MPI : REEF_STARTS_MPI)))
+        *(enters ? &writer->own.work.end_ns : &writer->own.work.begin_ns) = event->time;
+    if (enters && event->family == REEF_FAMILY_CUDA_CALL &&
+        reader->regions[region].launching != REEF_LAUNCHES_NOTHING)
+        note_launch(writer, trail, event, reader->regions[region].launching);
 }
 
 static void note_size(struct reef_trail *trail, bool is_large)
@@ -170,14 +227,12 @@ static void note_send(struct reef_trail *trail, const struct reef_event *send)
     trail->sent_large = send->field[REEF_MESSAGE_BYTES] >= REEF_SMALL_MESSAGE;
 }
 
-REEF_INLINE void see_event(struct reef_trail_writer *writer, struct reef_trail *trail,
-                           const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_trail_see_other(struct reef_trail_writer *writer,
+                                             const struct reef_location_reader *reader,
+                                             const struct reef_event *event)
 {
+    struct reef_trail *trail = trail_of(writer, reader);
     switch (event->type) {
-    case REEF_ENTER:
-    case REEF_LEAVE:
-        see_region(writer, trail, reader, event);
-        break;
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
         note_send(trail, event);
@@ -204,25 +259,6 @@ REEF_INLINE void see_event(struct reef_trail_writer *writer, struct reef_trail *
     default:
         break;
     }
-}
-
-REEF_APART void see_first_event(struct reef_trail_writer *writer, struct reef_trail *trail,
-                                const struct reef_location_reader *reader, const struct reef_event *event)
-{
-    trail->has_begun = true;
-    trail->period_ns = period_of(writer);
-    trail->glimpses = reef_glimpses_new(writer->story, writer->reading, reader->id);
-    reef_glimpses_next(trail->glimpses, &trail->glimpse);
-    see_event(writer, trail, reader, event);
-}
-
-void reef_trail_see_thread(struct reef_trail_writer *writer, struct reef_trail *trail,
-                           const struct reef_location_reader *reader, const struct reef_event *event)
-{
-    if (G_LIKELY(trail->has_begun))
-        see_event(writer, trail, reader, event);
-    else
-        see_first_event(writer, trail, reader, event);
 }
 
 void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *trail, uint64_t end_ns)

@@ -161,14 +161,14 @@ static struct attendance *attend(struct reef_attendances *all, const struct reef
     series->member.last_operation = part.operation;
     series->member.unfinished++;
     struct attendance *attendance = all->spare ? g_steal_pointer(&all->spare) : g_new(struct attendance, 1);
-    *attendance = (struct attendance){.part = part,
-                                      .series = series,
-                                      .letter = {part.operation, is_root(reader, event, part.comm),
-                                                 .location = reader->id - all->process->first_location},
-                                      .entry_ns = event->time,
-                                      .call = REEF_NO_CALL,
-                                      .is_open = true,
-                                      .is_queued = true};
+    *attendance = (struct attendance){
+        .part = part,
+        .series = series,
+        .letter = {part.operation, is_root(reader, event, part.comm), .location = reader->place},
+        .entry_ns = event->time,
+        .call = REEF_NO_CALL,
+        .is_open = true,
+        .is_queued = true};
     if (all->holdups)
         announce(all->holdups, attendance, reader, event);
     *(series->queued++ ? &series->last->next : &series->first) = attendance;
@@ -182,7 +182,7 @@ static void leave(struct reef_attendances *all, struct attendance *attendance,
 {
     if (attendance && attendance->is_queued) {
         attendance->letter.stay = 1 + event->time - MIN(attendance->entry_ns, event->time);
-        attendance->call = all->holdups ? reef_mention_call(all->holdups, reader->id) : REEF_NO_CALL;
+        attendance->call = all->holdups ? reef_mention_call(all->holdups, reader) : REEF_NO_CALL;
     }
     close_attendance(all, attendance);
 }
@@ -197,7 +197,7 @@ static struct attendance *take_request(struct reef_attendances *all, uint64_t re
 void reef_attendances_see(struct reef_attendances *attendances, const struct reef_location_reader *reader,
                           const struct reef_event *event)
 {
-    struct attendance **blocking = &attendances->blocking[reader->id - attendances->process->first_location];
+    struct attendance **blocking = &attendances->blocking[reader->place];
     if (event->type == REEF_COLLECTIVE_COMPLETE) {
         leave(attendances, take_request(attendances, event->field[REEF_COLLECTIVE_REQUEST_ID]), reader,
               event);

@@ -2,6 +2,7 @@
 
 #include "analyzer/explain/story.h"
 #include "analyzer/pairing/gpu_use.h"
+#include "analyzer/spans.h"
 #include "archive/parallel.h"
 
 // Below these, a note's kind is twice an activity, and 1 more where that begins.
@@ -64,38 +65,45 @@ struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint
     return user;
 }
 
-static void write_note(struct used_device *device, uint64_t kind, const struct reef_location_reader *reader,
-                       const struct reef_event *event, uint64_t detail)
+REEF_APART void write_note(struct used_device *device, uint64_t kind,
+                           const struct reef_location_reader *reader, const struct reef_event *event,
+                           uint64_t detail)
 {
     REEF_TAPE_WRITE(&device->letter, struct note, kind, reef_step_to(&device->last_ns, event->time),
-                    reader->id - reader->process->first_location, detail);
+                    reader->place, detail);
 }
 
-static void change(const struct reef_gpu_user *user, struct used_device *device,
-                   enum reef_gpu_activity activity, const struct reef_location_reader *reader,
-                   const struct reef_event *event)
+REEF_INLINE void change(const struct reef_gpu_user *user, struct used_device *device,
+                        enum reef_gpu_activity activity, bool begins,
+                        const struct reef_location_reader *reader, const struct reef_event *event)
 {
-    bool begins = event->type != REEF_LEAVE && event->type != REEF_RMA_COMPLETE_BLOCKING;
     if (user->is_in_view && device->is_shared)
         write_note(device, 2 * activity + begins, reader, event, 0);
     else if (user->is_in_view)
         reef_change_device(user->pairing->gpus, device->id, activity, begins, event->time);
 }
 
-void reef_gpu_user_see(struct reef_gpu_user *user, const struct reef_location_reader *reader,
-                       const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_gpu_user_see_region(struct reef_gpu_user *user,
+                                                 const struct reef_location_reader *reader,
+                                                 const struct reef_event *event, bool enters)
+{
+    if (event->family != REEF_FAMILY_MPI ||
+        !user->pairing->gpus->communicates[event->field[REEF_REGION_FIELD]])
+        return;
+    for (uint32_t i = 0; i < user->count; i++)
+        change(user, &user->devices[i], REEF_GPU_MPI, enters, reader, event);
+}
+
+REEF_INLINE_ACROSS void reef_gpu_user_see_stream(struct reef_gpu_user *user,
+                                                 const struct reef_location_reader *reader,
+                                                 const struct reef_event *event)
 {
     bool is_region = event->type == REEF_ENTER || event->type == REEF_LEAVE;
-    if (reader->location->kind == REEF_LOCATION_STREAM) {
-        enum reef_gpu_activity activity = !is_region ? REEF_GPU_COPY
-                                          : reef_family_of(reader, event) == REEF_FAMILY_MEMSET
-                                              ? REEF_GPU_MEMSET
-                                              : REEF_GPU_KERNEL;
-        change(user, find_device(user, reader->location->gpu.device), activity, reader, event);
-    } else if (is_region && user->pairing->gpus->communicates[event->field[REEF_REGION_FIELD]]) {
-        for (uint32_t i = 0; i < user->count; i++)
-            change(user, &user->devices[i], REEF_GPU_MPI, reader, event);
-    }
+    enum reef_gpu_activity activity = !is_region                            ? REEF_GPU_COPY
+                                      : event->family == REEF_FAMILY_MEMSET ? REEF_GPU_MEMSET
+                                                                            : REEF_GPU_KERNEL;
+    change(user, find_device(user, reader->location->gpu.device), activity, !reef_ends_gpu_work(event),
+           reader, event);
 }
 
 void reef_tell_of_work(struct reef_gpu_user *user, const struct reef_location_reader *reader,

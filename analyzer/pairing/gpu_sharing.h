@@ -10,8 +10,10 @@ struct reef_gpu_user;
 
 // NULL for a process without streams.
 struct reef_gpu_user *reef_gpu_user_new(const struct reef_pairing *pairing, uint32_t process_index);
-void reef_gpu_user_see(struct reef_gpu_user *user, const struct reef_location_reader *reader,
-                       const struct reef_event *event);
+void reef_gpu_user_see_region(struct reef_gpu_user *user, const struct reef_location_reader *reader,
+                              const struct reef_event *event, bool enters);
+void reef_gpu_user_see_stream(struct reef_gpu_user *user, const struct reef_location_reader *reader,
+                              const struct reef_event *event);
 
 // For the event that ends a piece of work.
 void reef_tell_of_work(struct reef_gpu_user *user, const struct reef_location_reader *reader,

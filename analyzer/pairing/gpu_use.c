@@ -52,25 +52,26 @@ void reef_gpu_use_free(struct reef_gpu_use *use)
     g_free(use);
 }
 
-void reef_change_device(struct reef_gpu_use *use, uint32_t device_id, enum reef_gpu_activity activity,
-                        bool begins, uint64_t time_ns)
+REEF_INLINE_ACROSS void reef_change_device(struct reef_gpu_use *use, uint32_t device_id,
+                                           enum reef_gpu_activity activity, bool begins, uint64_t time_ns)
 {
     struct reef_device_use *device = &use->devices[device_id];
-    uint64_t now_ns = MAX(within_view(use, time_ns), device->now_ns);
-    bool was_working = device->state & WORK && now_ns > device->now_ns;
-    device->state_ns[device->state] += now_ns - device->now_ns;
+    uint64_t before_ns = device->now_ns;
+    uint64_t now_ns = device->now_ns = MAX(within_view(use, time_ns), before_ns);
+    unsigned state = device->state;
+    bool was_working = state & WORK && now_ns > before_ns;
+    device->state_ns[state] += now_ns - before_ns;
     if (was_working || (activity != REEF_GPU_MPI && reef_view_has_time(use->view, time_ns))) {
-        device->first_work_ns = MIN(device->first_work_ns, was_working ? device->now_ns : now_ns);
+        device->first_work_ns = MIN(device->first_work_ns, was_working ? before_ns : now_ns);
         device->last_work_ns = now_ns;
     }
-    device->now_ns = now_ns;
     uint32_t *under_way = &device->under_way[activity];
-    if (begins)
+    if (begins) {
         ++*under_way;
-    else if (*under_way > 0)
-        --*under_way;
-    unsigned bit = 1U << activity;
-    device->state = *under_way > 0 ? device->state | bit : device->state & ~bit;
+        device->state = state | 1U << activity;
+    } else if (*under_way > 0 && --*under_way == 0) {
+        device->state = state & ~(1U << activity);
+    }
 }
 
 uint32_t reef_member_with_device(const struct reef_gpu_use *use, uint32_t device)

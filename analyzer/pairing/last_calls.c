@@ -26,17 +26,16 @@ void reef_last_calls_free(struct reef_last_calls *calls)
 REEF_INLINE bool is_followed(const struct reef_location_reader *reader, const struct reef_event *event,
                              uint32_t depth)
 {
-    enum reef_family family = reef_family_of(reader, event);
+    enum reef_family family = event->family;
     if (family != REEF_FAMILY_CUDA_CALL)
         return family == REEF_FAMILY_MPI || family == REEF_FAMILY_NCCL;
-    enum reef_family around = depth > 0
-                                  ? reef_region_at(reader->trace, reader->stack[depth - 1].region)->family
-                                  : REEF_FAMILY_UNKNOWN;
+    enum reef_family around = depth > 0 ? reader->stack[depth - 1].family : REEF_FAMILY_UNKNOWN;
     return around != REEF_FAMILY_MPI && around != REEF_FAMILY_NCCL;
 }
 
-void reef_last_calls_see_leave(struct reef_last_calls *calls, const struct reef_location_reader *reader,
-                               const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_last_calls_see_leave(struct reef_last_calls *calls,
+                                                  const struct reef_location_reader *reader,
+                                                  const struct reef_event *event)
 {
     if (!is_followed(reader, event, reader->depth))
         return;
@@ -47,18 +46,19 @@ void reef_last_calls_see_leave(struct reef_last_calls *calls, const struct reef_
     call->is_polling = polls;
     call->never_returned = reader->finishing;
     call->left_ns = event->time;
-    if (reef_family_of(reader, event) != REEF_FAMILY_MPI)
+    if (event->family != REEF_FAMILY_MPI)
         return;
     call->mpi_region = call->region;
     call->mpi_ns = call->never_returned ? call->entered_ns : call->left_ns;
-    if (reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE) != REEF_NONE) {
+    if (G_UNLIKELY(reef_event_has(event, REEF_ATTRIBUTE_COMM))) {
         call->probes = true;
         call->probe = reef_route_wanted(reader, event);
     }
 }
 
-void reef_last_calls_see_enter(struct reef_last_calls *calls, const struct reef_location_reader *reader,
-                               const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_last_calls_see_enter(struct reef_last_calls *calls,
+                                                  const struct reef_location_reader *reader,
+                                                  const struct reef_event *event)
 {
     if (!is_followed(reader, event, reader->depth - 1))
         return;

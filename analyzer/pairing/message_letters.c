@@ -37,7 +37,6 @@ struct line {
 struct reef_message_letters {
     struct reef_pairing *pairing;
     uint32_t process;
-    uint32_t first_location;
     struct reef_tape_writer *journal;
     struct reef_holdups *holdups;
     struct reef_chains *chains;
@@ -55,7 +54,7 @@ static inline struct moment start_of_call(const struct reef_message_letters *let
                                           const struct reef_location_reader *reader,
                                           const struct reef_event *event)
 {
-    struct moment start = {event->time, REEF_NO_SIGNAL, reader->id - letters->first_location};
+    struct moment start = {event->time, REEF_NO_SIGNAL, reader->place};
     if (letters->holdups) {
         start.time_ns = reef_call_began(letters->holdups, reader, event);
         start.signal = reef_send_signal(letters->holdups, reader->id, start.time_ns, REEF_NO_SIGNAL);
@@ -97,7 +96,7 @@ static bool post(void *context, struct reef_end *base, const struct reef_locatio
     if (base->sends)
         take_buffer(letters, end, reader, event);
     if (event->type != REEF_MPI_SEND || !letters->holdups || letters->blocking_sends[end->posted.thread] ||
-        reef_call_depth(letters->holdups, reader->id) == 0)
+        reef_call_depth(letters->holdups, reader) == 0)
         return false;
     letters->blocking_sends[end->posted.thread] = base;
     return true;
@@ -112,17 +111,18 @@ static void complete(void *context, struct reef_end *base, const struct reef_loc
         take_buffer(letters, end, reader, event);
     if (!letters->holdups || reader->finishing)
         return;
-    end->call = reef_mention_call(letters->holdups, reader->id);
+    end->call = reef_mention_call(letters->holdups, reader);
     end->done_ns = event->time;
     if (reef_call_began(letters->holdups, reader, event) > end->posted.time_ns)
         end->attended = start_of_call(letters, reader, event);
 }
 
-void reef_message_letters_see_leave(struct reef_message_letters *letters,
-                                    const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_message_letters_see_leave(struct reef_message_letters *letters,
+                                                       const struct reef_location_reader *reader,
+                                                       const struct reef_event *event)
 {
-    struct reef_end **send = &letters->blocking_sends[reader->id - letters->first_location];
-    if (*send && reader->depth < reef_call_depth(letters->holdups, reader->id))
+    struct reef_end **send = &letters->blocking_sends[reader->place];
+    if (*send && reader->depth < reef_call_depth(letters->holdups, reader))
         reef_complete_end(letters->ends, g_steal_pointer(send), reader, event);
 }
 
@@ -225,7 +225,6 @@ struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairi
     *letters = (struct reef_message_letters){
         pairing,
         process_index,
-        process->first_location,
         journal,
         holdups,
         chains,

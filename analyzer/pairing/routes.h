@@ -42,13 +42,10 @@ static inline struct reef_route reef_route_of_message(const struct reef_location
 static inline struct reef_route reef_route_wanted(const struct reef_location_reader *reader,
                                                   const struct reef_event *event)
 {
-    struct reef_route route = {REEF_NONE, REEF_NONE, reader->process->rank, REEF_NONE};
-    for (const struct reef_attribute *each = event->attributes;
-         each < event->attributes + event->attribute_count; each++) {
-        route.comm = each->id == REEF_ATTRIBUTE_COMM ? (uint32_t)each->value : route.comm;
-        route.from = each->id == REEF_ATTRIBUTE_PEER ? (uint32_t)each->value : route.from;
-        route.tag = each->id == REEF_ATTRIBUTE_TAG ? (uint32_t)each->value : route.tag;
-    }
+    struct reef_route route = {(uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE),
+                               (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_PEER, REEF_NONE),
+                               reader->process->rank,
+                               (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_TAG, REEF_NONE)};
     route.from = route.comm == REEF_NONE
                      ? REEF_NONE
                      : reef_comm_peer(reef_comm_at(reader->trace, route.comm), route.to, route.from);

@@ -46,21 +46,18 @@ struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t proce
     return scribe;
 }
 
-static void see_span(const struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                     const struct reef_span *span)
+void reef_scribe_see_span(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                          const struct reef_span *span)
 {
-    if (scribe->unfinished)
+    if (scribe->has_rank && scribe->unfinished)
         reef_unfinished_see(scribe->unfinished, reader, span);
-    if (reader->trace->uses_mpi)
+    if (scribe->has_rank && reader->trace->uses_mpi)
         reef_chains_see_span(scribe->chains, reader, span);
 }
 
-static void see_operation(struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                          const struct reef_event *event)
+REEF_APART void see_collective(const struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
 {
-    scribe->has_gaps |= reader->gaps > 0;
-    if (reef_is_within_nccl(reader))
-        return;
     switch (event->type) {
     case REEF_MPI_COLLECTIVE_END:
     case REEF_COLLECTIVE_COMPLETE:
@@ -75,47 +72,55 @@ static void see_operation(struct reef_scribe *scribe, const struct reef_location
     default:
         break;
     }
+}
+
+REEF_INLINE void see_operation(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                               const struct reef_event *event)
+{
+    if (G_UNLIKELY(reader->gaps > 0))
+        scribe->has_gaps = true;
+    if (reef_is_within_nccl(reader))
+        return;
+    if (event->type >= REEF_MPI_COLLECTIVE_BEGIN)
+        see_collective(scribe, reader, event);
     reef_ends_see(scribe->ends, reader, event);
 }
 
-REEF_INLINE void see_region(const struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                            const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_scribe_see_region(struct reef_scribe *scribe,
+                                               const struct reef_location_reader *reader,
+                                               const struct reef_event *event, bool enters)
 {
-    if (scribe->has_rank && event->type == REEF_ENTER) {
+    if (scribe->gpus)
+        reef_gpu_user_see_region(scribe->gpus, reader, event, enters);
+    if (scribe->has_rank && enters) {
         reef_last_calls_see_enter(scribe->last_calls, reader, event);
     } else if (scribe->has_rank) {
         reef_message_letters_see_leave(scribe->messages, reader, event);
         reef_last_calls_see_leave(scribe->last_calls, reader, event);
     }
     if (scribe->holdups)
-        reef_holdups_see_region(scribe->holdups, reader, event);
+        reef_holdups_see_region(scribe->holdups, reader, event, enters);
 }
 
-REEF_INLINE void see_other(struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                           const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_scribe_see_other(struct reef_scribe *scribe,
+                                              const struct reef_location_reader *reader,
+                                              const struct reef_event *event)
 {
     if (scribe->has_rank) {
         see_operation(scribe, reader, event);
         reef_last_calls_see_other(scribe->last_calls, reader, event);
     }
-    if (scribe->holdups && reef_holdups_want(scribe->holdups, reader->id, event->type))
+    if (scribe->holdups && reef_holdups_want(scribe->holdups, reader, event->type))
         reef_holdups_see_other(scribe->holdups, reader, event);
 }
 
-void reef_scribe_see(struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                     const struct reef_event *event, const struct reef_span *span)
+REEF_INLINE_ACROSS void reef_scribe_see_stream(struct reef_scribe *scribe,
+                                               const struct reef_location_reader *reader,
+                                               const struct reef_event *event)
 {
-    bool is_region = event->type == REEF_ENTER || event->type == REEF_LEAVE;
-    bool is_stream = reader->location->kind == REEF_LOCATION_STREAM;
-    if (scribe->gpus && (is_region || is_stream))
-        reef_gpu_user_see(scribe->gpus, reader, event);
-    if (span && scribe->has_rank)
-        see_span(scribe, reader, span);
-    if (reader->location->kind == REEF_LOCATION_THREAD && is_region)
-        see_region(scribe, reader, event);
-    else if (reader->location->kind == REEF_LOCATION_THREAD)
-        see_other(scribe, reader, event);
-    else if (is_stream && scribe->holdups && scribe->holdups->gpus)
+    if (scribe->gpus)
+        reef_gpu_user_see_stream(scribe->gpus, reader, event);
+    if (scribe->holdups && scribe->holdups->gpus)
         reef_see_stream(scribe->holdups, reader, event);
 }
 

@@ -8,10 +8,16 @@ struct reef_scribe;
 
 struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t process_index);
 
-// `span` is the one that the event ends, or NULL.
-void reef_scribe_see(struct reef_scribe *scribe, const struct reef_location_reader *reader,
-                     const struct reef_event *event, const struct reef_span *span);
-
+// For the event that ends it, before the others.
+void reef_scribe_see_span(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                          const struct reef_span *span);
+// For a thread's Enter or Leave, for its other events, and for any of a stream.
+void reef_scribe_see_region(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                            const struct reef_event *event, bool enters);
+void reef_scribe_see_other(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                           const struct reef_event *event);
+void reef_scribe_see_stream(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                            const struct reef_event *event);
 // Sends its letters, and frees it.
 void reef_scribe_finish(struct reef_scribe *scribe);
 

@@ -9,13 +9,9 @@ static const OTF2_MappingType mappings[REEF_REF_KINDS] = {
 
 void reef_event_add_attribute(struct reef_event *event, enum reef_attribute_id id, uint64_t value)
 {
-    for (unsigned i = 0; i < event->attribute_count; i++)
-        if (event->attributes[i].id == id)
-            return;
     OTF2_Type type = reef_attribute_type(id);
     value &= type == OTF2_TYPE_UINT64 ? UINT64_MAX : type == OTF2_TYPE_UINT8 ? UINT8_MAX : UINT32_MAX;
-    if (event->attribute_count < REEF_MAX_ATTRIBUTES)
-        event->attributes[event->attribute_count++] = (struct reef_attribute){id, type, value};
+    reef_event_put(event, (struct reef_attribute){id, type, value});
 }
 
 static uint32_t location_meant(const struct reef_plain *plain, const struct reef_plain_location *location,

@@ -36,14 +36,14 @@ REEF_INLINE uint32_t read_id(const struct reef_plain_source *source, OTF2_Mappin
 
 static void take_site(const struct reef_plain_source *source, struct reef_event *event)
 {
-    for (unsigned i = 0; i < event->attribute_count; i++) {
-        uint64_t site = event->attributes[i].value;
+    uint64_t site = reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE);
+    if (reef_site_at(source->trace, site)->region == event->field[REEF_REGION_FIELD])
+        event->site = (uint32_t)site;
+    unsigned count = event->attribute_count;
+    reef_event_drop_attributes(event);
+    for (unsigned i = 0; i < count; i++)
         if (event->attributes[i].id != REEF_ATTRIBUTE_CALL_SITE)
-            continue;
-        if (reef_site_at(source->trace, site)->region == event->field[REEF_REGION_FIELD])
-            event->site = (uint32_t)site;
-        event->attributes[i] = event->attributes[--event->attribute_count];
-    }
+            reef_event_put(event, event->attributes[i]);
 }
 
 REEF_INLINE bool take_region(struct reef_plain_source *source, uint32_t region, struct reef_event *event)
@@ -60,7 +60,7 @@ REEF_INLINE bool take_region(struct reef_plain_source *source, uint32_t region, 
     if (!enters)
         return !source->plain->is_idle[region];
     source->awaits_request = source->plain->begins_collective[region];
-    if (event->attribute_count > 0)
+    if (reef_event_has(event, REEF_ATTRIBUTE_CALL_SITE))
         take_site(source, event);
     return !source->plain->is_idle[region] &&
            (!(source->location->is_gpu || source->team_depth > 0) || reef_plain_complete(source, event));
@@ -154,7 +154,7 @@ REEF_INLINE bool take(struct reef_plain_source *source, struct reef_raw_event *r
 {
     event->type = raw->type;
     event->made_up = false;
-    event->attribute_count = 0;
+    reef_event_drop_attributes(event);
     event->site = REEF_NONE;
     if (raw->attributes.at != raw->attributes.end)
         reef_plain_read_attributes(source->plain, source->defined, raw->attributes, event);
@@ -202,7 +202,7 @@ struct reef_open_frame *reef_plain_source_next(struct reef_plain_source *source)
     struct reef_event *event = &frame->event;
     frame->follows_gap = false;
     if (source->values_left > 0) {
-        event->attribute_count = 0;
+        reef_event_drop_attributes(event);
         if (take_value(source, source->counter + 1, event))
             return frame;
     }

@@ -46,8 +46,7 @@ static void random_event(uint8_t type, struct reef_event *event)
                    : kind == OTF2_TYPE_UINT64 ? 64
                                               : 16;
         if (g_rand_int_range(dice, 0, 10) == 0)
-            event->attributes[event->attribute_count++] =
-                (struct reef_attribute){id, kind, random_bits(bits)};
+            reef_event_put(event, (struct reef_attribute){id, kind, random_bits(bits)});
     }
 }
 

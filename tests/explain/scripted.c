@@ -50,8 +50,7 @@ static void write_event(char **words)
         const char *sign = strchr(*word, '=');
         uint32_t id = (uint32_t)number(*word);
         if (sign)
-            event.attributes[event.attribute_count++] =
-                (struct reef_attribute){id, reef_attribute_type(id), number(sign + 1)};
+            reef_event_put(&event, (struct reef_attribute){id, reef_attribute_type(id), number(sign + 1)});
         else
             event.field[fields++] = number(*word);
     }
