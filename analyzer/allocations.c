@@ -230,6 +230,8 @@ const struct reef_summary reef_allocations_summary = {
                           REEF_RMA_COLLECTIVE_END, REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, 0},
     .families = 1 << REEF_FAMILY_CUDA_CALL | 1 << REEF_FAMILY_KERNEL | 1 << REEF_FAMILY_FAULTS,
     .needs_attributes = true,
+    .span_kinds =
+        1 << REEF_SPAN_CALL | 1 << REEF_SPAN_COPY | 1 << REEF_SPAN_MIGRATION | 1 << REEF_SPAN_FAULTS,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -1,5 +1,6 @@
 // The table `collectives`: each kind of call on each communicator.
 #include "analyzer/summary.h"
+#include "archive/recent.h"
 
 enum { REGION, COMM };
 struct row {
@@ -21,13 +22,14 @@ struct begun {
 struct collectives {
     const struct reef_trace *trace;
     GHashTable *rows;
+    struct reef_recent recent;
     GHashTable *begun;
 };
 
 static void *create(const struct reef_trace *trace)
 {
     struct collectives *state = g_new(struct collectives, 1);
-    *state = (struct collectives){trace, reef_keyed_new(g_free), reef_keyed_new(g_free)};
+    *state = (struct collectives){trace, reef_keyed_new(g_free), .begun = reef_keyed_new(g_free)};
     return state;
 }
 
@@ -63,7 +65,8 @@ static void see(void *data, const struct reef_location_reader *reader, const str
                         : (uint32_t)event->field[REEF_COLLECTIVE_COMM];
     if (on_window && reef_comm_at(state->trace, comm)->kind != REEF_COMM_NCCL)
         return;
-    struct row *row = reef_keyed_ensure(state->rows, REEF_KEY(begun.region, comm), sizeof *row);
+    struct row *row =
+        reef_recent_ensure(&state->recent, state->rows, REEF_KEY(begun.region, comm), sizeof *row);
     row->calls++;
     row->sent += event->field[on_window ? REEF_WINDOW_COLLECTIVE_SENT : REEF_COLLECTIVE_SENT];
     row->received += event->field[on_window ? REEF_WINDOW_COLLECTIVE_RECEIVED : REEF_COLLECTIVE_RECEIVED];
@@ -90,6 +93,7 @@ static void merge(void *total_data, void *data, uint32_t process)
         reef_spread_add_member(&total->spread, reef_process_at(totals->trace, process)->rank, row->total_ns);
     }
     g_hash_table_remove_all(state->rows);
+    state->recent = (struct reef_recent){0};
     g_hash_table_remove_all(state->begun);
 }
 

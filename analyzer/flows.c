@@ -131,7 +131,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
         break;
     case REEF_RMA_COMPLETE_BLOCKING:
     case REEF_RMA_COMPLETE_NON_BLOCKING:
-        if (end(state, access_key(event, event->field[COMPLETED_ID]), &begun))
+        if (!reader->location->is_gpu && end(state, access_key(event, event->field[COMPLETED_ID]), &begun))
             reef_flow_tally_add_time(state->tally, &begun.transfer, event->time - begun.start_ns);
         break;
     case REEF_IO_OPERATION_BEGIN:
@@ -147,7 +147,7 @@ static void see(void *data, const struct reef_location_reader *reader, const str
 // The copies that MPI or NCCL make belong to their messages.
 static void see_span(void *data, const struct reef_location_reader *reader, const struct reef_span *span)
 {
-    if ((span->kind != REEF_SPAN_COPY && span->kind != REEF_SPAN_MIGRATION) || reef_is_part_of_message(span))
+    if (reef_is_part_of_message(span))
         return;
     struct reef_transfer transfer = reef_transfer_of(
         reader, &span->first, span->kind == REEF_SPAN_COPY ? REEF_VIA_COPY : REEF_VIA_MIGRATION,
@@ -179,6 +179,7 @@ const struct reef_summary reef_flows_summary = {
                                  REEF_RMA_PUT, REEF_RMA_GET, REEF_RMA_ATOMIC, REEF_RMA_COMPLETE_BLOCKING,
                                  REEF_RMA_COMPLETE_NON_BLOCKING, REEF_IO_OPERATION_BEGIN,
                                  REEF_IO_OPERATION_COMPLETE, 0},
+    .span_kinds = 1 << REEF_SPAN_COPY | 1 << REEF_SPAN_MIGRATION,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -3,6 +3,7 @@
 #include "analyzer/histogram.h"
 #include "analyzer/links.h"
 #include "analyzer/summary.h"
+#include "archive/recent.h"
 
 // The launches of a kernel that have one configuration, or come from one range. Keys start with the region.
 struct share {
@@ -29,6 +30,8 @@ struct kernels {
     uint32_t *namesakes;
     GHashTable *kernels;
     GHashTable *shares[2];
+    struct reef_recent recent_kernels;
+    struct reef_recent recent_shares[2];
     struct reef_links *links;
     uint64_t early_work; // of any kind
 };
@@ -41,9 +44,10 @@ static void free_kernel(void *data)
     g_free(kernel);
 }
 
-static void add_share(GHashTable *shares, const struct share *part)
+REEF_INLINE void add_share(struct kernels *state, int kind, const struct share *part)
 {
-    struct share *share = reef_keyed_ensure(shares, part->key, sizeof *share);
+    struct share *share =
+        reef_recent_ensure(&state->recent_shares[kind], state->shares[kind], part->key, sizeof *share);
     if (share->launches == 0 || part->longest_ns > share->longest_ns) {
         share->longest_ns = part->longest_ns;
         share->geometry = part->geometry;
@@ -63,7 +67,7 @@ static void see_link(void *context, const struct reef_cause *launch, const struc
     kernel->early += is_early;
     if (launch)
         reef_histogram_add(&kernel->delays, is_early ? 0 : work->start_ns - launch->time);
-    add_share(state->shares[RANGES],
+    add_share(state, RANGES,
               &(struct share){.key = REEF_KEY(kernel->key.part[REGION], launch ? launch->range : REEF_NONE),
                               .launches = 1,
                               .total_ns = work->length_ns});
@@ -76,8 +80,7 @@ static void *create(const struct reef_trace *trace)
                               reef_region_namesakes(trace),
                               reef_keyed_new(free_kernel),
                               {reef_keyed_new(g_free), reef_keyed_new(g_free)},
-                              reef_links_new(see_link, state),
-                              0};
+                              .links = reef_links_new(see_link, state)};
     return state;
 }
 
@@ -114,10 +117,11 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
     if (span->kind == REEF_SPAN_KERNEL) {
         uint32_t region = state->namesakes[span->first.field[REEF_REGION_FIELD]];
         struct reef_geometry geometry = reef_geometry_of(&span->first, reader->location->gpu.device);
-        kernel = reef_keyed_ensure(state->kernels, REEF_KEY(region), sizeof *kernel);
+        kernel = reef_recent_ensure(&state->recent_kernels, state->kernels, REEF_KEY(region), sizeof *kernel);
         reef_histogram_add(&kernel->times, span->length_ns);
-        add_share(state->shares[CONFIGURATIONS], &(struct share){reef_geometry_key(&geometry, region), 1,
-                                                                 span->length_ns, span->length_ns, geometry});
+        add_share(state, CONFIGURATIONS,
+                  &(struct share){reef_geometry_key(&geometry, region), 1, span->length_ns, span->length_ns,
+                                  geometry});
     }
     reef_links_add_effect(
         state->links, span->correlation,
@@ -161,9 +165,11 @@ static void merge(void *total_data, void *data, uint32_t process)
     for (int kind = CONFIGURATIONS; kind <= RANGES; kind++) {
         g_hash_table_iter_init(&each, state->shares[kind]);
         for (const struct share *part; g_hash_table_iter_next(&each, (void **)&part, NULL);)
-            add_share(totals->shares[kind], part);
+            add_share(totals, kind, part);
         g_hash_table_remove_all(state->shares[kind]);
     }
+    state->recent_kernels = state->recent_shares[CONFIGURATIONS] = state->recent_shares[RANGES] =
+        (struct reef_recent){0};
     totals->early_work += state->early_work;
     state->early_work = 0;
 }
@@ -251,6 +257,7 @@ const struct reef_summary reef_kernels_summary = {
     .records = (const uint8_t[]){REEF_ENTER, 0},
     .families = 1 << REEF_FAMILY_CUDA_CALL,
     .needs_attributes = true,
+    .span_kinds = REEF_GPU_SPANS,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -70,6 +70,8 @@ static void release(void *context, struct reef_end *end)
     reef_recycle_end(matcher->in_hand, end);
 }
 
+static const struct reef_end_observer end_observer = {sizeof(struct end), post, complete, release};
+
 struct reef_message_matcher *reef_message_matcher_new(const struct reef_trace *trace,
                                                       const struct reef_message_observer *observer)
 {
@@ -93,10 +95,8 @@ void reef_message_matcher_see(struct reef_message_matcher *matcher, const struct
 {
     struct reef_ends **ends = &matcher->ends[reader->location->process];
     if (!*ends)
-        *ends =
-            reef_ends_new(matcher->trace, reader->location->process,
-                          &(struct reef_end_observer){matcher, sizeof(struct end), post, complete, release});
-    reef_ends_see(matcher->in_hand = *ends, reader, event);
+        *ends = reef_ends_new(matcher->trace, reader->location->process, &end_observer, matcher);
+    reef_ends_see(matcher->in_hand = *ends, &end_observer, reader, event);
 }
 
 void reef_message_matcher_finish(struct reef_message_matcher *matcher)

@@ -229,6 +229,7 @@ const struct reef_summary reef_nccl_summary = {
     .needed_for = REEF_NEED_NCCL,
     .records = (const uint8_t[]){REEF_ENTER, REEF_LEAVE, REEF_RMA_PUT, REEF_RMA_COLLECTIVE_END, 0},
     .families = 1 << REEF_FAMILY_NCCL,
+    .span_kinds = REEF_GPU_SPANS,
     .create = create,
     .destroy = destroy,
     .see = see,

@@ -25,7 +25,7 @@ struct states {
 struct reef_summaries {
     struct states total;
     unsigned active;
-    unsigned span_listeners;
+    unsigned span_listeners[REEF_SPAN_KINDS];
     unsigned listeners[2][UINT8_MAX + 1]; // by whether it is a stream, and by record type
     unsigned want_bare;                   // those that want events without attributes too
 };
@@ -63,7 +63,8 @@ static void destroy_states(const struct states *states)
 static void listen(struct reef_summaries *summaries, unsigned kind, bool has_its_regions)
 {
     summaries->active |= 1U << kind;
-    summaries->span_listeners |= kinds[kind]->see_span ? 1U << kind : 0;
+    for (int span = 0; span < REEF_SPAN_KINDS; span++)
+        summaries->span_listeners[span] |= (kinds[kind]->span_kinds >> span & 1) << kind;
     summaries->want_bare |= kinds[kind]->needs_attributes ? 0 : 1U << kind;
     for (const uint8_t *type = kinds[kind]->records; has_its_regions && type && *type; type++) {
         summaries->listeners[false][*type] |= 1U << kind;
@@ -158,7 +159,7 @@ REEF_APART void see_span_bound(const struct audience *all, const struct reef_loc
     const struct reef_span *span = all->spans ? reef_spans_see(all->spans, reader, event) : NULL;
     if (!span)
         return;
-    EACH_KIND(i, all->summaries->span_listeners)
+    EACH_KIND(i, all->summaries->span_listeners[span->kind])
     kinds[i]->see_span(all->states[i], reader, span);
     if (all->scribe)
         reef_scribe_see_span(all->scribe, reader, span);

@@ -11,8 +11,10 @@ enum reef_span_kind {
     REEF_SPAN_MEMSET,
     REEF_SPAN_COPY,
     REEF_SPAN_MIGRATION,
-    REEF_SPAN_FAULTS
+    REEF_SPAN_FAULTS,
+    REEF_SPAN_KINDS
 };
+enum { REEF_GPU_SPANS = (1 << REEF_SPAN_KINDS) - 1 - (1 << REEF_SPAN_CALL) }; // as bits
 
 struct reef_span {
     enum reef_span_kind kind;

@@ -5,6 +5,7 @@
 #include "analyzer/outliers.h"
 #include "analyzer/summary.h"
 #include "archive/frame.h"
+#include "archive/recent.h"
 
 // A process's longest kernels say enough, and keep the memory in proportion to the ranks.
 enum { MOST_KERNELS = 16, LEAST_LAUNCHES = 3, NEGLIGIBLE_PARTS = 100 };
@@ -34,6 +35,7 @@ struct stragglers {
     } * regions;
     struct calls calls;
     GHashTable *launches;
+    struct reef_recent recent;
     GArray *timings[KINDS];
 };
 
@@ -119,7 +121,7 @@ REEF_INLINE_ACROSS void reef_stragglers_see_leave(void *state, const struct reef
 static void see_span(void *data, const struct reef_location_reader *reader, const struct reef_span *span)
 {
     struct stragglers *state = data;
-    if (span->kind != REEF_SPAN_KERNEL || state->trace->devices->len < 2)
+    if (state->trace->devices->len < 2)
         return;
     const struct region *kernel = &state->regions[span->first.field[REEF_REGION_FIELD]];
     if (kernel->use == WAITING_KERNEL)
@@ -127,8 +129,8 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
     struct reef_geometry geometry = reef_geometry_of(&span->first, reader->location->gpu.device);
     struct reef_key shape = reef_geometry_key(&geometry, 0);
     uint64_t work = kernel->hash + reef_hash(&shape, sizeof shape);
-    struct launches *launches =
-        reef_keyed_ensure(state->launches, REEF_KEY(REEF_WIDE(work), geometry.device), sizeof *launches);
+    struct launches *launches = reef_recent_ensure(
+        &state->recent, state->launches, REEF_KEY(REEF_WIDE(work), geometry.device), sizeof *launches);
     reef_histogram_add(&launches->times, span->length_ns);
 }
 
@@ -177,6 +179,7 @@ static void merge(void *total_data, void *data, uint32_t index)
             g_array_append_val(totals->timings[GPUS], timing);
     }
     g_hash_table_remove_all(state->launches);
+    state->recent = (struct reef_recent){0};
     state->calls = (struct calls){0};
 }
 
@@ -253,6 +256,7 @@ static void report(void *data, struct reef_findings *findings)
 
 const struct reef_summary reef_stragglers_summary = {
     .needed_for = REEF_NEED_STRAGGLERS,
+    .span_kinds = 1 << REEF_SPAN_KERNEL,
     .create = create,
     .destroy = destroy,
     .see_span = see_span,

@@ -32,12 +32,13 @@ struct reef_summary {
     const uint8_t *records;        // the types that `see` wants, up to a 0; may be NULL
     const uint8_t *stream_records; // those that it wants of streams only; may be NULL
     unsigned families;             // as bits: it wants none in a trace without such a region. 0 for any trace
+    unsigned span_kinds;           // as bits: those that `see_span` wants
     bool needs_attributes;         // it wants no event without any
     void *(*create)(const struct reef_trace *trace);
     void (*destroy)(void *state);
     // Events come in time order within the process.
     void (*see)(void *state, const struct reef_location_reader *reader, const struct reef_event *event);
-    // Follows `see` for the event that ends the span. May be NULL.
+    // Follows `see` for the event that ends the span.
     void (*see_span)(void *state, const struct reef_location_reader *reader, const struct reef_span *span);
     // Follows the process's last event. May be NULL.
     void (*finish)(void *state);

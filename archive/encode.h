@@ -41,6 +41,16 @@ REEF_INLINE uint8_t *reef_pack_quickly(uint8_t *out, uint64_t value)
     return out + 2;
 }
 
+// A number of up to eight bytes. All eight must be readable.
+REEF_INLINE uint64_t reef_load_bytes(const uint8_t *at, size_t size)
+{
+    static const uint64_t masks[] = {
+        0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return value & masks[size];
+}
+
 // A span of untrusted bytes. Reading past its end sets `failed` and gives zeros.
 struct reef_bytes {
     const uint8_t *at;

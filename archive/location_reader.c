@@ -470,6 +470,12 @@ REEF_APART struct reef_event *hand_over(struct reef_location_reader *reader, str
     return next_with_care(reader);
 }
 
+REEF_INLINE bool leaves_plainly(const struct reef_location_reader *reader, const struct reef_event *leave)
+{
+    return reader->depth > 0 && reader->stack[reader->depth - 1].region == leave->field[REEF_REGION_FIELD] &&
+           !reader->collective_end;
+}
+
 REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
                                            const uint8_t *record, bool enters)
 {
@@ -480,9 +486,7 @@ REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, 
     frame->records.at = end;
     if (enters)
         return G_LIKELY(reader->depth < reader->capacity) ? push(reader, event) : hand_over(reader, frame);
-    bool is_plain = reader->depth > 0 &&
-                    reader->stack[reader->depth - 1].region == event->field[REEF_REGION_FIELD] &&
-                    !reader->collective_end && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
+    bool is_plain = leaves_plainly(reader, event) && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
     return G_LIKELY(is_plain) ? pop(reader, event) : hand_over(reader, frame);
 }
 
@@ -531,4 +535,43 @@ struct reef_event *reef_location_reader_next(struct reef_location_reader *reader
         return next_with_attributes(reader, frame);
     reef_event_drop_attributes(&frame->event);
     return next_record(reader, frame, record);
+}
+
+// Returns the record's end, or NULL if it is no such event.
+REEF_INLINE const uint8_t *skim_record(struct reef_location_reader *reader, struct reef_open_frame *frame,
+                                       const uint8_t *record)
+{
+    struct reef_event *event = &frame->event;
+    if (*record == REEF_MPI_IRECV_REQUEST || *record == REEF_MPI_ISEND_COMPLETE ||
+        *record == REEF_MPI_REQUEST_TEST) {
+        const uint8_t *end = record + 2 + record[1];
+        return record[1] <= sizeof(uint64_t) && end <= frame->records.end ? end : NULL;
+    }
+    bool enters = *record == REEF_ENTER;
+    const uint8_t *end =
+        enters || *record == REEF_LEAVE ? reef_quick_region(record, reader->process->maps, event) : NULL;
+    if (!end || end > frame->records.end ||
+        !(enters ? reader->depth < reader->capacity : leaves_plainly(reader, event)))
+        return NULL;
+    event->time = reader->now;
+    if (enters)
+        push(reader, event);
+    else
+        reader->depth--;
+    return end;
+}
+
+void reef_location_reader_skim(struct reef_location_reader *reader)
+{
+    struct reef_open_frame *frame = reader->sole;
+    for (const uint8_t *at = frame ? frame->records.at : NULL;
+         at && (frame->records.at = at) != frame->records.end;) {
+        if (*at == REEF_TIMESTAMP && REEF_UNLIKELY(!pass_stamp(reader, frame))) {
+            reader->sole = NULL;
+            return;
+        }
+        at = frame->records.at;
+        at = skim_record(reader, frame,
+                         *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at);
+    }
 }

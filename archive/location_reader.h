@@ -57,4 +57,9 @@ void reef_location_reader_free(struct reef_location_reader *reader);
 // NULL at the end. The event is the caller's to change, until the next call.
 struct reef_event *reef_location_reader_next(struct reef_location_reader *reader);
 
+// For one who wants only messages and collectives, and the calls around them. Passes over some of the next
+// events, as far as they are Enters, Leaves or about a request alone. The stack then no longer tells the time
+// spent in nested regions.
+void reef_location_reader_skim(struct reef_location_reader *reader);
+
 #endif

@@ -23,10 +23,7 @@ REEF_INLINE const uint8_t *reef_quick_number(const uint8_t *at, unsigned width, 
         *value = UINT64_MAX >> 8 * (8 - width);
         return at + 1;
     }
-    static const uint64_t masks[] = {
-        0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
-    memcpy(value, at + 1, sizeof *value);
-    *value &= masks[size];
+    *value = reef_load_bytes(at + 1, size);
     return at + 1 + size;
 }
 

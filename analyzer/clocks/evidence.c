@@ -9,6 +9,7 @@ enum { WINDOWS_PER_STRETCH = 4, PLACES_FOR_PARTNERS = 31, PLACES_FOR_MEETINGS = 
 struct cursor {
     struct reef_shift_piece piece;
     uint32_t stretch;
+    bool is_troubled;
 };
 
 // One lane's part.
@@ -19,27 +20,35 @@ struct scan {
     struct reef_findings findings; // the tightest by node, stretch, window and place
 };
 
-static const struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
+REEF_APART void move_cursor(const struct scan *scan, uint32_t node, uint64_t ns)
 {
-    struct cursor *cursor = &scan->cursors[node];
     const GArray *shifts = scan->estimate->pdata[node];
-    if (!reef_shift_piece_holds(&cursor->piece, ns))
-        *cursor = (struct cursor){reef_shift_piece_at(shifts, ns), reef_shift_index(shifts, ns)};
-    return cursor;
+    scan->cursors[node] =
+        (struct cursor){reef_shift_piece_at(shifts, ns), reef_shift_index(shifts, ns), false};
+}
+
+REEF_INLINE const struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
+{
+    if (G_UNLIKELY(!reef_shift_piece_holds(&scan->cursors[node].piece, ns)))
+        move_cursor(scan, node, ns);
+    return &scan->cursors[node];
 }
 
 // The estimate may reach back before the origin.
-static int64_t corrected(const struct scan *scan, uint32_t node, uint64_t ns)
+REEF_INLINE int64_t corrected(const struct scan *scan, uint32_t node, uint64_t ns)
 {
     return (int64_t)ns + reef_shift_piece_by(&seek(scan, node, ns)->piece, ns);
 }
 
-static void mark_troubled(struct scan *scan, uint32_t node, uint64_t ns)
+REEF_INLINE void mark_troubled(struct scan *scan, uint32_t node, uint64_t ns)
 {
-    reef_findings_trouble(&scan->findings, REEF_KEY(node, seek(scan, node, ns)->stretch));
+    if (seek(scan, node, ns)->is_troubled)
+        return;
+    scan->cursors[node].is_troubled = true;
+    reef_findings_trouble(&scan->findings, REEF_KEY(node, scan->cursors[node].stretch));
 }
 
-static struct reef_key key_of(const struct scan *scan, uint32_t node, uint64_t ns, uint32_t place)
+REEF_INLINE struct reef_key key_of(const struct scan *scan, uint32_t node, uint64_t ns, uint32_t place)
 {
     const struct cursor *cursor = seek(scan, node, ns);
     double share = (double)(ns - cursor->piece.first_ns) / (double)cursor->piece.length_ns;

@@ -16,7 +16,6 @@ struct reef_findings {
     uint64_t worst_ns;
     GHashTable *troubled; // of bare keys
     GHashTable *tightest;
-    struct reef_recent recently_troubled;
     struct reef_recent recently_tightest;
 };
 
@@ -25,7 +24,7 @@ void reef_findings_clear(struct reef_findings *findings);
 
 static inline void reef_findings_trouble(struct reef_findings *findings, struct reef_key key)
 {
-    reef_recent_ensure(&findings->recently_troubled, findings->troubled, key, sizeof key);
+    reef_keyed_ensure(findings->troubled, key, sizeof key);
 }
 
 void reef_tightest_offer(struct reef_tightest *tightest, int64_t slack_ns, const void *facts, size_t size);

@@ -5,8 +5,8 @@
 #include <otf2/OTF2_Events.h>
 
 // False unless the peer is on another node.
-static bool address(const struct reef_sign_reader *signs, struct reef_sign *sign, uint64_t comm,
-                    uint64_t peer, uint64_t tag)
+REEF_INLINE bool address(const struct reef_sign_reader *signs, struct reef_sign *sign, uint64_t comm,
+                         uint64_t peer, uint64_t tag)
 {
     const struct reef_trace *trace = signs->trace;
     sign->comm = (uint32_t)comm;
@@ -59,7 +59,7 @@ static enum reef_duty duty_in(const struct reef_sign_reader *signs, const uint64
 static const struct reef_open_region *mpi_call_around(const struct reef_location_reader *reader)
 {
     const struct reef_open_region *call = reader->depth > 0 ? &reader->stack[reader->depth - 1] : NULL;
-    return call && reef_region_at(reader->trace, call->region)->family == REEF_FAMILY_MPI ? call : NULL;
+    return call && call->family == REEF_FAMILY_MPI ? call : NULL;
 }
 
 // Only its call's name tells a collective among neighbours from one among all. Persistent ones may be either,
@@ -71,8 +71,8 @@ static bool is_ordinary_collective(const struct reef_sign_reader *signs)
     return name && !strstr(name, "eighbor_") && !g_str_has_prefix(name, "MPI_Start");
 }
 
-static bool sign_of_collective(const struct reef_sign_reader *signs, const struct reef_event *event,
-                               struct reef_sign *sign)
+REEF_APART bool sign_of_collective(const struct reef_sign_reader *signs, const struct reef_event *event,
+                                   struct reef_sign *sign)
 {
     if (!is_countable(signs, event->field[REEF_COLLECTIVE_COMM]))
         return false;
@@ -88,8 +88,8 @@ static bool sign_of_collective(const struct reef_sign_reader *signs, const struc
     return true;
 }
 
-static bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_event *event,
-                            struct reef_sign *sign)
+REEF_INLINE bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_event *event,
+                                 struct reef_sign *sign)
 {
     const uint64_t *field = event->field;
     const struct reef_open_region *call = mpi_call_around(signs->reader);
@@ -101,8 +101,8 @@ static bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_ev
     return address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER], field[REEF_MESSAGE_TAG]);
 }
 
-static bool sign_of_event(struct reef_sign_reader *signs, const struct reef_event *event,
-                          struct reef_sign *sign)
+REEF_INLINE bool sign_of_event(struct reef_sign_reader *signs, const struct reef_event *event,
+                               struct reef_sign *sign)
 {
     const uint64_t *field = event->field;
     *sign = (struct reef_sign){.time_ns = event->time};
@@ -136,8 +136,8 @@ static const struct reef_unrecorded_messages *next_unrecorded(const struct reef_
     return all && index < all->len ? &g_array_index(all, struct reef_unrecorded_messages, index) : NULL;
 }
 
-static bool sign_of_unrecorded(struct reef_sign_reader *signs, const struct reef_unrecorded_messages *passed,
-                               struct reef_sign *sign)
+REEF_APART bool sign_of_unrecorded(struct reef_sign_reader *signs,
+                                   const struct reef_unrecorded_messages *passed, struct reef_sign *sign)
 {
     bool sends = signs->unrecorded_signs++ % 2 == 0;
     *sign = (struct reef_sign){.kind = sends ? REEF_SIGN_UNRECORDED_SENDS : REEF_SIGN_UNRECORDED_RECEIVES,
@@ -178,6 +178,8 @@ uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *re
     uint32_t count = 0;
     struct reef_sign *awaited = NULL; // until its call ends
     for (uint64_t events = 0; awaited || (count < batch && events < MOST_EVENTS_PER_SIGN * batch); events++) {
+        if (!awaited && !signs->held)
+            reef_timeline_skim(signs->timeline);
         const struct reef_event *event =
             signs->held ? g_steal_pointer(&signs->held) : reef_timeline_next(signs->timeline, &signs->reader);
         if (!event || follows_gap(signs, event)) {

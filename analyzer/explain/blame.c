@@ -12,20 +12,22 @@
 enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
 
 enum { OWN = REEF_NONE - 1 };
+#define NO_ACTIVITY UINT64_MAX
 
 struct call {
     struct reef_key key; // kind, region, site
     uint32_t number;
     uint64_t wait_ns;
+    struct account *latest[2]; // of the others, and its own
 };
 
 // What one process did on the ways to one call: a small hash table by activity.
 struct account {
     struct reef_key key; // the call's number, and the process or OWN
-    uint32_t mask;
-    uint32_t used;
+    uint64_t mask;
+    uint64_t used;
     struct item {
-        uint64_t activity_plus_one;
+        uint64_t activity;
         uint64_t time_ns;
     } * items;
 };
@@ -43,7 +45,6 @@ struct ledger {
     GHashTable *known_calls;
     GHashTable *accounts;
     struct call *call; // the one in hand
-    bool is_own;
     struct reef_recent recent_calls;
     struct reef_recent recent_accounts;
 };
@@ -54,26 +55,38 @@ static void free_account(void *account)
     g_free(account);
 }
 
-static struct item *place_for(const struct account *account, uint64_t activity)
+static void empty_items(struct account *account, uint64_t count)
 {
-    while (account->items[activity & account->mask].activity_plus_one)
-        activity++;
-    return &account->items[activity & account->mask];
+    account->mask = count - 1;
+    account->items = g_new(struct item, count);
+    for (uint64_t i = 0; i < count; i++)
+        account->items[i] = (struct item){NO_ACTIVITY, 0};
 }
 
-static struct item *add_item(struct account *account, uint64_t activity)
+// Its own, or the free one that would be.
+static struct item *place_for(const struct account *account, uint64_t activity)
 {
+    struct item *item = &account->items[activity & account->mask];
+    while (item->activity != activity && item->activity != NO_ACTIVITY)
+        item = &account->items[(uint64_t)(item + 1 - account->items) & account->mask];
+    return item;
+}
+
+REEF_APART struct item *find_item(struct account *account, uint64_t activity)
+{
+    struct item *item = place_for(account, activity);
+    if (item->activity == activity)
+        return item;
     if (4 * ++account->used > 3 * account->mask) {
         struct account before = *account;
-        account->mask = 2 * before.mask + 1;
-        account->items = g_new0(struct item, account->mask + 1);
-        for (const struct item *item = before.items; item <= before.items + before.mask; item++)
-            if (item->activity_plus_one)
-                *place_for(account, item->activity_plus_one - 1) = *item;
+        empty_items(account, 2 * (before.mask + 1));
+        for (item = before.items; item <= before.items + before.mask; item++)
+            if (item->activity != NO_ACTIVITY)
+                *place_for(account, item->activity) = *item;
         g_free(before.items);
+        item = place_for(account, activity);
     }
-    struct item *item = place_for(account, activity);
-    item->activity_plus_one = activity + 1;
+    item->activity = activity;
     return item;
 }
 
@@ -81,23 +94,41 @@ REEF_INLINE void book_step(void *context, uint64_t activity, uint64_t begin_ns, 
 {
     struct account *account = context;
     struct item *item = &account->items[activity & account->mask];
-    for (uint64_t next = activity + 1; G_UNLIKELY(item->activity_plus_one != activity + 1); next++)
-        item = item->activity_plus_one ? &account->items[next & account->mask] : add_item(account, activity);
+    if (G_UNLIKELY(item->activity != activity))
+        item = find_item(account, activity);
     item->time_ns += end_ns - begin_ns;
 }
 
-static void book(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+REEF_APART struct account *open_account(struct ledger *ledger, uint32_t process)
 {
     enum { FIRST_ITEMS = 8 };
-    struct ledger *ledger = context;
-    uint32_t process = ledger->is_own          ? OWN
-                       : location == REEF_NONE ? REEF_NONE
-                                               : reef_location_at(ledger->story->trace, location)->process;
     struct account *account = reef_recent_ensure(&ledger->recent_accounts, ledger->accounts,
                                                  REEF_KEY(ledger->call->number, process), sizeof *account);
     if (!account->items)
-        *account = (struct account){account->key, FIRST_ITEMS - 1, 0, g_new0(struct item, FIRST_ITEMS)};
-    reef_follow_leg(ledger->story, ledger->cache, location, from_ns, until_ns, book_step, account);
+        empty_items(account, FIRST_ITEMS);
+    return account;
+}
+
+REEF_INLINE void book(struct ledger *ledger, bool is_own, uint32_t location, uint64_t from_ns,
+                      uint64_t until_ns)
+{
+    uint32_t process = is_own                  ? OWN
+                       : location == REEF_NONE ? REEF_NONE
+                                               : reef_location_at(ledger->story->trace, location)->process;
+    struct account **account = &ledger->call->latest[is_own];
+    if (!*account || (*account)->key.part[1] != process)
+        *account = open_account(ledger, process);
+    reef_follow_leg(ledger->story, ledger->cache, location, from_ns, until_ns, book_step, *account);
+}
+
+REEF_INLINE void book_theirs(void *ledger, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    book(ledger, false, location, from_ns, until_ns);
+}
+
+REEF_INLINE void book_own(void *ledger, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    book(ledger, true, location, from_ns, until_ns);
 }
 
 static void take_call(struct ledger *ledger, const struct reef_holdup *holdup, uint64_t wait_ns)
@@ -126,12 +157,13 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
     struct ledger *ledger = waiter->ledger;
     struct reef_walk *walk = &waiter->walk;
     while (waiter->next_ns <= until_ns) {
-        const uint64_t *record = reef_log_peek(&waiter->holdups);
-        struct reef_holdup holdup =
-            record ? reef_holdup_from(record) : (struct reef_holdup){.end_ns = UINT64_MAX};
-        if ((waiter->next_ns = holdup.end_ns) > until_ns)
+        struct reef_log_cursor before = waiter->holdups;
+        const uint64_t *record = reef_log_next(&waiter->holdups);
+        if ((waiter->next_ns = record ? record[REEF_HOLDUP_END] : UINT64_MAX) > until_ns) {
+            waiter->holdups = before;
             break;
-        reef_log_next(&waiter->holdups);
+        }
+        struct reef_holdup holdup = reef_holdup_from(record);
         walk->hops_left += HOPS_PER_HOLDUP;
         // A host and its GPU are not alike, so between them only the time of the wait itself counts.
         bool is_in_mpi = holdup.kind < REEF_MARK_GPU_SYNC;
@@ -142,13 +174,11 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
         if (wait_ns == 0)
             continue;
         take_call(ledger, &holdup, wait_ns);
-        ledger->is_own = false;
         walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
-        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, since_ns);
-        ledger->is_own = true;
+        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, since_ns, book_theirs, ledger);
         walk->goal = REEF_NONE;
-        reef_walk_back(walk, waiter->location, begin_ns, parted_ns);
+        reef_walk_back(walk, waiter->location, begin_ns, parted_ns, book_own, ledger);
     }
 }
 
@@ -225,10 +255,9 @@ static GArray *list_entries(const struct ledger *ledger)
     g_hash_table_iter_init(&each, ledger->accounts);
     for (const struct account *account; g_hash_table_iter_next(&each, (void **)&account, NULL);) {
         for (const struct item *item = account->items; item <= account->items + account->mask; item++) {
-            if (!item->activity_plus_one)
+            if (item->activity == NO_ACTIVITY)
                 continue;
-            struct entry entry = {account->key,
-                                  reef_activity_at(ledger->story->activities, item->activity_plus_one - 1),
+            struct entry entry = {account->key, reef_activity_at(ledger->story->activities, item->activity),
                                   item->time_ns};
             g_array_append_val(entries, entry);
         }
@@ -272,7 +301,7 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
         for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
              id++) {
             struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
-                                    .walk = {story, cache, book, &ledgers[i],
+                                    .walk = {story, cache,
                                              .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
                                                                            story->trace->ranked_processes}};
             if (story->holdups[id].block_count > 0 && reef_view_has_rank(story->view, process->rank))

@@ -3,6 +3,7 @@
 #define REEF_WALK_H
 
 #include "analyzer/explain/story.h"
+#include "analyzer/store/log_cache.h"
 
 // A leg is a part of the way on one location. The location is REEF_NONE for what lies beyond the last hop.
 typedef void reef_leg_visitor(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns);
@@ -10,20 +11,65 @@ typedef void reef_leg_visitor(void *context, uint32_t location, uint64_t from_ns
 struct reef_walk {
     const struct reef_story *story;
     struct reef_log_cache *cache;
-    reef_leg_visitor *visit; // gets the latest leg first
-    void *context;
     uint64_t hops_left;
     // It ends early on coming to this location by that time.
     uint32_t goal;
     uint64_t goal_ns;
 };
 
-// Returns the time at which it ended, having visited everything since.
-uint64_t reef_walk_back(struct reef_walk *walk, uint32_t location, uint64_t from_ns, uint64_t until_ns);
+// Clocks that disagree can make locations seem to wait for each other at one instant. Brent's method finds
+// that.
+struct reef_circle {
+    uint32_t anchor;
+    uint32_t hops;
+};
+
+REEF_INLINE bool reef_closes_circle(struct reef_circle *circle, uint32_t location)
+{
+    if (circle->hops > 0 && circle->anchor == location)
+        return true;
+    circle->hops++;
+    if ((circle->hops & (circle->hops - 1)) == 0)
+        circle->anchor = location;
+    return false;
+}
+
+// Visits the latest leg first, and returns the time at which it ended. Like reef_follow_leg it is inlined, so
+// that `visit` can be.
+REEF_INLINE uint64_t reef_walk_back(struct reef_walk *walk, uint32_t location, uint64_t from_ns,
+                                    uint64_t until_ns, reef_leg_visitor *visit, void *context)
+{
+    struct reef_circle circle = {0};
+    uint32_t cause = REEF_NONE; // of the holdup that the last leg ended at, if that is known
+    while (from_ns > until_ns && (location != walk->goal || from_ns > walk->goal_ns)) {
+        struct reef_log_spot spot = {0};
+        if (cause == REEF_NONE || circle.hops > 0) {
+            spot = reef_log_spot_at(walk->cache, &walk->story->holdups[location], REEF_HOLDUP_WIDTH, from_ns);
+            bool holds =
+                spot.record && spot.record[REEF_HOLDUP_END] - spot.record[REEF_HOLDUP_LENGTH] < from_ns;
+            cause = holds ? (uint32_t)spot.record[REEF_HOLDUP_CAUSE] : REEF_NONE;
+        }
+        if (cause == REEF_NONE || reef_closes_circle(&circle, location)) {
+            const uint64_t *before = spot.record != spot.first ? spot.record - REEF_HOLDUP_WIDTH : NULL;
+            uint64_t free_ns = MAX(before ? before[REEF_HOLDUP_END] : spot.before_ns, until_ns);
+            cause = before ? (uint32_t)before[REEF_HOLDUP_CAUSE] : REEF_NONE;
+            visit(context, location, from_ns, free_ns);
+            from_ns = free_ns;
+            circle.hops = 0;
+        } else if (walk->hops_left > 0) {
+            walk->hops_left--;
+            location = cause;
+        } else {
+            visit(context, REEF_NONE, from_ns, until_ns);
+            return until_ns;
+        }
+    }
+    return from_ns;
+}
 
 typedef void reef_step_visitor(void *context, uint64_t activity, uint64_t begin_ns, uint64_t end_ns);
 
-// Visits what was done on a leg, the latest first. It is inlined, so that `visit` can be.
+// Visits what was done on a leg, the latest first.
 REEF_INLINE void reef_follow_leg(const struct reef_story *story, struct reef_log_cache *cache,
                                  uint32_t location, uint64_t from_ns, uint64_t until_ns,
                                  reef_step_visitor *visit, void *context)
@@ -32,21 +78,18 @@ REEF_INLINE void reef_follow_leg(const struct reef_story *story, struct reef_log
         visit(context, REEF_ACTIVITY_FAR_BACK, until_ns, from_ns);
         return;
     }
-    struct reef_log_cursor trail = reef_log_seek(cache, &story->trails[location], from_ns);
-    const uint64_t *record = reef_log_peek(&trail);
-    uint64_t activity = record ? record[REEF_TRAIL_ACTIVITY] : REEF_ACTIVITY_ENDED;
-    for (struct reef_records run; (run = reef_log_previous_run(&trail)).first;) {
-        for (record = run.end; record > run.first; activity = record[REEF_TRAIL_ACTIVITY]) {
-            record -= REEF_TRAIL_WIDTH;
-            if (record[REEF_TRAIL_END] <= until_ns) {
-                visit(context, activity, until_ns, from_ns);
-                return;
-            }
-            visit(context, activity, record[REEF_TRAIL_END], from_ns);
-            from_ns = record[REEF_TRAIL_END];
+    while (from_ns > until_ns) {
+        struct reef_log_spot spot =
+            reef_log_spot_at(cache, &story->trails[location], REEF_TRAIL_WIDTH, from_ns);
+        const uint64_t *record = spot.record;
+        for (; record != spot.first && record[-REEF_TRAIL_WIDTH] > until_ns; record -= REEF_TRAIL_WIDTH) {
+            visit(context, record[REEF_TRAIL_ACTIVITY], record[-REEF_TRAIL_WIDTH], from_ns);
+            from_ns = record[-REEF_TRAIL_WIDTH];
         }
+        uint64_t begin_ns = MAX(spot.before_ns, until_ns);
+        visit(context, record ? record[REEF_TRAIL_ACTIVITY] : REEF_ACTIVITY_ENDED, begin_ns, from_ns);
+        from_ns = begin_ns;
     }
-    visit(context, activity, until_ns, from_ns);
 }
 
 typedef void reef_stretch_visitor(void *context, uint32_t location, const struct reef_activity *activity,

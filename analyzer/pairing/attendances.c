@@ -2,6 +2,7 @@
 
 #include "analyzer/explain/holdups.h"
 #include "analyzer/pairing/journal.h"
+#include "archive/recent.h"
 
 #include <otf2/OTF2_Events.h>
 
@@ -37,7 +38,7 @@ struct reef_attendances {
     struct reef_tape_writer *journal;
     struct reef_holdups *holdups;
     GHashTable *series;
-    struct series *latest;
+    struct reef_recent recent;
     GHashTable *requests;
     struct attendance *spare;
     struct attendance *blocking[]; // by thread
@@ -115,11 +116,8 @@ static void close_attendance(struct reef_attendances *all, struct attendance *at
 
 static struct series *series_of(struct reef_attendances *all, const struct reef_participation *part)
 {
-    struct series *series = all->latest;
-    if (series && series->member.key.part[0] == part->comm && series->member.key.part[1] == part->window)
-        return series;
-    series = reef_keyed_ensure(all->series, REEF_KEY(part->comm, part->window, all->process->rank),
-                               sizeof *series);
+    struct series *series = reef_recent_ensure(
+        &all->recent, all->series, REEF_KEY(part->comm, part->window, all->process->rank), sizeof *series);
     if (series->member.entered == 0) {
         series->number = g_hash_table_size(all->series) - 1;
         uint32_t size = reef_comm_size(reef_comm_at(all->pairing->trace, part->comm));
@@ -127,7 +125,7 @@ static struct series *series_of(struct reef_attendances *all, const struct reef_
         REEF_JOURNAL_HEAD(all->journal, REEF_ENTRY_SERIES, 0, series->number);
         REEF_TAPE_WRITE(all->journal, struct reef_series_entry, part->comm, reef_short_id(part->window));
     }
-    return all->latest = series;
+    return series;
 }
 
 static bool is_root(const struct reef_location_reader *reader, const struct reef_event *event, uint32_t comm)

@@ -3,7 +3,7 @@
 #include <otf2/OTF2_Events.h>
 
 // Receives may take any route, so they have one queue. Sends of different routes need no order between them.
-enum { RECEIVES, SEND_QUEUES = 15, QUEUES = 1 + SEND_QUEUES };
+enum { RECEIVES, SEND_QUEUES = 16, QUEUES = 1 + SEND_QUEUES };
 
 // Some tools never record that a send has completed.
 enum { MOST_OPEN_SENDS = 4096, REQUEST_SLOTS = 64 };
@@ -19,7 +19,8 @@ struct queue {
 struct reef_ends {
     const struct reef_trace *trace;
     const struct reef_process *process;
-    struct reef_end_observer observer;
+    const struct reef_end_observer *observer;
+    void *context;
     struct reef_end *spares;
     guint next_unrecorded;
     bool is_uncertain;
@@ -29,12 +30,13 @@ struct reef_ends {
 };
 
 struct reef_ends *reef_ends_new(const struct reef_trace *trace, uint32_t process,
-                                const struct reef_end_observer *observer)
+                                const struct reef_end_observer *observer, void *context)
 {
     struct reef_ends *ends = g_new(struct reef_ends, 1);
     *ends = (struct reef_ends){.trace = trace,
                                .process = reef_process_at(trace, process),
-                               .observer = *observer,
+                               .observer = observer,
+                               .context = context,
                                .is_uncertain =
                                    reef_process_at(trace, process)->loss_effects & REEF_LOSS_UNPAIRED};
     return ends;
@@ -54,16 +56,16 @@ void reef_recycle_end(struct reef_ends *ends, struct reef_end *end)
     ends->spares = end;
 }
 
-static inline struct reef_end *new_end(struct reef_ends *ends, struct reef_route route, bool sends)
+REEF_INLINE struct reef_end *new_end(struct reef_ends *ends, struct reef_route route, bool sends)
 {
     struct reef_end *end = ends->spares;
     ends->spares = end ? end->next : NULL;
-    end = end ? end : g_malloc(ends->observer.size);
+    end = end ? end : g_malloc(ends->observer->size);
     *end = (struct reef_end){.route = route, .sends = sends};
     return end;
 }
 
-static inline struct reef_end *find_request(const struct reef_ends *ends, uint64_t request)
+REEF_INLINE struct reef_end *find_request(const struct reef_ends *ends, uint64_t request)
 {
     struct reef_end *end = ends->slots[request % REQUEST_SLOTS];
     if (end && end->request == request)
@@ -71,7 +73,7 @@ static inline struct reef_end *find_request(const struct reef_ends *ends, uint64
     return ends->crowded_out ? g_hash_table_lookup(ends->crowded_out, &request) : NULL;
 }
 
-static inline void drop_request(struct reef_ends *ends, struct reef_end *end)
+REEF_INLINE void drop_request(struct reef_ends *ends, struct reef_end *end)
 {
     if (ends->slots[end->request % REQUEST_SLOTS] == end)
         ends->slots[end->request % REQUEST_SLOTS] = NULL;
@@ -80,22 +82,18 @@ static inline void drop_request(struct reef_ends *ends, struct reef_end *end)
     end->has_request = false;
 }
 
-static inline struct queue *queue_of(struct reef_ends *ends, const struct reef_end *end)
-{
-    return &ends->queues[end->sends ? 1 + (end->route.to + end->route.tag) % SEND_QUEUES : RECEIVES];
-}
-
-static inline void release(struct reef_ends *ends, struct queue *queue, struct reef_end *end)
+REEF_INLINE void release(struct reef_ends *ends, const struct reef_end_observer *observer,
+                         struct queue *queue, struct reef_end *end)
 {
     *(end->previous ? &end->previous->next : &queue->first) = end->next;
     *(end->next ? &end->next->previous : &queue->last) = end->previous;
     queue->length--;
     queue->held -= end->is_complete;
     end->is_uncertain = ends->is_uncertain;
-    ends->observer.release(ends->observer.context, end);
+    observer->release(ends->context, end);
 }
 
-static inline bool is_held_back(const struct reef_end *end)
+REEF_INLINE bool is_held_back(const struct reef_end *end)
 {
     for (const struct reef_end *earlier = end->previous; earlier; earlier = earlier->previous)
         if (reef_could_take(earlier->route, end->route))
@@ -104,23 +102,24 @@ static inline bool is_held_back(const struct reef_end *end)
 }
 
 // Releases, from `next` on, the complete ends that nothing holds back any more.
-static void release_from(struct reef_ends *ends, struct queue *queue, struct reef_end *next)
+REEF_APART void release_from(struct reef_ends *ends, struct queue *queue, struct reef_end *next)
 {
     while (next && queue->held > 0) {
         struct reef_end *end = next;
         next = end->next;
         if (end->is_complete && !is_held_back(end))
-            release(ends, queue, end);
+            release(ends, ends->observer, queue, end);
     }
 }
 
-static inline void settle(struct reef_ends *ends, struct reef_end *end)
+REEF_INLINE void settle(struct reef_ends *ends, const struct reef_end_observer *observer,
+                        struct reef_end *end)
 {
-    struct queue *queue = queue_of(ends, end);
+    struct queue *queue = &ends->queues[end->queue];
     drop_request(ends, end);
     struct reef_end *next = end->next;
     if (!is_held_back(end)) {
-        release(ends, queue, end);
+        release(ends, observer, queue, end);
     } else {
         end->is_complete = true;
         queue->held++;
@@ -129,40 +128,48 @@ static inline void settle(struct reef_ends *ends, struct reef_end *end)
         release_from(ends, queue, next);
 }
 
+REEF_INLINE void complete(struct reef_ends *ends, const struct reef_end_observer *observer,
+                          struct reef_end *end, const struct reef_location_reader *reader,
+                          const struct reef_event *event)
+{
+    observer->complete(ends->context, end, reader, event);
+    settle(ends, observer, end);
+}
+
 void reef_complete_end(struct reef_ends *ends, struct reef_end *end,
                        const struct reef_location_reader *reader, const struct reef_event *event)
 {
-    ends->observer.complete(ends->observer.context, end, reader, event);
-    settle(ends, end);
+    complete(ends, ends->observer, end, reader, event);
 }
 
 // For one that will never be seen to complete. A send has been made all the same, unless it is cancelled.
-static void give_up(struct reef_ends *ends, struct reef_end *end, bool is_cancelled)
+REEF_APART void give_up(struct reef_ends *ends, struct reef_end *end, bool is_cancelled)
 {
     if (end->sends && !is_cancelled) {
-        settle(ends, end);
+        settle(ends, ends->observer, end);
         return;
     }
-    struct queue *queue = queue_of(ends, end);
+    struct queue *queue = &ends->queues[end->queue];
     struct reef_end *next = end->next;
     drop_request(ends, end);
     end->is_void = true;
-    release(ends, queue, end);
+    release(ends, ends->observer, queue, end);
     release_from(ends, queue, next);
 }
 
-static void give_up_all(struct reef_ends *ends)
+REEF_APART void give_up_all(struct reef_ends *ends)
 {
     for (struct queue *queue = ends->queues; queue < ends->queues + QUEUES; queue++)
         while (queue->first)
             give_up(ends, queue->first, false);
 }
 
-static inline struct reef_end *enqueue(struct reef_ends *ends, struct reef_route route, bool sends,
-                                       uint64_t time_ns)
+REEF_INLINE struct reef_end *enqueue(struct reef_ends *ends, struct reef_route route, bool sends,
+                                     uint64_t time_ns)
 {
     struct reef_end *end = new_end(ends, route, sends);
-    struct queue *queue = queue_of(ends, end);
+    end->queue = sends ? 1 + (route.to + route.tag) % SEND_QUEUES : RECEIVES;
+    struct queue *queue = &ends->queues[end->queue];
     if (sends && queue->length == MOST_OPEN_SENDS)
         give_up(ends, queue->first, false);
     end->time_ns = time_ns;
@@ -173,7 +180,7 @@ static inline struct reef_end *enqueue(struct reef_ends *ends, struct reef_route
     return end;
 }
 
-static inline void open_request(struct reef_ends *ends, struct reef_end *end, uint64_t request)
+REEF_INLINE void open_request(struct reef_ends *ends, struct reef_end *end, uint64_t request)
 {
     struct reef_end *stale = find_request(ends, request);
     if (stale)
@@ -195,10 +202,10 @@ static void release_unrecorded(struct reef_ends *ends, struct reef_route route, 
     struct reef_end *end = new_end(ends, route, sends);
     end->unrecorded = count;
     end->is_uncertain = ends->is_uncertain;
-    ends->observer.release(ends->observer.context, end);
+    ends->observer->release(ends->context, end);
 }
 
-static void catch_up(struct reef_ends *ends, uint64_t time_ns)
+REEF_APART void catch_up(struct reef_ends *ends, uint64_t time_ns)
 {
     const struct reef_process *process = ends->process;
     for (; ends->next_unrecorded < process->unrecorded->len; ends->next_unrecorded++) {
@@ -214,41 +221,42 @@ static void catch_up(struct reef_ends *ends, uint64_t time_ns)
     }
 }
 
-static void see_send(struct reef_ends *ends, const struct reef_location_reader *reader,
-                     const struct reef_event *event)
+REEF_INLINE void see_send(struct reef_ends *ends, const struct reef_end_observer *observer,
+                          const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct reef_end *end = enqueue(ends, reef_route_of_message(reader, event), true, event->time);
-    bool stays_open = ends->observer.post(ends->observer.context, end, reader, event);
+    bool stays_open = observer->post(ends->context, end, reader, event);
     if (event->type == REEF_MPI_ISEND)
         open_request(ends, end, event->field[REEF_MESSAGE_REQUEST]);
     else if (!stays_open)
-        reef_complete_end(ends, end, reader, event);
+        complete(ends, observer, end, reader, event);
 }
 
-static struct reef_end *post_receive(struct reef_ends *ends, struct reef_route route,
-                                     const struct reef_location_reader *reader,
-                                     const struct reef_event *event)
+REEF_INLINE struct reef_end *post_receive(struct reef_ends *ends, const struct reef_end_observer *observer,
+                                          struct reef_route route, const struct reef_location_reader *reader,
+                                          const struct reef_event *event)
 {
     struct reef_end *end = enqueue(ends, route, false, event->time);
-    ends->observer.post(ends->observer.context, end, reader, event);
+    observer->post(ends->context, end, reader, event);
     return end;
 }
 
 // A blocking receive is as good as posted last.
-static void see_receive(struct reef_ends *ends, const struct reef_location_reader *reader,
-                        const struct reef_event *event)
+REEF_INLINE void see_receive(struct reef_ends *ends, const struct reef_end_observer *observer,
+                             const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct reef_route route = reef_route_of_message(reader, event);
     struct reef_end *end =
         event->type == REEF_MPI_IRECV ? find_request(ends, event->field[REEF_MESSAGE_REQUEST]) : NULL;
-    end = end && !end->sends ? end : post_receive(ends, route, reader, event);
+    end = end && !end->sends ? end : post_receive(ends, observer, route, reader, event);
     end->route = route;
     end->time_ns = event->time;
-    reef_complete_end(ends, end, reader, event);
+    complete(ends, observer, end, reader, event);
 }
 
-void reef_ends_see(struct reef_ends *ends, const struct reef_location_reader *reader,
-                   const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_ends_see(struct reef_ends *ends, const struct reef_end_observer *observer,
+                                      const struct reef_location_reader *reader,
+                                      const struct reef_event *event)
 {
     if (G_UNLIKELY(reader->gaps > 0 && !ends->is_uncertain)) {
         give_up_all(ends);
@@ -260,21 +268,21 @@ void reef_ends_see(struct reef_ends *ends, const struct reef_location_reader *re
     switch (event->type) {
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
-        see_send(ends, reader, event);
+        see_send(ends, observer, reader, event);
         break;
     case REEF_MPI_IRECV_REQUEST:
-        open_request(ends, post_receive(ends, reef_route_wanted(reader, event), reader, event),
+        open_request(ends, post_receive(ends, observer, reef_route_wanted(reader, event), reader, event),
                      event->field[REEF_REQUEST_FIELD]);
         break;
     case REEF_MPI_IRECV:
     case REEF_MPI_RECV:
-        see_receive(ends, reader, event);
+        see_receive(ends, observer, reader, event);
         break;
     case REEF_MPI_ISEND_COMPLETE:
     case REEF_MPI_REQUEST_CANCELLED:
         end = find_request(ends, event->field[REEF_REQUEST_FIELD]);
         if (end && end->sends && event->type == REEF_MPI_ISEND_COMPLETE)
-            reef_complete_end(ends, end, reader, event);
+            complete(ends, observer, end, reader, event);
         else if (end)
             give_up(ends, end, true);
         break;

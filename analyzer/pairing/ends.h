@@ -13,6 +13,7 @@ struct reef_end {
     uint64_t time_ns;        // of its send or receive record
     uint64_t request;
     uint64_t unrecorded; // 0, or it stands for so many that passed while recording was paused
+    uint8_t queue;
     bool sends;
     bool has_request;
     bool is_complete;
@@ -21,7 +22,6 @@ struct reef_end {
 };
 
 struct reef_end_observer {
-    void *context;
     size_t size; // of its type of end
     // For a send's record, a receive's request, or the record of a receive that had none. A blocking send
     // stays open if this returns true, until reef_complete_end.
@@ -36,13 +36,15 @@ struct reef_end_observer {
 
 struct reef_ends;
 
+// The observer must outlive it.
 struct reef_ends *reef_ends_new(const struct reef_trace *trace, uint32_t process,
-                                const struct reef_end_observer *observer);
+                                const struct reef_end_observer *observer, void *context);
 void reef_ends_free(struct reef_ends *ends);
 
-// For any event of a thread but Enter and Leave.
-void reef_ends_see(struct reef_ends *ends, const struct reef_location_reader *reader,
-                   const struct reef_event *event);
+// For any event of a thread but Enter and Leave. The observer is named again so that, as a constant, it can
+// be inlined.
+void reef_ends_see(struct reef_ends *ends, const struct reef_end_observer *observer,
+                   const struct reef_location_reader *reader, const struct reef_event *event);
 void reef_complete_end(struct reef_ends *ends, struct reef_end *end,
                        const struct reef_location_reader *reader, const struct reef_event *event);
 void reef_recycle_end(struct reef_ends *ends, struct reef_end *end);

@@ -37,26 +37,29 @@ enum reef_end_flag {
     REEF_END_IS_VOID = 1 << 0,
     REEF_END_IS_UNCERTAIN = 1 << 1,
     REEF_END_HAS_DETAILS = 1 << 2,
+    REEF_END_HAS_LABEL = 1 << 3,
 };
 
 struct reef_end_entry {
-    uint64_t comm;
-    uint64_t tag;
     uint64_t time_step;
-    uint64_t bytes;
     uint64_t done_after_ns;
-    struct reef_call_mention call;
+    uint64_t call_age;
 };
 
-// The same end, in the letter to its partner. Locations are places in their process.
+// The same end, in the letter to its partner.
 struct reef_end_letter {
-    uint64_t has_details;
-    uint64_t comm;
-    uint64_t tag;
+    uint64_t flags;
     uint64_t posted_step;
-    uint64_t location;
     uint64_t recorded_after_ns; // these two count from the posting
     uint64_t attended_after_ns; // the start of the call that completed it; 0 for the same call, or none
+};
+
+// For either, where it differs from the last on its line. The first is compared with zeros.
+struct reef_end_label {
+    uint64_t comm;
+    uint64_t tag;
+    uint64_t thread; // its place in the process: of the call in a journal, and of the posting in a letter
+    uint64_t bytes;  // 0 in a letter
 };
 
 // For either, where any of these is not 0.

@@ -32,6 +32,8 @@ struct line {
     uint32_t peer; // a process, or REEF_NONE
     uint64_t last_ns;
     struct reef_tape_writer letter;
+    struct reef_end_label in_journal;
+    struct reef_end_label in_letter;
 };
 
 struct reef_message_letters {
@@ -50,9 +52,9 @@ struct reef_message_letters {
     struct reef_end *blocking_sends[]; // by thread
 };
 
-static inline struct moment start_of_call(const struct reef_message_letters *letters,
-                                          const struct reef_location_reader *reader,
-                                          const struct reef_event *event)
+REEF_INLINE struct moment start_of_call(const struct reef_message_letters *letters,
+                                        const struct reef_location_reader *reader,
+                                        const struct reef_event *event)
 {
     struct moment start = {event->time, REEF_NO_SIGNAL, reader->place};
     if (letters->holdups) {
@@ -62,12 +64,9 @@ static inline struct moment start_of_call(const struct reef_message_letters *let
     return start;
 }
 
-static inline void take_buffer(const struct reef_message_letters *letters, struct end *end,
-                               const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_APART void describe_buffer(const struct reef_message_letters *letters, struct end *end,
+                                const struct reef_location_reader *reader, const struct reef_event *event)
 {
-    end->bytes = event->field[REEF_MESSAGE_BYTES];
-    if (event->attribute_count == 0)
-        return;
     struct reef_transfer transfer = reef_transfer_of(reader, event, REEF_VIA_MPI, end->bytes);
     end->parts = transfer.count;
     end->device = transfer.device;
@@ -75,7 +74,15 @@ static inline void take_buffer(const struct reef_message_letters *letters, struc
     end->staged = (end->end.sends ? reef_chains_depart : reef_chains_arrive)(letters->chains, event);
 }
 
-static inline void clear(struct end *end, struct moment posted)
+REEF_INLINE void take_buffer(const struct reef_message_letters *letters, struct end *end,
+                             const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    end->bytes = event->field[REEF_MESSAGE_BYTES];
+    if (event->attribute_count > 0)
+        describe_buffer(letters, end, reader, event);
+}
+
+REEF_INLINE void clear(struct end *end, struct moment posted)
 {
     end->posted = end->attended = posted;
     end->call = REEF_NO_CALL;
@@ -87,8 +94,8 @@ static inline void clear(struct end *end, struct moment posted)
 }
 
 // A blocking send's record comes at the start of its call.
-static bool post(void *context, struct reef_end *base, const struct reef_location_reader *reader,
-                 const struct reef_event *event)
+REEF_INLINE bool post(void *context, struct reef_end *base, const struct reef_location_reader *reader,
+                      const struct reef_event *event)
 {
     struct reef_message_letters *letters = context;
     struct end *end = (struct end *)base;
@@ -102,8 +109,8 @@ static bool post(void *context, struct reef_end *base, const struct reef_locatio
     return true;
 }
 
-static void complete(void *context, struct reef_end *base, const struct reef_location_reader *reader,
-                     const struct reef_event *event)
+REEF_INLINE void complete(void *context, struct reef_end *base, const struct reef_location_reader *reader,
+                          const struct reef_event *event)
 {
     const struct reef_message_letters *letters = context;
     struct end *end = (struct end *)base;
@@ -117,16 +124,7 @@ static void complete(void *context, struct reef_end *base, const struct reef_loc
         end->attended = start_of_call(letters, reader, event);
 }
 
-REEF_INLINE_ACROSS void reef_message_letters_see_leave(struct reef_message_letters *letters,
-                                                       const struct reef_location_reader *reader,
-                                                       const struct reef_event *event)
-{
-    struct reef_end **send = &letters->blocking_sends[reader->place];
-    if (*send && reader->depth < reef_call_depth(letters->holdups, reader))
-        reef_complete_end(letters->ends, g_steal_pointer(send), reader, event);
-}
-
-static struct line *find_line(struct reef_message_letters *letters, uint32_t peer, bool sends)
+REEF_APART struct line *find_line(struct reef_message_letters *letters, uint32_t peer, bool sends)
 {
     struct line *line = reef_keyed_ensure(letters->lines, REEF_KEY(peer, sends), sizeof *line);
     if (line->letter.spill)
@@ -148,7 +146,7 @@ static inline struct line *line_of(struct reef_message_letters *letters, const s
     return *recent;
 }
 
-static void write_details(struct reef_tape_writer *tape, const struct end *end, uint64_t staged)
+REEF_APART void write_details(struct reef_tape_writer *tape, const struct end *end, uint64_t staged)
 {
     REEF_TAPE_WRITE(tape, struct reef_end_details, end->end.unrecorded, end->parts - 1, end->memory,
                     reef_short_id(end->device), staged,
@@ -156,35 +154,61 @@ static void write_details(struct reef_tape_writer *tape, const struct end *end, 
                     end->posted.signal, end->attended.signal);
 }
 
+// The flag for a label that must be written.
+REEF_INLINE unsigned relabel(struct reef_end_label *last, struct reef_end_label label)
+{
+    if (last->comm == label.comm && last->tag == label.tag && last->thread == label.thread &&
+        last->bytes == label.bytes)
+        return 0;
+    *last = label;
+    return REEF_END_HAS_LABEL;
+}
+
+REEF_APART void write_label(struct reef_tape_writer *tape, const struct reef_end_label *label)
+{
+    REEF_TAPE_WRITE(tape, struct reef_end_label, label->comm, label->tag, label->thread, label->bytes);
+}
+
+REEF_INLINE void write_letter(struct line *line, const struct end *end, unsigned details, uint64_t staged)
+{
+    const struct reef_end *base = &end->end;
+    unsigned label = relabel(
+        &line->in_letter, (struct reef_end_label){base->route.comm, base->route.tag, end->posted.thread, 0});
+    REEF_TAPE_WRITE(&line->letter, struct reef_end_letter, details | label,
+                    reef_step_to(&line->last_ns, end->posted.time_ns), base->time_ns - end->posted.time_ns,
+                    end->attended.time_ns - end->posted.time_ns);
+    if (label)
+        write_label(&line->letter, &line->in_letter);
+    if (details)
+        write_details(&line->letter, end, staged);
+}
+
 static void write_down(struct reef_message_letters *letters, struct end *end)
 {
     const struct reef_end *base = &end->end;
     struct line *line = line_of(letters, base);
     uint64_t staged = end->staged ? reef_staged_half_finish(end->staged) : 0;
-    bool has_details = base->unrecorded | (end->parts - 1) | end->memory | reef_short_id(end->device) |
-                       staged | end->posted.signal | (end->attended.thread ^ end->posted.thread);
-    REEF_JOURNAL_HEAD(letters->journal, REEF_ENTRY_END,
-                      (base->is_void ? REEF_END_IS_VOID : 0) |
-                          (base->is_uncertain ? REEF_END_IS_UNCERTAIN : 0) |
-                          (has_details ? REEF_END_HAS_DETAILS : 0),
-                      line->number);
-    REEF_TAPE_WRITE(letters->journal, struct reef_end_entry, base->route.comm, base->route.tag,
-                    reef_step_to(&letters->last_ns, base->time_ns), end->bytes,
-                    end->done_ns - MIN(base->time_ns, end->done_ns),
-                    reef_mention_of(letters->holdups, end->call));
-    if (has_details)
+    bool has_details = base->unrecorded || end->parts != 1 || end->memory || end->device != REEF_NONE ||
+                       staged || end->posted.signal || end->attended.thread != end->posted.thread;
+    unsigned details = has_details ? REEF_END_HAS_DETAILS : 0;
+    unsigned doubts =
+        (base->is_void ? REEF_END_IS_VOID : 0) | (base->is_uncertain ? REEF_END_IS_UNCERTAIN : 0);
+    struct reef_call_mention call = reef_mention_of(letters->holdups, end->call);
+    unsigned label = relabel(&line->in_journal, (struct reef_end_label){base->route.comm, base->route.tag,
+                                                                        call.thread, end->bytes});
+    REEF_JOURNAL_HEAD(letters->journal, REEF_ENTRY_END, doubts | details | label, line->number);
+    REEF_TAPE_WRITE(letters->journal, struct reef_end_entry, reef_step_to(&letters->last_ns, base->time_ns),
+                    end->done_ns - MIN(base->time_ns, end->done_ns), call.age);
+    if (label)
+        write_label(letters->journal, &line->in_journal);
+    if (details)
         write_details(letters->journal, end, staged);
-    if (!base->is_void && !base->is_uncertain && line->peer != REEF_NONE) {
-        REEF_TAPE_WRITE(&line->letter, struct reef_end_letter, has_details, base->route.comm, base->route.tag,
-                        reef_step_to(&line->last_ns, end->posted.time_ns), end->posted.thread,
-                        base->time_ns - end->posted.time_ns, end->attended.time_ns - end->posted.time_ns);
-        if (has_details)
-            write_details(&line->letter, end, staged);
-    }
+    if (!doubts && line->peer != REEF_NONE)
+        write_letter(line, end, details, staged);
     reef_recycle_end(letters->ends, &end->end);
 }
 
-static void write_delayed(struct reef_message_letters *letters, uint32_t most_left)
+REEF_APART void write_delayed(struct reef_message_letters *letters, uint32_t most_left)
 {
     for (struct end *end; (end = (struct end *)letters->first_delayed); letters->delayed--) {
         if (letters->delayed <= most_left && end->staged && !reef_staged_half_is_known(end->staged))
@@ -194,7 +218,7 @@ static void write_delayed(struct reef_message_letters *letters, uint32_t most_le
     }
 }
 
-static void release(void *context, struct reef_end *base)
+REEF_INLINE void release(void *context, struct reef_end *base)
 {
     struct reef_message_letters *letters = context;
     struct end *end = (struct end *)base;
@@ -214,6 +238,23 @@ static void release(void *context, struct reef_end *base)
     }
 }
 
+static const struct reef_end_observer observer = {sizeof(struct end), post, complete, release};
+
+void reef_message_letters_see(const struct reef_message_letters *letters,
+                              const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    reef_ends_see(letters->ends, &observer, reader, event);
+}
+
+REEF_INLINE_ACROSS void reef_message_letters_see_leave(struct reef_message_letters *letters,
+                                                       const struct reef_location_reader *reader,
+                                                       const struct reef_event *event)
+{
+    struct reef_end **send = &letters->blocking_sends[reader->place];
+    if (*send && reader->depth < reef_call_depth(letters->holdups, reader))
+        reef_complete_end(letters->ends, g_steal_pointer(send), reader, event);
+}
+
 struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t process_index,
                                                       struct reef_tape_writer *journal,
                                                       struct reef_holdups *holdups,
@@ -222,15 +263,13 @@ struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairi
     const struct reef_process *process = reef_process_at(pairing->trace, process_index);
     struct reef_message_letters *letters =
         g_malloc0(sizeof *letters + process->location_count * sizeof(struct reef_end *));
-    *letters = (struct reef_message_letters){
-        pairing,
-        process_index,
-        journal,
-        holdups,
-        chains,
-        reef_ends_new(pairing->trace, process_index,
-                      &(struct reef_end_observer){letters, sizeof(struct end), post, complete, release}),
-        .lines = reef_keyed_new(g_free)};
+    *letters = (struct reef_message_letters){pairing,
+                                             process_index,
+                                             journal,
+                                             holdups,
+                                             chains,
+                                             reef_ends_new(pairing->trace, process_index, &observer, letters),
+                                             .lines = reef_keyed_new(g_free)};
     return letters;
 }
 

@@ -15,10 +15,11 @@ struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairi
                                                       struct reef_holdups *holdups,
                                                       struct reef_chains *chains);
 
-// These must see the process's events.
 struct reef_ends *reef_ends_of(const struct reef_message_letters *letters);
 
-// Before the holdups see it.
+// For a thread's events but Enter and Leave, and for its Leaves, before the holdups see them.
+void reef_message_letters_see(const struct reef_message_letters *letters,
+                              const struct reef_location_reader *reader, const struct reef_event *event);
 void reef_message_letters_see_leave(struct reef_message_letters *letters,
                                     const struct reef_location_reader *reader,
                                     const struct reef_event *event);

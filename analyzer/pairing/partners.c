@@ -13,6 +13,7 @@ struct own_end {
     struct reef_queued queued;
     struct line *line;
     struct reef_end_entry entry;
+    uint64_t bytes;
     uint64_t time_ns;
     struct reef_call_ticket call;
     const struct reef_end_details *details;
@@ -23,7 +24,7 @@ struct their_end {
     struct reef_queued queued;
     struct reef_end_letter letter;
     uint64_t posted_ns;
-    bool has_details;
+    uint32_t location;
     struct reef_end_details details;
 };
 
@@ -33,6 +34,8 @@ struct line {
     bool sends;
     bool is_doubtful; // the peer's ends may be missing
     struct reef_tape_reader letter;
+    struct reef_end_label own; // of the ends that were read last
+    struct reef_end_label theirs;
     uint64_t last_ns;
     int64_t own_waiting;
     int64_t theirs_waiting;
@@ -51,12 +54,12 @@ struct reef_partners {
     uint64_t last_ns;
 };
 
-static inline const struct reef_end_details *details_of(const struct their_end *end)
+REEF_INLINE const struct reef_end_details *details_of(const struct their_end *end)
 {
-    return end && end->has_details ? &end->details : &no_details;
+    return end && end->letter.flags & REEF_END_HAS_DETAILS ? &end->details : &no_details;
 }
 
-static inline uint64_t time_between(const struct own_end *own, const struct their_end *theirs)
+REEF_INLINE uint64_t time_between(const struct own_end *own, const struct their_end *theirs)
 {
     uint64_t their_ns = theirs ? theirs->posted_ns + theirs->letter.recorded_after_ns : own->time_ns;
     uint64_t sent_ns = own->line->sends ? own->time_ns : their_ns;
@@ -65,34 +68,35 @@ static inline uint64_t time_between(const struct own_end *own, const struct thei
 }
 
 // The sender counts a flow, and the receiver a chain of copies.
-static inline void count(const struct reef_partners *partners, const struct own_end *own,
-                         const struct their_end *theirs)
+REEF_INLINE void count(const struct reef_partners *partners, const struct own_end *own,
+                       const struct their_end *theirs)
 {
     const struct reef_end_details *other = details_of(theirs);
     if (own->line->sends) {
         struct reef_transfer transfer = {
-            own->entry.bytes,      own->details->further_parts + 1,
-            partners->process,     reef_long_id(own->details->device ? own->details->device : other->device),
-            REEF_VIA_MPI,          (uint8_t)own->details->memory,
+            own->bytes,
+            own->details->further_parts + 1,
+            partners->process,
+            reef_long_id(own->details->device ? own->details->device : other->device),
+            REEF_VIA_MPI,
+            (uint8_t)own->details->memory,
             (uint8_t)other->memory};
         reef_flow_tally_add(partners->sums->flows, &transfer, time_between(own, theirs));
     } else if (own->details->staged && other->staged) {
         reef_add_staging(partners->sums->staged, REEF_VIA_MPI, own->line->peer, partners->rank,
-                         &(struct reef_staging_entry){1, own->entry.bytes,
-                                                      own->details->staged + other->staged - 2,
+                         &(struct reef_staging_entry){1, own->bytes, own->details->staged + other->staged - 2,
                                                       time_between(own, theirs)});
     }
 }
 
 // Many libraries move a large message only while both of its ends are in MPI.
-static inline void offer(struct reef_blocking_call *call, const struct own_end *own,
-                         const struct their_end *theirs)
+REEF_INLINE void offer(struct reef_blocking_call *call, const struct own_end *own,
+                       const struct their_end *theirs)
 {
     const struct line *line = own->line;
     const struct reef_end_details *details = details_of(theirs);
     uint64_t done_ns = own->time_ns + own->entry.done_after_ns;
-    struct reef_release release = {theirs->posted_ns, details->posted_signal,
-                                   line->first_location + (uint32_t)theirs->letter.location,
+    struct reef_release release = {theirs->posted_ns, details->posted_signal, theirs->location,
                                    line->sends ? REEF_MARK_LATE_RECEIVER : REEF_MARK_LATE_SENDER};
     if (release.time_ns <= done_ns)
         reef_offer_release(call, line->sends ? REEF_RELEASE_RECEIVER : REEF_RELEASE_NEEDED, &release);
@@ -105,8 +109,8 @@ static inline void offer(struct reef_blocking_call *call, const struct own_end *
 }
 
 // Every recorded end comes here once. `theirs` may be NULL.
-static inline void settle(const struct reef_partners *partners, const struct own_end *own,
-                          const struct their_end *theirs)
+REEF_INLINE void settle(const struct reef_partners *partners, const struct own_end *own,
+                        const struct their_end *theirs)
 {
     if (partners->is_in_view && reef_view_has_time(partners->pairing->view, own->time_ns))
         count(partners, own, theirs);
@@ -117,8 +121,8 @@ static inline void settle(const struct reef_partners *partners, const struct own
         reef_let_go(call);
 }
 
-static void settle_unmatched(const struct reef_partners *partners, const struct own_end *own,
-                             bool is_uncertain)
+REEF_APART void settle_unmatched(const struct reef_partners *partners, const struct own_end *own,
+                                 bool is_uncertain)
 {
     if (own->details->unrecorded)
         return;
@@ -191,48 +195,51 @@ void reef_partners_read_line(struct reef_partners *partners, struct reef_tape_re
     g_ptr_array_add(partners->lines, line);
 }
 
-static inline bool read_theirs(struct line *line, struct their_end *end)
+REEF_INLINE bool read_theirs(struct line *line, struct their_end *end)
 {
     if (!REEF_TAPE_READ(&line->letter, &end->letter))
         return false;
     end->posted_ns = reef_step_by(&line->last_ns, end->letter.posted_step);
-    end->has_details = end->letter.has_details && REEF_TAPE_READ(&line->letter, &end->details);
+    if (end->letter.flags & REEF_END_HAS_LABEL)
+        REEF_TAPE_READ(&line->letter, &line->theirs);
+    if (end->letter.flags & REEF_END_HAS_DETAILS)
+        REEF_TAPE_READ(&line->letter, &end->details);
+    end->location = line->first_location + (uint32_t)line->theirs.thread;
     return true;
 }
 
 static struct reef_route route_on(const struct reef_partners *partners, const struct line *line,
-                                  uint64_t comm, uint64_t tag)
+                                  const struct reef_end_label *label)
 {
-    return (struct reef_route){(uint32_t)comm, line->sends ? partners->rank : line->peer,
-                               line->sends ? line->peer : partners->rank, (uint32_t)tag};
+    return (struct reef_route){(uint32_t)label->comm, line->sends ? partners->rank : line->peer,
+                               line->sends ? line->peer : partners->rank, (uint32_t)label->tag};
 }
 
-static void queue_theirs(const struct reef_partners *partners, struct line *line, const struct their_end *end)
+REEF_APART void queue_theirs(const struct reef_partners *partners, struct line *line,
+                             const struct their_end *end)
 {
     struct their_end *copy = g_new(struct their_end, 1);
     *copy = *end;
     copy->queued.count = MAX(details_of(end)->unrecorded, 1);
-    struct reef_waiting change = reef_backlog_add(partners->backlog[line->sends],
-                                                  route_on(partners, line, end->letter.comm, end->letter.tag),
-                                                  !line->sends, &copy->queued);
+    struct reef_waiting change = reef_backlog_add(
+        partners->backlog[line->sends], route_on(partners, line, &line->theirs), !line->sends, &copy->queued);
     line->theirs_waiting += change.own;
     line->own_waiting += change.others;
 }
 
-static void queue_own(const struct reef_partners *partners, struct line *line, const struct own_end *end)
+REEF_APART void queue_own(const struct reef_partners *partners, struct line *line, const struct own_end *end)
 {
     struct own_end *copy = g_new(struct own_end, 1);
     *copy = *end;
     copy->details = end->details == &no_details ? &no_details : &copy->own_details;
     copy->queued.count = MAX(end->details->unrecorded, 1);
-    struct reef_waiting change = reef_backlog_add(partners->backlog[line->sends],
-                                                  route_on(partners, line, end->entry.comm, end->entry.tag),
-                                                  line->sends, &copy->queued);
+    struct reef_waiting change = reef_backlog_add(
+        partners->backlog[line->sends], route_on(partners, line, &line->own), line->sends, &copy->queued);
     line->own_waiting += change.own;
     line->theirs_waiting += change.others;
 }
 
-static void read_ahead(const struct reef_partners *partners, struct line *line, int64_t farthest)
+REEF_APART void read_ahead(const struct reef_partners *partners, struct line *line, int64_t farthest)
 {
     struct their_end theirs;
     while (line->own_waiting > 0 && line->theirs_waiting - line->own_waiting < farthest &&
@@ -247,7 +254,11 @@ void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_rea
     struct line *line = own.line = partners->lines->pdata[line_number];
     REEF_TAPE_READ(journal, &own.entry);
     own.time_ns = reef_step_by(&partners->last_ns, own.entry.time_step);
-    own.call = reef_ticket_of(partners->calls, own.entry.call);
+    if (flags & REEF_END_HAS_LABEL)
+        REEF_TAPE_READ(journal, &line->own);
+    own.bytes = line->own.bytes;
+    own.call =
+        reef_ticket_of(partners->calls, (struct reef_call_mention){line->own.thread, own.entry.call_age});
     own.details = flags & REEF_END_HAS_DETAILS && REEF_TAPE_READ(journal, &own.own_details) ? &own.own_details
                                                                                             : &no_details;
     if (G_UNLIKELY(flags & REEF_END_IS_VOID)) {
@@ -263,7 +274,7 @@ void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_rea
     }
     // Mostly both sides go through their messages in the same order.
     if (waits_for_none && read_theirs(line, &theirs)) {
-        if (theirs.letter.comm == own.entry.comm && theirs.letter.tag == own.entry.tag &&
+        if (line->theirs.comm == line->own.comm && line->theirs.tag == line->own.tag &&
             !own.details->unrecorded && !details_of(&theirs)->unrecorded) {
             settle(partners, &own, &theirs);
             return;

@@ -15,7 +15,6 @@ struct reef_scribe {
     struct reef_gpu_user *gpus;   // NULL without a GPU
     struct reef_chains *chains;
     struct reef_message_letters *messages;
-    struct reef_ends *ends; // of those
     struct reef_attendances *collectives;
     struct reef_last_calls *last_calls;
     struct reef_unfinished *unfinished; // NULL if it ended well
@@ -41,7 +40,6 @@ struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t proce
         scribe->holdups = reef_holdups_new(pairing->story, process_index, &scribe->journal, scribe->gpus);
     scribe->messages =
         reef_message_letters_new(pairing, process_index, &scribe->journal, scribe->holdups, scribe->chains);
-    scribe->ends = reef_ends_of(scribe->messages);
     scribe->collectives = reef_attendances_new(pairing, process_index, &scribe->journal, scribe->holdups);
     return scribe;
 }
@@ -83,7 +81,7 @@ REEF_INLINE void see_operation(struct reef_scribe *scribe, const struct reef_loc
         return;
     if (event->type >= REEF_MPI_COLLECTIVE_BEGIN)
         see_collective(scribe, reader, event);
-    reef_ends_see(scribe->ends, reader, event);
+    reef_message_letters_see(scribe->messages, reader, event);
 }
 
 REEF_INLINE_ACROSS void reef_scribe_see_region(struct reef_scribe *scribe,
@@ -127,7 +125,7 @@ REEF_INLINE_ACROSS void reef_scribe_see_stream(struct reef_scribe *scribe,
 void reef_scribe_finish(struct reef_scribe *scribe)
 {
     struct reef_pairing *pairing = scribe->pairing;
-    const struct reef_ends *ends = scribe->ends;
+    const struct reef_ends *ends = reef_ends_of(scribe->messages);
     uint64_t *traits = &pairing->traits[scribe->process];
     *traits =
         (reef_ends_are_uncertain(ends) ? REEF_IS_UNCERTAIN : 0) | (scribe->has_gaps ? REEF_HAS_GAPS : 0);

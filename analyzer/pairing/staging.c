@@ -9,9 +9,10 @@ struct extent {
     uint64_t bytes;
 };
 
-// A copy is known from its call and from the GPU's record, in either order. Counted by reference, like
-// halves.
+// A copy is known from its call and from the GPU's record, in either order. Halves, which are counted
+// by reference too, may outlive its place in the ring.
 struct copy {
+    uint32_t references;
     uint32_t correlation;
     struct extent written; // if that is host memory
     uint64_t unsent_bytes;
@@ -69,9 +70,21 @@ bool reef_staged_half_is_known(const struct reef_staged_half *half)
     return half->copy ? half->copy->downloads || half->copy->uploads : !half->buffer.address;
 }
 
+static struct copy *hold(struct copy *copy)
+{
+    copy->references++;
+    return copy;
+}
+
+static void let_go(struct copy *copy)
+{
+    if (--copy->references == 0)
+        g_free(copy);
+}
+
 static void clear_half(void *half)
 {
-    g_clear_pointer(&((struct reef_staged_half *)half)->copy, g_rc_box_release);
+    g_clear_pointer(&((struct reef_staged_half *)half)->copy, let_go);
 }
 
 uint64_t reef_staged_half_finish(struct reef_staged_half *half)
@@ -133,9 +146,9 @@ static struct copy *copy_with(struct reef_chains *chains, uint32_t correlation)
             return copy;
     chains->highest_correlation = MAX(chains->highest_correlation, correlation);
     struct copy **oldest = &chains->copies[chains->copy_count++ % REMEMBERED];
-    g_clear_pointer(oldest, g_rc_box_release);
-    *oldest = g_rc_box_new0(struct copy);
-    (*oldest)->correlation = correlation;
+    if (!*oldest || --(*oldest)->references > 0)
+        *oldest = g_new(struct copy, 1);
+    **oldest = (struct copy){.references = 1, .correlation = correlation};
     return *oldest;
 }
 
@@ -154,7 +167,7 @@ static void see_copy_call(struct reef_chains *chains, const struct reef_location
     struct reef_staged_half *arrival;
     EACH_NEWEST_FIRST (arrival, chains->arrivals, chains->arrival_count)
         if (!arrival->copy && overlap(arrival->buffer, read))
-            arrival->copy = g_rc_box_acquire(copy);
+            arrival->copy = hold(copy);
 }
 
 void reef_chains_see_span(struct reef_chains *chains, const struct reef_location_reader *reader,
@@ -196,8 +209,8 @@ static struct reef_staged_half *depart(struct reef_chains *chains, struct extent
         if (!is_fresh(copy, receiver))
             return NULL;
         struct reef_staged_half *departure = g_rc_box_new(struct reef_staged_half);
-        *departure = (struct reef_staged_half){g_rc_box_acquire(copy), MIN(buffer.bytes, copy->unsent_bytes),
-                                               .departs = true};
+        *departure =
+            (struct reef_staged_half){hold(copy), MIN(buffer.bytes, copy->unsent_bytes), .departs = true};
         copy->unsent_bytes -= departure->bytes;
         return departure;
     }
@@ -255,7 +268,7 @@ void reef_chains_finish(struct reef_chains *chains, struct reef_tape_writer *jou
     for (uint64_t i = 0; i < MIN(chains->arrival_count, REMEMBERED); i++)
         forget(chains, chains->arrivals[i]);
     for (uint64_t i = 0; i < MIN(chains->copy_count, REMEMBERED); i++)
-        g_rc_box_release(chains->copies[i]);
+        let_go(chains->copies[i]);
     const struct reef_staging_entry *sums = &chains->collectives;
     if (sums->count > 0) {
         REEF_JOURNAL_HEAD(journal, REEF_ENTRY_STAGING, 0, 0);

@@ -1,28 +1,8 @@
 #include "analyzer/store/log.h"
 
+#include "analyzer/store/log_cache.h"
 #include "analyzer/store/log_loans.h"
 #include "archive/desk.h"
-
-struct slot {
-    const struct reef_log *log;
-    uint64_t after_ns; // a search for a time after this and up to `last_ns` ends here
-    uint64_t last_ns;
-    uint32_t block;
-    uint32_t count;
-    uint64_t *numbers;
-    uint64_t sought_ns; // many ranks wait for the same moment
-    uint32_t found_at;
-    uint32_t records;
-};
-
-// Each log has two slots, for its even and its odd blocks, and logs with nearby seats have different
-// ones.
-struct reef_log_cache {
-    struct reef_spill *spill;
-    struct reef_log_loans *loans;
-    uint32_t mask;
-    struct slot slots[];
-};
 
 static void end_block(struct reef_spill *spill, struct reef_log *log)
 {
@@ -87,7 +67,7 @@ struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_
                                           uint32_t blocks)
 {
     uint32_t slots = 1U << (g_bit_storage(blocks) - 1);
-    struct reef_log_cache *cache = g_malloc0(sizeof *cache + slots * sizeof(struct slot));
+    struct reef_log_cache *cache = g_malloc0(sizeof *cache + MAX(slots, 2) * sizeof *cache->slots);
     cache->spill = spill;
     cache->loans = loans;
     cache->mask = slots - 1;
@@ -97,20 +77,22 @@ struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_
 void reef_log_cache_free(struct reef_log_cache *cache)
 {
     for (uint32_t i = 0; i <= cache->mask; i++)
-        g_free(cache->slots[i].numbers);
+        g_free(cache->slots[i].group_ends);
     g_free(cache);
 }
 
-// The width tells a location's trail from its holdups. Neighbours in a grid of ranks are often a power of two
-// apart, so each round through the slots starts elsewhere.
-static inline struct slot *slot_for(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
+static void index_groups(const struct reef_log_slot *slot, size_t width)
 {
-    enum { ROUND_BITS = 9, ROUND_STEP = 197 };
-    size_t number = 2 * (log->seat + (size_t)(log->seat >> ROUND_BITS) * ROUND_STEP) + (log->width & 1);
-    return &cache->slots[(2 * number + (block & 1)) & cache->mask];
+    for (size_t i = 0; i < REEF_LOG_GROUP; i++)
+        slot->numbers[slot->count + i * width] = UINT64_MAX;
+    size_t group = 0;
+    for (size_t last = (REEF_LOG_GROUP - 1) * width; last < slot->count; last += REEF_LOG_GROUP * width)
+        slot->group_ends[group++] = slot->numbers[last];
+    memset(slot->group_ends + group, UINT8_MAX, (REEF_LOG_GROUPS - group) * sizeof *slot->group_ends);
 }
 
-static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block, struct slot *slot)
+static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block,
+                 struct reef_log_slot *slot)
 {
     if (cache->loans)
         reef_desk_tend();
@@ -119,34 +101,31 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
                                        ? log->blocks[block]
                                        : reef_borrow_block(cache->loans, log, block);
     reef_spill_get(cache->spill, stored.place, bytes, stored.size);
-    uint64_t *numbers = slot->numbers ? slot->numbers : g_new(uint64_t, REEF_LOG_NUMBERS);
-    uint32_t count = reef_log_block_expand(bytes, log->width, numbers);
-    *slot = (struct slot){log,
-                          block > 0 ? log->blocks[block - 1].last_ns : 0,
-                          stored.last_ns,
-                          block,
-                          count,
-                          numbers,
-                          .records = count / log->width};
+    if (!slot->group_ends)
+        slot->group_ends =
+            g_new(uint64_t, REEF_LOG_GROUPS + REEF_LOG_NUMBERS + REEF_LOG_GROUP * REEF_WIDEST_RECORD);
+    uint64_t *numbers = slot->group_ends + REEF_LOG_GROUPS;
+    *slot =
+        (struct reef_log_slot){log,    block > 0 ? log->blocks[block - 1].last_ns : 0,    stored.last_ns,
+                               block,  reef_log_block_expand(bytes, log->width, numbers), slot->group_ends,
+                               numbers};
+    index_groups(slot, log->width);
 }
 
-static inline struct slot *block_at(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
+REEF_INLINE const struct reef_log_slot *block_at(struct reef_log_cache *cache, const struct reef_log *log,
+                                                 uint32_t block)
 {
-    struct slot *slot = slot_for(cache, log, block);
+    struct reef_log_slot *slot = reef_log_slots(cache, log, log->width) + (block & 1 & cache->mask);
     if (G_UNLIKELY(slot->log != log || slot->block != block))
         fill(cache, log, block, slot);
     return slot;
 }
 
-// NULL if all are earlier.
-static inline struct slot *block_with(struct reef_log_cache *cache, const struct reef_log *log,
-                                      uint64_t time_ns)
+const struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
+                                           uint64_t time_ns)
 {
-    for (uint32_t parity = 0; parity < 2; parity++) {
-        struct slot *slot = slot_for(cache, log, parity);
-        if (slot->log == log && slot->after_ns < time_ns && time_ns <= slot->last_ns)
-            return slot;
-    }
+    if (log->whereabouts == REEF_LOG_IS_AWAY)
+        reef_borrow_log(cache->loans, log);
     uint32_t block = 0;
     for (uint32_t end = log->block_count; block < end;) {
         uint32_t middle = block + (end - block) / 2;
@@ -158,36 +137,14 @@ static inline struct slot *block_with(struct reef_log_cache *cache, const struct
     return block < log->block_count ? block_at(cache, log, block) : NULL;
 }
 
-// By quarters, since three loads at once take hardly longer than one.
-static uint32_t search(const struct slot *slot, size_t width, uint64_t time_ns)
-{
-    const uint64_t *first = slot->numbers;
-    size_t count = slot->records;
-    for (; count >= 4; count -= 3 * (count / 4)) {
-        size_t quarter = count / 4 * width;
-        const uint64_t *last = first + quarter - width;
-        first += quarter *
-                 (size_t)((last[0] < time_ns) + (last[quarter] < time_ns) + (last[2 * quarter] < time_ns));
-    }
-    size_t earlier = 0;
-    for (size_t i = 0; i + 1 < count; i++)
-        earlier += first[i * width] < time_ns;
-    return (uint32_t)((size_t)(first - slot->numbers) + earlier * width);
-}
-
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns)
 {
-    if (G_UNLIKELY(log->whereabouts == REEF_LOG_IS_AWAY))
-        reef_borrow_log(cache->loans, log);
-    struct slot *slot = block_with(cache, log, time_ns);
+    const struct reef_log_slot *slot = reef_log_fetch(cache, log, time_ns);
     if (!slot)
         return (struct reef_log_cursor){cache, log, log->block_count, 0};
-    if (slot->sought_ns != time_ns) {
-        slot->sought_ns = time_ns;
-        slot->found_at = search(slot, log->width, time_ns);
-    }
-    return (struct reef_log_cursor){cache, log, slot->block, slot->found_at};
+    return (struct reef_log_cursor){cache, log, slot->block,
+                                    (uint32_t)(reef_log_search(slot, log->width, time_ns) - slot->numbers)};
 }
 
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor)
@@ -199,41 +156,21 @@ const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor)
 
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor)
 {
-    struct reef_log_cursor before = *cursor;
-    struct reef_records run = reef_log_next_run(cursor);
-    if (run.first && run.first + cursor->log->width < run.end) {
-        cursor->block = before.block;
-        cursor->at = before.at + cursor->log->width;
-    }
-    return run.first;
-}
-
-const uint64_t *reef_log_previous(struct reef_log_cursor *cursor)
-{
-    struct reef_records run = reef_log_previous_run(cursor);
-    if (!run.first)
+    if (cursor->block == cursor->log->block_count)
         return NULL;
-    cursor->at = (uint32_t)(run.end - run.first) - cursor->log->width;
-    return run.first + cursor->at;
+    const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block);
+    const uint64_t *record = slot->numbers + cursor->at;
+    if ((cursor->at += cursor->log->width) == slot->count)
+        *cursor = (struct reef_log_cursor){cursor->cache, cursor->log, cursor->block + 1, 0};
+    return record;
 }
 
 struct reef_records reef_log_next_run(struct reef_log_cursor *cursor)
 {
     if (cursor->block == cursor->log->block_count)
         return (struct reef_records){0};
-    const struct slot *slot = block_at(cursor->cache, cursor->log, cursor->block++);
+    const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block++);
     struct reef_records run = {slot->numbers + cursor->at, slot->numbers + slot->count};
-    cursor->at = 0;
-    return run;
-}
-
-struct reef_records reef_log_previous_run(struct reef_log_cursor *cursor)
-{
-    if (cursor->at == 0 && cursor->block == 0)
-        return (struct reef_records){0};
-    cursor->block -= cursor->at == 0;
-    const struct slot *slot = block_at(cursor->cache, cursor->log, cursor->block);
-    struct reef_records run = {slot->numbers, slot->numbers + (cursor->at ? cursor->at : slot->count)};
     cursor->at = 0;
     return run;
 }

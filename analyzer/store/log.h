@@ -1,4 +1,4 @@
-// Records of a few numbers each, in order of time, that can be read back from any moment. They lie in a
+// Records of 2 to 8 numbers each, in order of time, that can be read back from any moment. They lie in a
 // spill.
 #ifndef REEF_LOG_H
 #define REEF_LOG_H
@@ -71,19 +71,17 @@ struct reef_log_cursor {
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns);
 
-// Each returns NULL at that end of the log. Peeking gives the next record without stepping over it.
+// Each returns NULL at the end of the log. Peeking gives the next record without stepping over it.
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor);
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor);
-const uint64_t *reef_log_previous(struct reef_log_cursor *cursor);
 
-// Records that lie side by side. Empty at that end of the log.
+// Records that lie side by side. Empty at the end of the log.
 struct reef_records {
     const uint64_t *first;
     const uint64_t *end;
 };
 
-// These step over all that follow, or precede, in the same block.
+// Steps over all that follow in the same block.
 struct reef_records reef_log_next_run(struct reef_log_cursor *cursor);
-struct reef_records reef_log_previous_run(struct reef_log_cursor *cursor);
 
 #endif

@@ -37,7 +37,7 @@ void reef_tape_make_room(struct reef_tape_writer *writer);
 
 REEF_INLINE void reef_tape_write(struct reef_tape_writer *writer, const uint64_t *numbers, size_t count)
 {
-    if (G_UNLIKELY(writer->at == NULL || writer->at >= writer->limit))
+    if (G_UNLIKELY((uintptr_t)writer->at >= (uintptr_t)writer->limit))
         reef_tape_make_room(writer);
     uint8_t *at = writer->at;
 #pragma GCC unroll 12
@@ -98,9 +98,8 @@ REEF_INLINE bool reef_tape_read(struct reef_tape_reader *reader, void *group, si
     for (size_t i = 0; i < count; i++) {
         uint64_t number = *at++;
         if (number >= REEF_LONG_NUMBER) {
-            unsigned length = (unsigned)number - REEF_LONG_NUMBER;
-            memcpy(&number, at, sizeof number);
-            number &= UINT64_MAX >> (64 - 8 * length);
+            size_t length = number - REEF_LONG_NUMBER;
+            number = reef_load_bytes(at, length);
             at += length;
         }
         memcpy((uint64_t *)group + i, &number, sizeof number);
