@@ -26,8 +26,8 @@ struct reef_summaries {
     struct states total;
     unsigned active;
     unsigned span_listeners[REEF_SPAN_KINDS];
-    unsigned listeners[2][UINT8_MAX + 1]; // by whether it is a stream, and by record type
-    unsigned want_bare;                   // those that want events without attributes too
+    unsigned listeners[2][UINT8_MAX + 1]
+                      [2]; // by whether it is a stream, the record type, and whether it has attributes
 };
 
 struct worker {
@@ -60,18 +60,21 @@ static void destroy_states(const struct states *states)
             kinds[i]->destroy(states->of[i]);
 }
 
+static void listen_to(unsigned (*listeners)[2], const uint8_t *types, unsigned kind)
+{
+    for (; types && *types; types++)
+        for (int has_attributes = kinds[kind]->needs_attributes; has_attributes <= true; has_attributes++)
+            listeners[*types][has_attributes] |= 1U << kind;
+}
+
 static void listen(struct reef_summaries *summaries, unsigned kind, bool has_its_regions)
 {
     summaries->active |= 1U << kind;
     for (int span = 0; span < REEF_SPAN_KINDS; span++)
         summaries->span_listeners[span] |= (kinds[kind]->span_kinds >> span & 1) << kind;
-    summaries->want_bare |= kinds[kind]->needs_attributes ? 0 : 1U << kind;
-    for (const uint8_t *type = kinds[kind]->records; has_its_regions && type && *type; type++) {
-        summaries->listeners[false][*type] |= 1U << kind;
-        summaries->listeners[true][*type] |= 1U << kind;
-    }
-    for (const uint8_t *type = kinds[kind]->stream_records; type && *type; type++)
-        summaries->listeners[true][*type] |= 1U << kind;
+    for (int is_stream = false; has_its_regions && is_stream <= true; is_stream++)
+        listen_to(summaries->listeners[is_stream], kinds[kind]->records, kind);
+    listen_to(summaries->listeners[true], kinds[kind]->stream_records, kind);
 }
 
 struct reef_summaries *reef_summaries_new(const struct reef_trace *trace, unsigned needs, bool checks_balance)
@@ -138,8 +141,8 @@ REEF_INLINE void sum_up(const struct audience *all, const struct reef_location_r
                         const struct reef_event *event, bool is_stream, uint8_t type)
 {
     void *const *states = all->states;
-    unsigned set = all->summaries->listeners[is_stream][type];
-    if (set && (set &= event->attribute_count > 0 ? set : all->summaries->want_bare))
+    unsigned set = all->summaries->listeners[is_stream][type][event->attribute_count > 0];
+    if (set)
         tell_listeners(set, states, reader, event);
     if (type != REEF_LEAVE)
         return;
@@ -199,20 +202,24 @@ REEF_APART void see_off_thread(const struct audience *all, const struct reef_loc
         reef_scribe_see_stream(all->scribe, reader, event);
 }
 
-// Returns how many there were. Each kind of event has a way of its own, along which its type is a constant.
+// Returns how many events there were. Each kind has a way of its own, along which its type is a constant.
 REEF_APART uint64_t read_events(const struct audience *all, struct reef_timeline *timeline)
 {
     uint64_t events = 0;
-    const struct reef_location_reader *reader;
-    for (const struct reef_event *event; (event = reef_timeline_next(timeline, &reader)); events++) {
-        if (reader->kind != REEF_LOCATION_THREAD)
-            see_off_thread(all, reader, event);
-        else if (event->type == REEF_ENTER)
-            see_region(all, reader, event, true);
-        else if (event->type == REEF_LEAVE)
-            see_region(all, reader, event, false);
-        else
-            see_other(all, reader, event);
+    for (struct reef_event *event = NULL; (event = reef_timeline_turn(timeline, event));) {
+        struct reef_location_reader *reader = timeline->spent;
+        bool is_thread = reader->kind == REEF_LOCATION_THREAD;
+        do {
+            events++;
+            if (!is_thread)
+                see_off_thread(all, reader, event);
+            else if (event->type == REEF_ENTER)
+                see_region(all, reader, event, true);
+            else if (event->type == REEF_LEAVE)
+                see_region(all, reader, event, false);
+            else
+                see_other(all, reader, event);
+        } while ((event = reef_location_reader_next(reader)) && event->time < timeline->horizon_ns);
     }
     return events;
 }

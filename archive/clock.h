@@ -44,7 +44,7 @@ static inline uint64_t reef_clock_piece_apply(const struct reef_clock_piece *pie
            (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
 }
 
-// False if that needs another piece.
+// False if that needs another piece. A time before the origin wraps around.
 static inline bool reef_clock_convert_within(const struct reef_clock_piece *piece, uint64_t ticks,
                                              uint64_t *ns)
 {
@@ -55,7 +55,7 @@ static inline bool reef_clock_convert_within(const struct reef_clock_piece *piec
         return true;
     if (G_UNLIKELY(!reef_shift_piece_holds(&piece->shift, *ns)))
         return false;
-    *ns = reef_shift_piece_apply(&piece->shift, *ns);
+    *ns += (uint64_t)reef_shift_piece_by(&piece->shift, *ns);
     return true;
 }
 

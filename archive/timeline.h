@@ -29,7 +29,8 @@ struct reef_timeline *reef_timeline_of(struct reef_reading *reading, const GArra
                                        struct reef_damage *damage);
 void reef_timeline_free(struct reef_timeline *timeline);
 
-// For reef_timeline_next, when another location may be first.
+// For a loop like that of reef_timeline_next, when another location may be first. `next` is what `spent` gave
+// last.
 struct reef_event *reef_timeline_turn(struct reef_timeline *timeline, struct reef_event *next);
 
 // NULL at the end. Sets `*reader` to the reader of the event's location.

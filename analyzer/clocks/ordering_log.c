@@ -12,8 +12,8 @@ struct lane {
     uint64_t entries;
     FILE *file;
     uint64_t last_ns;
-    uint8_t *end;         // while it is written
-    struct reef_bytes at; // while it is read
+    uint8_t *end;      // while it is written
+    const uint8_t *at; // while it is read
     uint8_t chunk[CHUNK_SIZE];
 };
 
@@ -66,11 +66,11 @@ static uint8_t *room(struct lane *lane)
 }
 
 // The same for reading. False if it fails.
-static bool fetch(struct lane *lane)
+REEF_INLINE bool fetch(struct lane *lane)
 {
-    if (lane->at.at > lane->chunk + CHUNK_FULL) {
+    if (lane->at > lane->chunk + CHUNK_FULL) {
         lane->has_failed |= !lane->file || fread(lane->chunk, CHUNK_SIZE, 1, lane->file) != 1;
-        lane->at.at = lane->chunk;
+        lane->at = lane->chunk;
     }
     return !lane->has_failed;
 }
@@ -86,13 +86,23 @@ static void write_ordering(void *context, const struct reef_ordering *ordering)
     lane->visitor->see_ordering(lane->visitor->context, ordering);
 }
 
+// The chunk has room for the longest entry.
+REEF_INLINE uint64_t take_number(const uint8_t **at)
+{
+    const uint8_t *size = *at;
+    *at += 1 + *size;
+    return reef_load_bytes(size + 1, *size);
+}
+
 static void read_ordering(struct lane *lane, bool was_awaited)
 {
+    const uint8_t *at = lane->at;
     struct reef_ordering ordering = {.was_awaited = was_awaited};
-    ordering.from = (uint32_t)reef_unpack(&lane->at, 4);
-    ordering.to = (uint32_t)reef_unpack(&lane->at, 4);
-    ordering.sent_ns = reef_unpack_time(&lane->at, &lane->last_ns);
-    ordering.received_ns = reef_unpack_time(&lane->at, &lane->last_ns);
+    ordering.from = (uint32_t)take_number(&at);
+    ordering.to = (uint32_t)take_number(&at);
+    ordering.sent_ns = reef_step_by(&lane->last_ns, take_number(&at));
+    ordering.received_ns = reef_step_by(&lane->last_ns, take_number(&at));
+    lane->at = at;
     lane->visitor->see_ordering(lane->visitor->context, &ordering);
 }
 
@@ -114,10 +124,10 @@ static void read_meeting(struct lane *lane, struct reef_attendance *nodes, uint3
     for (uint32_t i = 0; i < count; i++) {
         if (!fetch(lane))
             return;
-        nodes[i].node = (uint32_t)reef_unpack(&lane->at, 4);
-        nodes[i].was_awaited = (uint32_t)reef_unpack(&lane->at, 4);
-        nodes[i].entered_ns = reef_unpack_time(&lane->at, &lane->last_ns);
-        nodes[i].left_ns = reef_unpack_time(&lane->at, &lane->last_ns);
+        nodes[i].node = (uint32_t)take_number(&lane->at);
+        nodes[i].was_awaited = (uint32_t)take_number(&lane->at);
+        nodes[i].entered_ns = reef_step_by(&lane->last_ns, take_number(&lane->at));
+        nodes[i].left_ns = reef_step_by(&lane->last_ns, take_number(&lane->at));
     }
     lane->visitor->see_meeting(lane->visitor->context, nodes, count);
 }
@@ -128,12 +138,11 @@ static void replay(void *context, unsigned index)
     struct lane *lane = &log->lanes[index];
     g_autofree struct reef_attendance *nodes = g_new(struct reef_attendance, log->trace->nodes->len);
     lane->last_ns = 0;
-    lane->at =
-        (struct reef_bytes){lane->chunk + (lane->file ? CHUNK_SIZE : 0), lane->chunk + CHUNK_SIZE, false};
+    lane->at = lane->chunk + (lane->file ? CHUNK_SIZE : 0);
     if (lane->file)
         rewind(lane->file);
     for (uint64_t entry = 0; entry < lane->entries && fetch(lane); entry++) {
-        uint32_t count = (uint32_t)reef_unpack(&lane->at, 4);
+        uint32_t count = (uint32_t)take_number(&lane->at);
         if (count > 1)
             read_meeting(lane, nodes, count);
         else

@@ -56,7 +56,7 @@ struct reef_sign_reader {
     bool has_ended;
 };
 
-enum { REEF_LARGEST_BATCH = 1024, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };
+enum { REEF_LARGEST_BATCH = 256, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };
 
 // Reads a batch of signs and at most one more, and returns how many: fewer where they are rare. Ends at the
 // first gap in the events, after which nothing can be counted. Always use the same `reading`.

@@ -17,12 +17,12 @@ struct reef_activities {
 
 static guint hash(const void *key)
 {
-    return reef_activity_hash(key);
+    return reef_activity_hash(reef_activity_words(key));
 }
 
 static gboolean is_same(const void *activity, const void *key)
 {
-    return reef_activity_is(&((const struct reef_activity *)activity)->key, key);
+    return memcmp(&((const struct reef_activity *)activity)->key, key, sizeof(struct reef_activity_key)) == 0;
 }
 
 struct reef_activities *reef_activities_new(void)

@@ -119,21 +119,28 @@ static inline bool reef_crosses_bus(const struct reef_activity *activity)
     return key->kind == REEF_ACTIVITY_COPY && (key->from <= REEF_PINNED) != (key->to <= REEF_PINNED);
 }
 
-static inline uint32_t reef_activity_hash(const struct reef_activity_key *key)
+// A key in the making stays in registers as these, which are its bytes. Read from memory, they would have to
+// wait for the stores of its fields.
+struct reef_activity_words {
+    uint64_t function;
+    uint64_t place;
+    uint64_t rest;
+};
+_Static_assert(sizeof(struct reef_activity_words) == sizeof(struct reef_activity_key), "the same bytes");
+
+REEF_INLINE struct reef_activity_words reef_activity_words(const struct reef_activity_key *key)
 {
-    uint64_t place = (uint64_t)key->region << 32 | key->site;
-    uint64_t rest =
-        key->kind + 16U * key->traits + 512U * key->from + 4096U * key->to + ((uint64_t)key->changes << 16);
-    return (uint32_t)((place * 0xc2b2ae3d27d4eb4fULL +
-                       ((uintptr_t)key->function + rest) * 0x9e3779b97f4a7c15ULL) >>
-                      40);
+    return (struct reef_activity_words){(uintptr_t)key->function, key->region | (uint64_t)key->site << 32,
+                                        key->kind | (uint64_t)key->traits << 8 | (uint64_t)key->from << 16 |
+                                            (uint64_t)key->to << 24 | (uint64_t)key->changes << 32};
 }
 
-// Field by field, so that a key in the making can stay in registers.
-static inline bool reef_activity_is(const struct reef_activity_key *a, const struct reef_activity_key *b)
+// Its highest bits are the best.
+REEF_INLINE uint32_t reef_activity_hash(struct reef_activity_words words)
 {
-    return a->function == b->function && a->region == b->region && a->site == b->site && a->kind == b->kind &&
-           a->traits == b->traits && a->from == b->from && a->to == b->to && a->changes == b->changes;
+    return (uint32_t)((words.place * 0xc2b2ae3d27d4eb4fULL +
+                       (words.function + words.rest) * 0x9e3779b97f4a7c15ULL) >>
+                      32);
 }
 
 #endif

@@ -101,11 +101,14 @@ REEF_INLINE void book_step(void *context, uint64_t activity, uint64_t begin_ns, 
 
 REEF_APART struct account *open_account(struct ledger *ledger, uint32_t process)
 {
-    enum { FIRST_ITEMS = 8 };
+    enum { FIRST_ITEMS = 8, ITEMS_A_LINE = 4, MOST_FETCHED = 64 };
     struct account *account = reef_recent_ensure(&ledger->recent_accounts, ledger->accounts,
                                                  REEF_KEY(ledger->call->number, process), sizeof *account);
     if (!account->items)
         empty_items(account, FIRST_ITEMS);
+    // Most were last used long ago, and their lines of memory come sooner together.
+    for (uint64_t i = 0; i <= MIN(account->mask, MOST_FETCHED); i += ITEMS_A_LINE)
+        __builtin_prefetch(&account->items[i]);
     return account;
 }
 

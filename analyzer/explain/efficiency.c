@@ -47,28 +47,63 @@ static void end_worker(void *context, void *data)
     g_free(worker);
 }
 
-static struct usage measure(const struct pass *pass, struct reef_log_cache *cache, uint32_t process,
-                            uint64_t begin_ns, uint64_t end_ns)
+struct in_calls {
+    uint64_t mpi_ns;
+    uint64_t cuda_ns;
+};
+
+static void add_calls(const struct pass *pass, struct reef_log_cache *cache, uint32_t process,
+                      uint64_t now_ns, uint64_t end_ns, struct in_calls *sums)
 {
-    const struct reef_process_story *own = &pass->story->processes[process];
-    struct usage usage = {begin_ns, end_ns, end_ns - begin_ns, 1, .gpu_ranks = own->gpu.end_ns > 0};
-    struct reef_log_cursor trail = reef_log_seek(cache, &pass->story->trails[own->lead], begin_ns);
-    // The lead thread may be younger than its process.
-    const struct reef_process *life = reef_process_at(pass->story->trace, process);
-    usage.outside_ns = CLAMP(life->end_ns, begin_ns, end_ns) - CLAMP(life->begin_ns, begin_ns, end_ns);
-    uint64_t now_ns = begin_ns;
+    struct reef_log_cursor trail =
+        reef_log_seek(cache, &pass->story->trails[pass->story->processes[process].lead], now_ns);
     struct reef_records run = {0};
     for (; now_ns < end_ns && (run.first != run.end || (run = reef_log_next_run(&trail)).first);
          run.first += REEF_TRAIL_WIDTH) {
         const uint64_t *record = run.first;
         uint64_t length_ns = MIN(record[REEF_TRAIL_END], end_ns) - now_ns;
         uint8_t family = pass->families[record[REEF_TRAIL_ACTIVITY]];
-        usage.outside_ns -= family == REEF_FAMILY_MPI ? MIN(length_ns, usage.outside_ns) : 0;
-        usage.cuda_ns += family == REEF_FAMILY_CUDA_CALL ? length_ns : 0;
+        sums->mpi_ns += family == REEF_FAMILY_MPI ? length_ns : 0;
+        sums->cuda_ns += family == REEF_FAMILY_CUDA_CALL ? length_ns : 0;
         now_ns += length_ns;
     }
-    usage.kernel_ns = reef_kernel_time(pass->story, process, cache, begin_ns, end_ns);
-    return usage;
+}
+
+static struct in_calls time_in_calls(const struct pass *pass, struct reef_log_cache *cache, uint32_t process,
+                                     uint64_t begin_ns, uint64_t end_ns)
+{
+    uint64_t first[REEF_MILESTONE_WIDTH] = {end_ns};
+    uint64_t last[REEF_MILESTONE_WIDTH] = {end_ns};
+    struct reef_log_cursor milestones = reef_log_seek(cache, &pass->story->milestones[process], begin_ns);
+    size_t count = 0;
+    for (const uint64_t *each; (each = reef_log_next(&milestones)) && each[REEF_MILESTONE_TIME] <= end_ns;) {
+        if (count++ == 0)
+            memcpy(first, each, sizeof first);
+        memcpy(last, each, sizeof last);
+    }
+    struct in_calls sums = {last[REEF_MILESTONE_MPI] - first[REEF_MILESTONE_MPI],
+                            last[REEF_MILESTONE_CUDA] - first[REEF_MILESTONE_CUDA]};
+    add_calls(pass, cache, process, begin_ns, first[REEF_MILESTONE_TIME], &sums);
+    if (count > 0)
+        add_calls(pass, cache, process, last[REEF_MILESTONE_TIME], end_ns, &sums);
+    return sums;
+}
+
+static struct usage measure(const struct pass *pass, struct reef_log_cache *cache, uint32_t process,
+                            uint64_t begin_ns, uint64_t end_ns)
+{
+    // The lead thread may be younger than its process.
+    const struct reef_process *life = reef_process_at(pass->story->trace, process);
+    uint64_t alive_ns = CLAMP(life->end_ns, begin_ns, end_ns) - CLAMP(life->begin_ns, begin_ns, end_ns);
+    struct in_calls calls = time_in_calls(pass, cache, process, begin_ns, end_ns);
+    return (struct usage){begin_ns,
+                          end_ns,
+                          end_ns - begin_ns,
+                          1,
+                          alive_ns - MIN(calls.mpi_ns, alive_ns),
+                          .cuda_ns = calls.cuda_ns,
+                          .kernel_ns = reef_kernel_time(pass->story, process, cache, begin_ns, end_ns),
+                          .gpu_ranks = pass->story->processes[process].gpu.end_ns > 0};
 }
 
 static struct usage *window_at(GArray *windows, guint index)

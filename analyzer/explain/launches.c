@@ -1,5 +1,7 @@
 #include "analyzer/explain/launches.h"
 
+#include "archive/encode.h"
+
 #include <glib.h>
 
 // Far more than a program can have queued. The rest were captured into graphs, or failed.
@@ -22,20 +24,29 @@ static void make_room(struct reef_launches *launches)
     }
 }
 
-void reef_launches_add(struct reef_launches *launches, const struct reef_launch *launch)
+// Returns the place for it.
+REEF_APART struct reef_launch *insert(struct reef_launches *launches, uint32_t correlation)
 {
     enum { FARTHEST_BACK = 64 };
     if (launches->count == launches->room)
         make_room(launches);
     // Threads overtake each other by a little. Ids that fall further have wrapped around.
     struct reef_launch *all = launches->by_correlation;
-    if (launches->count > FARTHEST_BACK &&
-        all[launches->count - FARTHEST_BACK].correlation > launch->correlation)
+    if (launches->count > FARTHEST_BACK && all[launches->count - FARTHEST_BACK].correlation > correlation)
         launches->count = 0;
     uint32_t at = launches->count++;
-    for (; at > 0 && all[at - 1].correlation > launch->correlation; at--)
+    for (; at > 0 && all[at - 1].correlation > correlation; at--)
         all[at] = all[at - 1];
-    all[at] = *launch;
+    return &all[at];
+}
+
+REEF_INLINE_ACROSS void reef_launches_add(struct reef_launches *launches, const struct reef_launch *launch)
+{
+    uint32_t count = launches->count;
+    bool is_next = count > 0 && count < launches->room &&
+                   launches->by_correlation[count - 1].correlation <= launch->correlation;
+    *(is_next ? &launches->by_correlation[launches->count++] : insert(launches, launch->correlation)) =
+        *launch;
 }
 
 struct reef_launch *reef_launches_find(const struct reef_launches *launches, uint32_t correlation)
@@ -43,6 +54,8 @@ struct reef_launch *reef_launches_find(const struct reef_launches *launches, uin
     if (launches->count == 0 || correlation == 0)
         return NULL;
     struct reef_launch *first = launches->by_correlation;
+    if (first[launches->count - 1].correlation == correlation)
+        return &first[launches->count - 1];
     for (uint32_t count = launches->count; count > 1; count -= count / 2)
         first += first[count / 2].correlation <= correlation ? count / 2 : 0;
     return first->correlation == correlation ? first : NULL;

@@ -31,7 +31,7 @@ void reef_story_start(struct reef_story *story)
         story->ranks += reef_view_has_process(story->view, trace, i);
     size_t locations = trace->locations->len;
     size_t by_location = (story->change_count ? 4 : 2) * locations;
-    story->log_count = by_location + 2 * (size_t)trace->processes->len;
+    story->log_count = by_location + 3 * (size_t)trace->processes->len;
     size_t size = story->log_count * sizeof(struct reef_log);
     story->trails = memset(aligned_alloc(sizeof(struct reef_log), size), 0, size);
     story->holdups = story->trails + locations;
@@ -39,6 +39,7 @@ void reef_story_start(struct reef_story *story)
     story->awaits = story->change_count ? story->signals + locations : NULL;
     story->steps = story->trails + by_location;
     story->busy = story->steps + trace->processes->len;
+    story->milestones = story->busy + trace->processes->len;
 }
 
 void reef_story_clear(struct reef_story *story)
@@ -81,7 +82,7 @@ static void carry_processes(struct reef_carrier *carrier, void *context, uint32_
     reef_activities_carry(carrier, story->activities, story->names, member);
 }
 
-// A process's steps and busy times are read beside the trail of its lead.
+// A process's other logs are read beside the trail of its lead.
 static void seat_logs(struct reef_story *story)
 {
     for (guint i = 0; i < story->trace->locations->len; i++)
@@ -89,6 +90,7 @@ static void seat_logs(struct reef_story *story)
     for (guint i = 0; i < story->trace->processes->len; i++) {
         story->steps[i].seat = story->processes[i].lead + 1;
         story->busy[i].seat = story->processes[i].lead + 2;
+        story->milestones[i].seat = story->processes[i].lead;
     }
 }
 
@@ -169,11 +171,13 @@ uint64_t reef_kernel_time(const struct reef_story *story, uint32_t process, stru
 {
     uint64_t sum_ns = 0;
     struct reef_log_cursor busy = reef_log_seek(cache, &story->busy[process], begin_ns);
-    for (const uint64_t *record; (record = reef_log_next(&busy));) {
-        uint64_t since_ns = record[REEF_STRETCH_END] - record[REEF_STRETCH_LENGTH];
-        if (since_ns >= end_ns)
-            break;
-        sum_ns += MIN(record[REEF_STRETCH_END], end_ns) - MAX(since_ns, begin_ns);
+    for (struct reef_records run; (run = reef_log_next_run(&busy)).first;) {
+        for (const uint64_t *record = run.first; record < run.end; record += REEF_STRETCH_WIDTH) {
+            uint64_t since_ns = record[REEF_STRETCH_END] - record[REEF_STRETCH_LENGTH];
+            if (since_ns >= end_ns)
+                return sum_ns;
+            sum_ns += MIN(record[REEF_STRETCH_END], end_ns) - MAX(since_ns, begin_ns);
+        }
     }
     return sum_ns;
 }

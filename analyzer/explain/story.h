@@ -42,7 +42,11 @@ static inline uint64_t reef_signal_of_collective(uint32_t comm, uint32_t window,
 }
 
 // Of steps and of busy times.
-enum { REEF_STRETCH_END, REEF_STRETCH_LENGTH };
+enum { REEF_STRETCH_END, REEF_STRETCH_LENGTH, REEF_STRETCH_WIDTH };
+
+// Now and then, how long the trail of a process's lead has been in calls. What lies between two need not be
+// read.
+enum { REEF_MILESTONE_TIME, REEF_MILESTONE_MPI, REEF_MILESTONE_CUDA, REEF_MILESTONE_WIDTH };
 
 struct reef_stretch {
     uint64_t begin_ns;
@@ -85,6 +89,7 @@ struct reef_story {
     // By process. All logs are one array, which `trails` begins.
     struct reef_log *steps;
     struct reef_log *busy; // when any of its kernels ran
+    struct reef_log *milestones;
     size_t log_count;
     struct reef_log_loans *loans;
 };

@@ -33,7 +33,7 @@ static void settle_totals(const struct reef_story *story, struct reef_recent_act
 
 void reef_trail_writer_free(struct reef_trail_writer *writer)
 {
-    for (size_t i = 0; i < REEF_RECENT_ACTIVITIES; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(writer->recent); i++)
         settle_totals(writer->story, &writer->recent[i]);
     g_hash_table_unref(writer->usual_code);
     g_free(writer->changes);
@@ -41,14 +41,15 @@ void reef_trail_writer_free(struct reef_trail_writer *writer)
     g_free(writer);
 }
 
-struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer, struct reef_activity_key key)
+void reef_trail_recall(struct reef_trail_writer *writer, struct reef_recent_activity *recent,
+                       uint64_t function, uint64_t place, uint64_t rest)
 {
-    struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(&key) % REEF_RECENT_ACTIVITIES];
     settle_totals(writer->story, recent);
+    recent->key = (struct reef_activity_words){function, place, rest};
+    struct reef_activity_key key;
+    memcpy(&key, &recent->key, sizeof key);
     recent->activity = reef_activity_of(writer->story->activities, &key);
-    recent->key = key;
     recent->id = recent->activity->id;
-    return recent;
 }
 
 void reef_trail_writer_begin(struct reef_trail_writer *writer, struct reef_reading *reading, uint32_t process)
@@ -181,6 +182,12 @@ void reef_trail_writer_end(struct reef_trail_writer *writer)
             lead_ns = trail->library_ns;
             writer->own.lead = id;
         }
+    }
+    for (uint32_t i = 0; i < writer->process->location_count; i++) {
+        if (writer->process->first_location + i == writer->own.lead)
+            story->milestones[writer->index] = writer->trails[i].milestones;
+        else
+            reef_log_clear(&writer->trails[i].milestones);
     }
     story->processes[writer->index] = writer->own;
     reef_log_close(story->spill, &story->steps[writer->index]);

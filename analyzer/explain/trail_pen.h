@@ -7,7 +7,7 @@
 #include "archive/location_reader.h"
 #include "archive/recent.h"
 
-enum { REEF_RECENT_ACTIVITIES = 1024, REEF_RECENT_PEERS = 61 };
+enum { REEF_RECENT_ACTIVITY_BITS = 10, REEF_RECENT_PEERS = 61 };
 
 // One location's trail, as far as it is written.
 struct reef_trail {
@@ -29,8 +29,12 @@ struct reef_trail {
     struct reef_glimpses *glimpses;
     struct reef_glimpse glimpse; // the next one
     uint32_t change_depths[REEF_MOST_CHANGES];
-    bool sent_large;     // its latest send
-    uint64_t library_ns; // in MPI and CUDA
+    bool sent_large;          // its latest send
+    uint64_t library_ns;      // in MPI and CUDA
+    uint64_t cuda_ns;         // of that
+    uint64_t computing_ns[2]; // of that, between polls: of MPI and of CUDA
+    struct reef_log milestones;
+    uint32_t milestone_block; // of `log`, at the last
     struct reef_last_send {
         uint32_t peer_plus_one;
         uint64_t outside_ns; // of those libraries, by then
@@ -59,15 +63,16 @@ struct reef_trail_writer {
     uint64_t step_since_ns;
     bool *is_step; // by region; NULL without steps
     struct reef_recent_activity {
-        struct reef_activity_key key; // all zero is no activity
+        struct reef_activity_words key; // all zero is no activity
         uint32_t id;
         struct reef_activity *activity;
         struct reef_activity_totals totals; // not yet added to it
-    } recent[REEF_RECENT_ACTIVITIES];
+    } recent[1 << REEF_RECENT_ACTIVITY_BITS];
 };
 
-struct reef_recent_activity *reef_trail_recall(struct reef_trail_writer *writer,
-                                               struct reef_activity_key key);
+// Gives that place to the activity with those words.
+void reef_trail_recall(struct reef_trail_writer *writer, struct reef_recent_activity *recent,
+                       uint64_t function, uint64_t place, uint64_t rest);
 
 // The trail does that until then. Returns the totals to add counts to.
 REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
@@ -75,9 +80,12 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
                                                            const struct reef_activity_key *key,
                                                            uint64_t end_ns)
 {
-    struct reef_recent_activity *recent = &writer->recent[reef_activity_hash(key) % REEF_RECENT_ACTIVITIES];
-    if (G_UNLIKELY(!reef_activity_is(&recent->key, key)))
-        recent = reef_trail_recall(writer, *key);
+    struct reef_activity_words words = reef_activity_words(key);
+    struct reef_recent_activity *recent =
+        &writer->recent[reef_activity_hash(words) >> (32 - REEF_RECENT_ACTIVITY_BITS)];
+    if (G_UNLIKELY(recent->key.place != words.place || recent->key.rest != words.rest ||
+                   recent->key.function != words.function))
+        reef_trail_recall(writer, recent, words.function, words.place, words.rest);
     uint64_t begin_ns = trail->log.last_ns;
     if (end_ns > begin_ns) {
         REEF_LOG(writer->story->spill, &trail->log, end_ns, recent->id);

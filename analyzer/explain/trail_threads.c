@@ -117,17 +117,31 @@ REEF_APART void add_glimpsed_call(struct reef_trail_writer *writer, struct reef_
             continue;
         if (seen->resting_ns > LONGEST_PREEMPTION_NS)
             reef_trail_extend(writer, trail, &key, seen->time_ns - MIN(seen->weight_ns, seen->time_ns));
+        trail->computing_ns[call->family == REEF_FAMILY_CUDA_CALL] +=
+            seen->time_ns - MIN(trail->log.last_ns, seen->time_ns);
         add_function(writer, trail, region_around_polls(writer, reader, call), seen->function, seen->changes,
                      seen->time_ns);
     }
+}
+
+REEF_APART void add_milestone(const struct reef_trail_writer *writer, struct reef_trail *trail)
+{
+    trail->milestone_block = trail->log.block_count;
+    REEF_LOG(writer->story->spill, &trail->milestones, trail->log.last_ns,
+             trail->library_ns - trail->cuda_ns - trail->computing_ns[false],
+             trail->cuda_ns - trail->computing_ns[true]);
 }
 
 REEF_INLINE void add_call(struct reef_trail_writer *writer, struct reef_trail *trail,
                           const struct reef_location_reader *reader, const struct reef_open_region *call,
                           bool ends, uint64_t end_ns)
 {
+    if (G_UNLIKELY(trail->milestone_block != trail->log.block_count))
+        add_milestone(writer, trail);
     if (call->family == REEF_FAMILY_MPI || call->family == REEF_FAMILY_CUDA_CALL)
         trail->library_ns += end_ns - MIN(trail->log.last_ns, end_ns);
+    if (call->family == REEF_FAMILY_CUDA_CALL)
+        trail->cuda_ns += end_ns - MIN(trail->log.last_ns, end_ns);
     if (G_UNLIKELY(trail->glimpse.time_ns <= end_ns))
         add_glimpsed_call(writer, trail, reader, call, end_ns);
     struct reef_activity_key key = key_of_call(trail, call);
@@ -267,4 +281,5 @@ void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *
     g_clear_pointer(&trail->glimpses, reef_glimpses_free);
     reef_glimpses_next(NULL, &trail->glimpse);
     reef_log_close(writer->story->spill, &trail->log);
+    reef_log_close(writer->story->spill, &trail->milestones);
 }

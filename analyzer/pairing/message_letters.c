@@ -84,7 +84,9 @@ REEF_INLINE void take_buffer(const struct reef_message_letters *letters, struct 
 
 REEF_INLINE void clear(struct end *end, struct moment posted)
 {
-    end->posted = end->attended = posted;
+    end->posted.time_ns = end->attended.time_ns = posted.time_ns;
+    end->posted.signal = end->attended.signal = posted.signal;
+    end->posted.thread = end->attended.thread = posted.thread;
     end->call = REEF_NO_CALL;
     end->done_ns = end->bytes = 0;
     end->staged = NULL;

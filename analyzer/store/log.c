@@ -105,15 +105,19 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
         slot->group_ends =
             g_new(uint64_t, REEF_LOG_GROUPS + REEF_LOG_NUMBERS + REEF_LOG_GROUP * REEF_WIDEST_RECORD);
     uint64_t *numbers = slot->group_ends + REEF_LOG_GROUPS;
-    *slot =
-        (struct reef_log_slot){log,    block > 0 ? log->blocks[block - 1].last_ns : 0,    stored.last_ns,
-                               block,  reef_log_block_expand(bytes, log->width, numbers), slot->group_ends,
-                               numbers};
+    *slot = (struct reef_log_slot){log,
+                                   block > 0 ? log->blocks[block - 1].last_ns : 0,
+                                   stored.last_ns,
+                                   block,
+                                   reef_log_block_expand(bytes, log->width, numbers),
+                                   slot->group_ends,
+                                   numbers,
+                                   numbers};
     index_groups(slot, log->width);
 }
 
-REEF_INLINE const struct reef_log_slot *block_at(struct reef_log_cache *cache, const struct reef_log *log,
-                                                 uint32_t block)
+REEF_INLINE struct reef_log_slot *block_at(struct reef_log_cache *cache, const struct reef_log *log,
+                                           uint32_t block)
 {
     struct reef_log_slot *slot = reef_log_slots(cache, log, log->width) + (block & 1 & cache->mask);
     if (G_UNLIKELY(slot->log != log || slot->block != block))
@@ -121,8 +125,8 @@ REEF_INLINE const struct reef_log_slot *block_at(struct reef_log_cache *cache, c
     return slot;
 }
 
-const struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
-                                           uint64_t time_ns)
+struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
+                                     uint64_t time_ns)
 {
     if (log->whereabouts == REEF_LOG_IS_AWAY)
         reef_borrow_log(cache->loans, log);

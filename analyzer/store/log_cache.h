@@ -16,6 +16,7 @@ struct reef_log_slot {
     // records end with times of UINT64_MAX.
     uint64_t *group_ends;
     uint64_t *numbers;
+    const uint64_t *found; // by the last search
 };
 
 // Each log has two slots, for its even and its odd blocks, and logs with nearby seats have different ones.
@@ -37,8 +38,8 @@ REEF_INLINE struct reef_log_slot *reef_log_slots(struct reef_log_cache *cache, c
 }
 
 // The block that has the first record of that time or later. NULL if all are earlier.
-const struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
-                                           uint64_t time_ns);
+struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
+                                     uint64_t time_ns);
 
 REEF_INLINE const uint64_t *reef_log_search(const struct reef_log_slot *slot, unsigned width,
                                             uint64_t time_ns)
@@ -53,6 +54,27 @@ REEF_INLINE const uint64_t *reef_log_search(const struct reef_log_slot *slot, un
     for (size_t step = REEF_LOG_GROUP / 2; step > 0; step /= 2)
         record += step * width & -(size_t)(record[(step - 1) * width] < time_ns);
     return record;
+}
+
+// A walk mostly comes back to just before where it left. The processor guesses that, where it would have to
+// wait for each step of a search.
+REEF_INLINE const uint64_t *reef_log_search_nearby(struct reef_log_slot *slot, ptrdiff_t width,
+                                                   uint64_t time_ns)
+{
+    enum { NEARBY = 16 };
+    const uint64_t *record = slot->found;
+    if (record[0] < time_ns) {
+        if (record + NEARBY * width >= slot->numbers + slot->count || record[NEARBY * width] < time_ns)
+            return slot->found = reef_log_search(slot, width, time_ns);
+        while (record[0] < time_ns)
+            record += width;
+    } else {
+        if (record - slot->numbers < NEARBY * width || record[-NEARBY * width] >= time_ns)
+            return slot->found = reef_log_search(slot, width, time_ns);
+        while (record[-width] >= time_ns)
+            record -= width;
+    }
+    return slot->found = record;
 }
 
 REEF_INLINE bool reef_log_slot_has(const struct reef_log_slot *slot, const struct reef_log *log,
@@ -71,12 +93,13 @@ struct reef_log_spot {
 REEF_INLINE struct reef_log_spot reef_log_spot_at(struct reef_log_cache *cache, const struct reef_log *log,
                                                   unsigned width, uint64_t time_ns)
 {
-    const struct reef_log_slot *slot = reef_log_slots(cache, log, width);
+    struct reef_log_slot *slot = reef_log_slots(cache, log, width);
     if (!reef_log_slot_has(slot, log, time_ns) && G_UNLIKELY(!reef_log_slot_has(++slot, log, time_ns)) &&
         !(slot = reef_log_fetch(cache, log, time_ns)))
         return (struct reef_log_spot){.before_ns =
                                           log->block_count ? log->blocks[log->block_count - 1].last_ns : 0};
-    return (struct reef_log_spot){reef_log_search(slot, width, time_ns), slot->numbers, slot->after_ns};
+    return (struct reef_log_spot){reef_log_search_nearby(slot, width, time_ns), slot->numbers,
+                                  slot->after_ns};
 }
 
 #endif
