@@ -54,7 +54,7 @@ uint64_t reef_column_sum(const struct reef_evidence *evidence, const char *table
     return sum;
 }
 
-void reef_report_advice(const struct reef_story *story, struct reef_report *report)
+void reef_report_advice(struct reef_path_witness *witness, struct reef_report *report)
 {
     static const struct reef_column columns[] = {
         {"rule", REEF_COLUMN_WORD, "rule"},    {"saving_ns", REEF_COLUMN_TIME, "saves at most"},
@@ -62,9 +62,9 @@ void reef_report_advice(const struct reef_story *story, struct reef_report *repo
         {"share", REEF_COLUMN_SHARE, "share"},
     };
     struct reef_table *table = reef_report_add(report, "advice", columns, G_N_ELEMENTS(columns));
-    if (!story || story->ranks == 0)
+    if (!witness)
         return;
-    struct reef_evidence evidence = reef_gather_evidence(story, report);
+    struct reef_evidence evidence = reef_evidence_of(witness, report);
     reef_advise_on_mpi(&evidence);
     reef_advise_on_copies(&evidence);
     reef_advise_on_host(&evidence);

@@ -61,7 +61,7 @@ static void log_awaits(struct reef_story *story, struct reef_blocking_call *call
     g_clear_pointer(&call->awaited, g_array_unref);
 }
 
-static void log_call(struct reef_blocking *calls, struct reef_blocking_call *call)
+REEF_INLINE void log_call(struct reef_blocking *calls, struct reef_blocking_call *call)
 {
     struct reef_story *story = calls->story;
     const struct reef_release *release = choose_release(call);
@@ -80,7 +80,8 @@ static void log_call(struct reef_blocking *calls, struct reef_blocking_call *cal
     call->holds = 0;
 }
 
-static void log_settled(struct reef_blocking *calls, struct reef_blocking_thread *thread, uint64_t most_left)
+REEF_INLINE void log_settled(struct reef_blocking *calls, struct reef_blocking_thread *thread,
+                             uint64_t most_left)
 {
     for (; thread->logged < thread->ended; thread->logged++) {
         struct reef_blocking_call *first = &thread->ring[(thread->logged + 1) & thread->mask];

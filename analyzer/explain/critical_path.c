@@ -1,19 +1,28 @@
 #include "analyzer/explain/parts.h"
 #include "analyzer/explain/tables.h"
-#include "analyzer/explain/walk.h"
+#include "archive/recent.h"
 
-struct tally {
-    const struct reef_trace *trace;
+struct reef_path_tally {
+    const struct reef_story *story;
     GHashTable *sums; // by process and activity
+    struct reef_recent recent;
 };
 
-static void add_stretch(void *context, uint32_t location, const struct reef_activity *activity,
-                        uint64_t begin_ns, uint64_t end_ns)
+struct reef_path_tally *reef_path_tally_new(const struct reef_story *story)
 {
-    const struct tally *tally = context;
-    uint32_t process = reef_location_at(tally->trace, location)->process;
-    reef_add_part(tally->sums, REEF_KEY(process, activity->id),
-                  (struct reef_part){activity, end_ns - begin_ns, process, REEF_NONE});
+    struct reef_path_tally *tally = g_new(struct reef_path_tally, 1);
+    *tally = (struct reef_path_tally){story, .sums = reef_keyed_new(g_free)};
+    return tally;
+}
+
+REEF_INLINE_ACROSS void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process,
+                                            const struct reef_activity *activity, uint64_t time_ns)
+{
+    struct reef_sum *sum =
+        reef_recent_ensure(&tally->recent, tally->sums, REEF_KEY(process, activity->id), sizeof *sum);
+    if (sum->parts++ == 0)
+        sum->largest = (struct reef_part){activity, 0, process, REEF_NONE};
+    sum->time_ns += time_ns;
 }
 
 static GHashTable *sum_by_name(const struct reef_trace *trace, GHashTable *finer, bool by_rank)
@@ -58,7 +67,7 @@ static void add_rows(const struct reef_story *story, GHashTable *sums, struct re
         "where", REEF_COLUMN_NAME, "where"                                            \
     }
 
-void reef_report_critical_path(const struct reef_story *story, struct reef_report *report)
+void reef_report_critical_path(struct reef_path_tally *tally, struct reef_report *report)
 {
     static const struct reef_column path_columns[] = {{"rank", REEF_COLUMN_NUMBER, "rank"}, PATH_COLUMNS};
     static const struct reef_column name_columns[] = {{"most_rank", REEF_COLUMN_NUMBER, "mostly rank"},
@@ -69,10 +78,11 @@ void reef_report_critical_path(const struct reef_story *story, struct reef_repor
         reef_report_add(report, "critical_path", path_columns, G_N_ELEMENTS(path_columns));
     struct reef_table *names =
         reef_report_add(report, "path_names", name_columns, G_N_ELEMENTS(name_columns));
-    if (!story)
+    if (!tally)
         return;
-    g_autoptr(GHashTable) finest = reef_keyed_new(g_free);
-    reef_walk_critical_path(story, add_stretch, &(struct tally){story->trace, finest});
+    const struct reef_story *story = tally->story;
+    g_autoptr(GHashTable) finest = tally->sums;
+    g_free(tally);
     g_autoptr(GHashTable) by_rank = sum_by_name(story->trace, finest, true);
     g_autoptr(GHashTable) by_name = sum_by_name(story->trace, by_rank, false);
     add_rows(story, by_rank, path);

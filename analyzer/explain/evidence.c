@@ -1,6 +1,6 @@
 #include "analyzer/explain/evidence.h"
 
-#include "analyzer/explain/walk.h"
+#include "analyzer/explain/tables.h"
 
 enum { LONGEST_LEAD_IN_NS = 2000 };
 
@@ -14,8 +14,8 @@ struct synchronisation {
     uint64_t launch_ns; // the part of that in calls
 };
 
-struct gathering {
-    struct reef_evidence *evidence;
+struct reef_path_witness {
+    struct reef_evidence evidence;
     struct reef_log_cache *cache;
     const struct reef_activity *next; // on the path, later in time
     const struct reef_activity *next_work;
@@ -27,18 +27,18 @@ static bool is_gpu_work(const struct reef_activity *activity)
     return activity->key.kind >= REEF_ACTIVITY_GPU_REGION;
 }
 
-static void see_gpu_before_sync(struct gathering *gathering, const struct reef_activity *activity,
+static void see_gpu_before_sync(struct reef_path_witness *witness, const struct reef_activity *activity,
                                 uint64_t length_ns)
 {
-    struct synchronisation *sync = &gathering->sync;
+    struct synchronisation *sync = &witness->sync;
     bool gives_result = activity->key.kind == REEF_ACTIVITY_COPY && activity->key.to != REEF_DEVICE;
     if (sync->stage == IN_CALL && !gives_result) {
-        gathering->evidence->path[sync->call->id].needless_ns += sync->lost_ns;
-        gathering->evidence->path[sync->call->id].needless_count++;
+        witness->evidence.path[sync->call->id].needless_ns += sync->lost_ns;
+        witness->evidence.path[sync->call->id].needless_count++;
         sync->stage = ON_GPU;
     }
     if (sync->stage == ON_GPU) {
-        gathering->evidence->path[sync->call->id].needless_ns += MIN(sync->host_ns, length_ns);
+        witness->evidence.path[sync->call->id].needless_ns += MIN(sync->host_ns, length_ns);
         sync->host_ns -= MIN(sync->host_ns, length_ns);
     } else {
         sync->stage = SEEKING;
@@ -46,21 +46,21 @@ static void see_gpu_before_sync(struct gathering *gathering, const struct reef_a
     sync->lost_ns = is_gpu_work(activity) ? 0 : length_ns;
 }
 
-static void follow_synchronisation(struct gathering *gathering, const struct reef_activity *activity,
+static void follow_synchronisation(struct reef_path_witness *witness, const struct reef_activity *activity,
                                    bool follows_gpu, uint64_t length_ns)
 {
-    struct synchronisation *sync = &gathering->sync;
+    struct synchronisation *sync = &witness->sync;
     if (activity->on == REEF_ON_GPU) {
-        see_gpu_before_sync(gathering, activity, length_ns);
+        see_gpu_before_sync(witness, activity, length_ns);
         return;
     }
     if (follows_gpu)
         *sync = (struct synchronisation){ON_HOST, NULL, sync->lost_ns, 0, 0};
-    const struct reef_region *call = reef_call_of(gathering->evidence, activity);
-    uint16_t habits = call ? gathering->evidence->story->habits[activity->key.region] : 0;
+    const struct reef_region *call = reef_call_of(&witness->evidence, activity);
+    uint16_t habits = call ? witness->evidence.story->habits[activity->key.region] : 0;
     bool synchronises = habits & REEF_AWAITS_GPU && call && strstr(call->name, "Synchronize");
     if (sync->stage == ON_HOST && call && !(habits & REEF_ONLY_ENQUEUES))
-        gathering->evidence->path[activity->id].restart_ns += sync->lost_ns + sync->launch_ns;
+        witness->evidence.path[activity->id].restart_ns += sync->lost_ns + sync->launch_ns;
     if (sync->stage == ON_HOST && synchronises) {
         sync->stage = IN_CALL;
         sync->call = activity;
@@ -74,35 +74,32 @@ static void follow_synchronisation(struct gathering *gathering, const struct ree
     }
 }
 
-static void see_stretch(void *context, uint32_t location, const struct reef_activity *activity,
-                        uint64_t begin_ns, uint64_t end_ns)
+void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
+                           const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns)
 {
-    struct gathering *gathering = context;
-    const struct reef_story *story = gathering->evidence->story;
-    uint32_t index = reef_location_at(story->trace, location)->process;
-    const struct reef_process_story *process = &story->processes[index];
-    struct reef_path_time *time = &gathering->evidence->path[activity->id];
+    const struct reef_story *story = witness->evidence.story;
+    const struct reef_process_story *process = &story->processes[process_index];
+    struct reef_path_time *time = &witness->evidence.path[activity->id];
     time->all_ns += end_ns - begin_ns;
-    if (activity->key.kind == REEF_ACTIVITY_CODE && gathering->next &&
-        end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
-        gathering->evidence->path[gathering->next->id].lead_in_ns += end_ns - begin_ns;
-    bool follows_gpu = gathering->next && gathering->next->on == REEF_ON_GPU;
-    gathering->next = activity;
+    if (activity->key.kind == REEF_ACTIVITY_CODE && witness->next && end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
+        witness->evidence.path[witness->next->id].lead_in_ns += end_ns - begin_ns;
+    bool follows_gpu = witness->next && witness->next->on == REEF_ON_GPU;
+    witness->next = activity;
     begin_ns = MAX(begin_ns, process->gpu.begin_ns);
     end_ns = MIN(end_ns, process->gpu.end_ns);
     if (begin_ns >= end_ns)
         return;
     time->steady_ns += end_ns - begin_ns;
     time->visits++;
-    if (activity->key.kind == REEF_ACTIVITY_GPU_GAP && gathering->next_work)
-        gathering->evidence->path[gathering->next_work->id].delay_ns += end_ns - begin_ns;
-    if (activity->key.kind == REEF_ACTIVITY_GPU_TURN && gathering->next_work)
-        gathering->evidence->path[gathering->next_work->id].turns_ns += end_ns - begin_ns;
+    if (activity->key.kind == REEF_ACTIVITY_GPU_GAP && witness->next_work)
+        witness->evidence.path[witness->next_work->id].delay_ns += end_ns - begin_ns;
+    if (activity->key.kind == REEF_ACTIVITY_GPU_TURN && witness->next_work)
+        witness->evidence.path[witness->next_work->id].turns_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE)
         time->idle_ns +=
-            end_ns - begin_ns - reef_kernel_time(story, index, gathering->cache, begin_ns, end_ns);
-    follow_synchronisation(gathering, activity, follows_gpu, end_ns - begin_ns);
-    gathering->next_work = is_gpu_work(activity) ? activity : gathering->next_work;
+            end_ns - begin_ns - reef_kernel_time(story, process_index, witness->cache, begin_ns, end_ns);
+    follow_synchronisation(witness, activity, follows_gpu, end_ns - begin_ns);
+    witness->next_work = is_gpu_work(activity) ? activity : witness->next_work;
 }
 
 // Starting CUDA takes much of a short run, so in one with GPUs the time from their first work to their last
@@ -115,22 +112,27 @@ static uint64_t measure_work(const struct reef_story *story)
     return gpus.end_ns > 0 ? MAX(gpus.end_ns - gpus.begin_ns, work_ns / 4) : work_ns;
 }
 
-struct reef_evidence reef_gather_evidence(const struct reef_story *story, const struct reef_report *report)
+struct reef_path_witness *reef_path_witness_new(const struct reef_story *story)
 {
     uint32_t count = reef_activity_count(story->activities);
-    struct reef_evidence evidence = {story,
-                                     report,
-                                     reef_report_find(report, "advice"),
-                                     count,
-                                     g_new(const struct reef_activity *, count),
-                                     g_new0(struct reef_path_time, count),
-                                     measure_work(story)};
+    struct reef_path_witness *witness = g_new(struct reef_path_witness, 1);
+    *witness =
+        (struct reef_path_witness){{story, NULL, NULL, count, g_new(const struct reef_activity *, count),
+                                    g_new0(struct reef_path_time, count), measure_work(story)},
+                                   .cache = reef_story_cache_new(story)};
     for (uint32_t id = 0; id < count; id++)
-        evidence.activities[reef_activity_at(story->activities, id)->order] =
+        witness->evidence.activities[reef_activity_at(story->activities, id)->order] =
             reef_activity_at(story->activities, id);
-    struct gathering gathering = {.evidence = &evidence, .cache = reef_story_cache_new(story)};
-    reef_walk_critical_path(story, see_stretch, &gathering);
-    reef_log_cache_free(gathering.cache);
+    return witness;
+}
+
+struct reef_evidence reef_evidence_of(struct reef_path_witness *witness, const struct reef_report *report)
+{
+    struct reef_evidence evidence = witness->evidence;
+    evidence.report = report;
+    evidence.advice = reef_report_find(report, "advice");
+    reef_log_cache_free(witness->cache);
+    g_free(witness);
     return evidence;
 }
 

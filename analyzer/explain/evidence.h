@@ -30,7 +30,10 @@ struct reef_evidence {
     uint64_t work_ns;                        // the part of the run that savings are measured against
 };
 
-struct reef_evidence reef_gather_evidence(const struct reef_story *story, const struct reef_report *report);
+struct reef_path_witness;
+
+// Frees the witness.
+struct reef_evidence reef_evidence_of(struct reef_path_witness *witness, const struct reef_report *report);
 void reef_evidence_clear(struct reef_evidence *evidence);
 
 // The activities that a rule objects to.

@@ -58,20 +58,59 @@ static void finish_story(struct reef_story *story, const struct reef_question *q
         *question->named_changes |= reef_activity_at(story->activities, i)->key.changes;
 }
 
+// Who follows the critical path. Either may be NULL.
+struct followers {
+    const struct reef_story *story;
+    struct reef_path_tally *tally;
+    struct reef_path_witness *witness;
+};
+
+static void show_stretch(void *context, uint32_t location, const struct reef_activity *activity,
+                         uint64_t begin_ns, uint64_t end_ns)
+{
+    const struct followers *followers = context;
+    uint32_t process = reef_location_at(followers->story->trace, location)->process;
+    if (followers->tally)
+        reef_path_tally_add(followers->tally, process, activity, end_ns - begin_ns);
+    if (followers->witness)
+        reef_path_witness_see(followers->witness, process, activity, begin_ns, end_ns);
+}
+
+static void *follow_path(void *data)
+{
+    struct followers *followers = data;
+    if (followers->tally || followers->witness)
+        reef_walk_critical_path(followers->story, show_stretch, followers);
+    return NULL;
+}
+
 void reef_explain(struct reef_story *story, const struct reef_question *question, unsigned needs,
                   struct reef_report *report)
 {
     if (story)
         finish_story(story, question);
+    bool leads = story && reef_is_chief();
+    struct followers followers = {
+        story, leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
+        leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL};
+    // The path cannot be shared out, so it is followed meanwhile. In a crew it would have to borrow logs
+    // during the exchanges.
+    GThread *follower = leads && question->threads > 1 && reef_crew_size() == 1
+                            ? g_thread_try_new("path", follow_path, &followers, NULL)
+                            : NULL;
     reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, report);
     reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
+    if (follower)
+        g_thread_join(follower);
+    else
+        follow_path(&followers);
     // What is left follows one path, or all ranks in the order of time.
     if (reef_is_chief()) {
         if (story && question->see_mark)
             send_marks(story, question);
-        reef_report_critical_path(needs & REEF_NEED_PATH ? story : NULL, report);
+        reef_report_critical_path(followers.tally, report);
         reef_report_what_if(story, report);
-        reef_report_advice(needs & REEF_NEED_ADVICE ? story : NULL, report);
+        reef_report_advice(followers.witness, report);
     }
     if (story)
         reef_story_unshare(story);

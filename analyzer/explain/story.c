@@ -125,7 +125,8 @@ struct reef_log_cache *reef_story_cache_new(const struct reef_story *story)
 }
 
 // Ids are stored plus one, so that REEF_NONE is short.
-void reef_log_holdup(struct reef_spill *spill, struct reef_log *log, const struct reef_holdup *holdup)
+REEF_INLINE_ACROSS void reef_log_holdup(struct reef_spill *spill, struct reef_log *log,
+                                        const struct reef_holdup *holdup)
 {
     uint64_t begin_ns = MAX(holdup->begin_ns, log->last_ns);
     if (holdup->end_ns <= begin_ns)

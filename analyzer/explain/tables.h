@@ -10,15 +10,25 @@
 // `waits` and `wait_causes`.
 void reef_report_waits(const struct reef_story *story, unsigned threads, struct reef_report *report);
 
-// `critical_path` and `path_names`.
-void reef_report_critical_path(const struct reef_story *story, struct reef_report *report);
+// Is shown each stretch of the critical path.
+struct reef_path_tally *reef_path_tally_new(const struct reef_story *story);
+void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process,
+                         const struct reef_activity *activity, uint64_t time_ns);
+
+// `critical_path` and `path_names`. Frees the tally, which may be NULL.
+void reef_report_critical_path(struct reef_path_tally *tally, struct reef_report *report);
 
 // `efficiency`, `efficiency_over_time` and `steps`.
 void reef_report_efficiency(const struct reef_story *story, unsigned threads, struct reef_report *report);
 
 void reef_report_what_if(const struct reef_story *story, struct reef_report *report);
 
-// Comes last, as it reads the other tables.
-void reef_report_advice(const struct reef_story *story, struct reef_report *report);
+// Is shown the same, from the path's end to its start.
+struct reef_path_witness *reef_path_witness_new(const struct reef_story *story);
+void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
+                           const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns);
+
+// Comes last, as it reads the other tables. Frees the witness, which may be NULL.
+void reef_report_advice(struct reef_path_witness *witness, struct reef_report *report);
 
 #endif

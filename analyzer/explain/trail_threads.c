@@ -48,42 +48,36 @@ REEF_APART void add_glimpsed_code(struct reef_trail_writer *writer, struct reef_
 }
 
 // Most stretches are too short to hold a sample: they take the name that was last seen before the same call.
-REEF_APART void add_sampled_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
-                                 uint32_t next, uint32_t site, uint64_t end_ns)
+REEF_INLINE void name_by_samples(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                 struct reef_activity_key *code, uint32_t next, uint64_t end_ns)
 {
-    struct usual_code *usual = trail->glimpses
-                                   ? reef_recent_ensure(&writer->recent_code, writer->usual_code,
-                                                        REEF_KEY(region, next, site), sizeof *usual)
-                                   : NULL;
-    if (usual && trail->glimpse.time_ns <= end_ns)
+    struct usual_code *usual =
+        trail->glimpses ? reef_recent_ensure(&writer->recent_code, writer->usual_code,
+                                             REEF_KEY(code->region, next, code->site), sizeof *usual)
+                        : NULL;
+    if (usual && G_UNLIKELY(trail->glimpse.time_ns <= end_ns))
         add_glimpsed_code(writer, trail, usual, end_ns);
-    if (end_ns <= trail->log.last_ns)
-        return;
     bool is_known = usual && usual->is_known;
     // Samples can come late, but the next one tells for how long the thread was off the CPU at most.
-    uint64_t resting_ns = MIN(end_ns - trail->log.last_ns, trail->glimpse.resting_ns);
-    bool rests =
-        trail->period_ns && resting_ns > 2 * trail->period_ns + (is_known ? LONGEST_PREEMPTION_NS : 0);
-    if (is_known && !rests)
-        add_function(writer, trail, region, usual->function, usual->changes, end_ns);
-    else
-        reef_trail_extend(writer, trail,
-                          &(struct reef_activity_key){NULL, region, site,
-                                                      rests ? REEF_ACTIVITY_OFF_CPU : REEF_ACTIVITY_CODE,
-                                                      .changes = trail->changes},
-                          end_ns);
+    uint64_t patience_ns = 2 * trail->period_ns + (is_known ? LONGEST_PREEMPTION_NS : 0);
+    if (G_UNLIKELY(end_ns - trail->log.last_ns > patience_ns && trail->glimpse.resting_ns > patience_ns &&
+                   trail->period_ns)) {
+        code->kind = REEF_ACTIVITY_OFF_CPU;
+    } else if (is_known) {
+        code->function = usual->function;
+        code->site = REEF_NONE;
+        code->changes |= usual->changes;
+    }
 }
 
 REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
                           uint32_t next, uint32_t site, uint64_t end_ns)
 {
+    struct reef_activity_key code = {NULL, region, site, REEF_ACTIVITY_CODE, .changes = trail->changes};
     if (trail->glimpses || trail->period_ns)
-        add_sampled_code(writer, trail, region, next, site, end_ns);
-    else if (end_ns > trail->log.last_ns)
-        reef_trail_extend(
-            writer, trail,
-            &(struct reef_activity_key){NULL, region, site, REEF_ACTIVITY_CODE, .changes = trail->changes},
-            end_ns);
+        name_by_samples(writer, trail, &code, next, end_ns);
+    if (end_ns > trail->log.last_ns)
+        reef_trail_extend(writer, trail, &code, end_ns);
 }
 
 static uint32_t region_around_polls(const struct reef_trail_writer *writer,
