@@ -4,6 +4,7 @@
 #include "analyzer/hotspots.h"
 #include "analyzer/reading_pass.h"
 #include "analyzer/setup.h"
+#include "archive/parallel.h"
 #include "archive/progress.h"
 
 struct analysis {
@@ -103,7 +104,9 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
     reef_pairing_start(&analysis.pairing);
 
     read_events(&analysis);
+    reef_return_freed_memory();
     pair(&analysis);
+    reef_return_freed_memory();
     reef_explain(findings->story, question, analysis.needs, findings->report);
     if (reef_is_chief()) {
         reef_report_threads(findings);

@@ -1,5 +1,6 @@
 #include "archive/parallel.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 
 struct team {
@@ -78,4 +79,9 @@ void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32
                         const struct reef_parallel_job *job)
 {
     run_team(trace, threads, (struct reef_share){0, count}, job);
+}
+
+void reef_return_freed_memory(void)
+{
+    malloc_trim(0);
 }

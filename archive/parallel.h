@@ -26,4 +26,8 @@ void reef_for_each_process(const struct reef_trace *trace, unsigned threads,
 void reef_for_each_task(const struct reef_trace *trace, unsigned threads, uint32_t count,
                         const struct reef_parallel_job *job);
 
+// For the end of a stage: what its threads freed would lie idle in their arenas, beside the next one's
+// memory.
+void reef_return_freed_memory(void);
+
 #endif

@@ -2,11 +2,10 @@
 
 #include "analyzer/clocks/fit.h"
 #include "archive/keyed.h"
+#include "archive/parallel.h"
 #include "archive/parcel.h"
 #include "archive/progress.h"
 #include "archive/retime.h"
-
-#include <malloc.h>
 
 enum {
     LEAST_FITS = 2, // the first works on evidence that wrong clocks chose
@@ -170,7 +169,10 @@ static struct attempt improve(struct reef_ordering_log *log, uint32_t reference,
 
 static void describe(struct reef_trace *trace, uint32_t reference, const struct attempt *attempt)
 {
-    g_autofree uint64_t *uncertainties = reef_uncertainties(attempt->evidence, attempt->estimate, reference);
+    g_autofree uint64_t *uncertainties =
+        reef_is_chief() ? reef_uncertainties(attempt->evidence, attempt->estimate, reference)
+                        : g_new0(uint64_t, trace->nodes->len);
+    reef_crew_max(uncertainties, trace->nodes->len);
     for (guint node = 0; node < trace->nodes->len; node++) {
         const GArray *shifts = attempt->estimate->pdata[node];
         double slope = reef_mean_slope(shifts);
@@ -218,6 +220,5 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
         reef_retime(trace, attempt.estimate);
     trace->has_checked_clocks = true;
     drop(&attempt);
-    // What the threads freed would lie idle in their arenas, beside the next pass's memory.
-    malloc_trim(0);
+    reef_return_freed_memory();
 }

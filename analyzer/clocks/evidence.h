@@ -20,7 +20,8 @@ struct reef_evidence {
     GArray *meetings; // int64_t: when the first left, by the estimate
 };
 
-// All members of the crew call this, and all get the same.
+// All members of the crew call this, and all get the same, but that only the chief has orderings and
+// meetings.
 struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const GPtrArray *estimate);
 void reef_evidence_free(struct reef_evidence *evidence);
 

@@ -41,7 +41,7 @@ static inline void reef_findings_offer(struct reef_findings *findings, struct re
 
 void reef_findings_add(struct reef_findings *findings, const struct reef_findings *more);
 
-// All members of the crew call this, and then each has the findings of all.
+// All members of the crew call this, and then each has the findings of all. Only the chief has the tightest.
 void reef_findings_share(struct reef_findings *findings);
 
 #endif

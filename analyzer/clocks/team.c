@@ -1,44 +1,86 @@
 #include "analyzer/clocks/team.h"
 
-static void take_lanes(struct reef_team *team)
+// To wake a thread can take longer than a round, so it stays awake for that long.
+enum { WAKEFUL_US = 300 };
+
+static void await(struct reef_team *team, const atomic_uint *counter, unsigned value)
 {
-    for (unsigned lane; (lane = team->next++) < team->lanes;)
+    for (int64_t until_us = g_get_monotonic_time() + WAKEFUL_US;
+         *counter != value && g_get_monotonic_time() < until_us;)
+        g_thread_yield();
+    if (*counter == value)
+        return;
+    g_mutex_lock(&team->mutex);
+    while (*counter != value)
+        g_cond_wait(&team->changed, &team->mutex);
+    g_mutex_unlock(&team->mutex);
+}
+
+static void announce(struct reef_team *team)
+{
+    g_mutex_lock(&team->mutex);
+    g_cond_broadcast(&team->changed);
+    g_mutex_unlock(&team->mutex);
+}
+
+// A thread keeps its lanes, and so their data stays in its core's cache.
+static void take_lanes(const struct reef_team *team, unsigned thread)
+{
+    for (unsigned lane = thread; lane < team->lanes; lane += team->helpers->len + 1)
         team->work(team->context, lane);
 }
 
-static void help(void *team, void *finished)
+static void *help(void *data)
 {
-    take_lanes(team);
-    g_async_queue_push(finished, team);
+    struct reef_team *team = data;
+    unsigned thread = ++team->joined;
+    for (unsigned round = 1;; round++) {
+        await(team, &team->rounds, round);
+        if (!team->work)
+            return NULL;
+        take_lanes(team, thread);
+        if (++team->finished == round * team->helpers->len)
+            announce(team);
+    }
 }
 
 struct reef_team *reef_team_new(unsigned lanes)
 {
     struct reef_team *team = g_new0(struct reef_team, 1);
     team->lanes = lanes;
-    team->finished = g_async_queue_new();
-    if (lanes > 1)
-        team->helpers = g_thread_pool_new(help, team->finished, (int)lanes - 1, TRUE, NULL);
+    team->helpers = g_ptr_array_new();
+    g_mutex_init(&team->mutex);
+    g_cond_init(&team->changed);
+    for (unsigned i = 1; i < lanes; i++) {
+        GThread *helper = g_thread_try_new("clocks", help, team, NULL);
+        if (helper)
+            g_ptr_array_add(team->helpers, helper);
+    }
     return team;
+}
+
+static void begin_round(struct reef_team *team, reef_lane_work *work, void *context)
+{
+    team->work = work;
+    team->context = context;
+    team->rounds++;
+    announce(team);
 }
 
 void reef_team_free(struct reef_team *team)
 {
-    if (team->helpers)
-        g_thread_pool_free(team->helpers, FALSE, TRUE);
-    g_async_queue_unref(team->finished);
+    begin_round(team, NULL, NULL);
+    for (guint i = 0; i < team->helpers->len; i++)
+        g_thread_join(team->helpers->pdata[i]);
+    g_ptr_array_unref(team->helpers);
+    g_cond_clear(&team->changed);
+    g_mutex_clear(&team->mutex);
     g_free(team);
 }
 
 void reef_team_run(struct reef_team *team, reef_lane_work *work, void *context)
 {
-    guint helpers = team->helpers ? g_thread_pool_get_num_threads(team->helpers) : 0;
-    team->work = work;
-    team->context = context;
-    team->next = 0;
-    for (guint i = 0; i < helpers; i++)
-        g_thread_pool_push(team->helpers, team, NULL);
-    take_lanes(team);
-    for (guint i = 0; i < helpers; i++)
-        g_async_queue_pop(team->finished);
+    begin_round(team, work, context);
+    take_lanes(team, 0);
+    await(team, &team->finished, team->rounds * team->helpers->len);
 }

@@ -9,12 +9,14 @@ typedef void reef_lane_work(void *context, unsigned lane);
 
 struct reef_team {
     unsigned lanes;
-
-    GThreadPool *helpers;
-    GAsyncQueue *finished;
-    reef_lane_work *work;
+    GPtrArray *helpers;   // threads
+    reef_lane_work *work; // NULL ends them
     void *context;
-    atomic_uint next;
+    atomic_uint joined;
+    atomic_uint rounds;   // begun
+    atomic_uint finished; // by each helper, added up
+    GMutex mutex;
+    GCond changed;
 };
 
 struct reef_team *reef_team_new(unsigned lanes);

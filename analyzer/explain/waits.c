@@ -91,11 +91,23 @@ static void add_row(const struct pass *pass, struct reef_table *table, const str
                  REEF_T(has_name ? reef_function_within(cause) : ""), REEF_T(has_name ? cause->where : ""));
 }
 
-static int by_time(const void *left, const void *right)
+static bool is_larger(const struct reef_sum *a, const struct reef_sum *b)
 {
-    const struct reef_sum *a = *(const struct reef_sum *const *)left;
-    const struct reef_sum *b = *(const struct reef_sum *const *)right;
-    return a->time_ns != b->time_ns ? reef_compare(b->time_ns, a->time_ns) : reef_compare_keys(a, b);
+    return a->time_ns != b->time_ns ? a->time_ns > b->time_ns : reef_compare_keys(a, b) < 0;
+}
+
+// Brings so many of the largest to the front.
+static void put_largest_first(GPtrArray *sums, guint count)
+{
+    void **all = sums->pdata;
+    for (guint i = 1; sums->len > count && i < sums->len; i++) {
+        void *sum = all[i];
+        guint at = MIN(i, count);
+        all[i] = all[at];
+        for (; at > 0 && is_larger(sum, all[at - 1]); at--)
+            all[at] = all[at - 1];
+        all[at] = sum;
+    }
 }
 
 // The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
@@ -106,7 +118,7 @@ static void choose_rows(const struct reef_story *story, GHashTable *waits, uint3
     g_autoptr(GHashTable) sums = g_hash_table_ref(waits);
     for (int dropped = REEF_WAIT_CAUSE_PROCESS; g_hash_table_size(sums) > 0; dropped--) {
         g_autoptr(GPtrArray) sorted = reef_keyed_records(sums);
-        g_ptr_array_sort(sorted, by_time);
+        put_largest_first(sorted, limit);
         GHashTable *rest = reef_keyed_new(g_free);
         for (guint i = 0; i < sorted->len; i++) {
             const struct reef_sum *sum = sorted->pdata[i];
@@ -156,35 +168,72 @@ static void gather(void *context, void *data, uint32_t batch)
     g_array_set_size(rows, 0);
 }
 
+static void carry_sum(struct reef_carrier *carrier, const struct reef_activities *activities,
+                      struct reef_sum *sum)
+{
+    uint32_t order = carrier->unpacks ? 0 : sum->largest.activity->order;
+    REEF_CARRY(carrier, sum);
+    REEF_CARRY(carrier, &order);
+    sum->largest.activity = reef_activity_in_order(activities, order);
+}
+
+static void unpack_sums(const struct pass *pass, struct reef_carrier *carrier)
+{
+    for (struct reef_sum sum; reef_has_more(carrier); reef_add_sum(pass->all, &sum))
+        carry_sum(carrier, pass->story->activities, &sum);
+}
+
+// Afterwards each member has all that some of the processes caused.
+static void exchange_sums(const struct pass *pass)
+{
+    uint32_t members = reef_crew_size();
+    g_autofree GByteArray **parcels = g_new(GByteArray *, members);
+    for (uint32_t i = 0; i < members; i++)
+        parcels[i] = g_byte_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, pass->all);
+    for (struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
+        uint32_t member = sum->key.part[REEF_WAIT_CAUSE_PROCESS] % members;
+        if (member == reef_crew_member())
+            continue;
+        carry_sum(&(struct reef_carrier){parcels[member], 0, false}, pass->story->activities, sum);
+        g_hash_table_iter_remove(&each);
+    }
+    reef_crew_exchange(parcels);
+    for (uint32_t i = 0; i < members; i++) {
+        g_auto(reef_carrier) carrier = reef_unpacking(parcels[i]);
+        unpack_sums(pass, &carrier);
+    }
+}
+
 static void carry_sums(struct reef_carrier *carrier, void *context, uint32_t member)
 {
     (void)member;
     const struct pass *pass = context;
-    const struct reef_activities *activities = pass->story->activities;
-    g_autoptr(GList) own = carrier->unpacks ? NULL : g_hash_table_get_values(pass->all);
-    for (const GList *each = own; each || (carrier->unpacks && reef_has_more(carrier));
-         each = g_list_next(each)) {
-        struct reef_sum theirs = each ? *(struct reef_sum *)each->data : (struct reef_sum){0};
-        uint32_t order = each ? theirs.largest.activity->order : 0;
-        REEF_CARRY(carrier, &theirs);
-        REEF_CARRY(carrier, &order);
-        theirs.largest.activity = reef_activity_in_order(activities, order);
-        if (!each)
-            reef_add_sum(pass->all, &theirs);
+    if (carrier->unpacks) {
+        unpack_sums(pass, carrier);
+        return;
     }
-}
-
-static void add_causes(const struct pass *pass, struct reef_table *table)
-{
-    g_autoptr(GHashTable) causes = reef_keyed_new(g_free);
     GHashTableIter each;
     g_hash_table_iter_init(&each, pass->all);
+    for (struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        carry_sum(carrier, pass->story->activities, sum);
+}
+
+static void add_causes(struct pass *pass, struct reef_table *table)
+{
+    exchange_sums(pass);
+    g_autoptr(GHashTable) by_process = pass->all;
+    pass->all = reef_keyed_new(g_free);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, by_process);
     for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
         struct reef_key key = sum->key;
         key.part[REEF_WAIT_CAUSE_PROCESS] = REEF_NONE;
-        reef_add_part(causes, key, reef_part_of(sum));
+        reef_add_part(pass->all, key, reef_part_of(sum));
     }
-    g_hash_table_iter_init(&each, causes);
+    reef_carry_to_chief(carry_sums, pass);
+    g_hash_table_iter_init(&each, pass->all);
     for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
         add_row(pass, table, sum, reef_ratio_cell(sum->largest.time_ns, sum->time_ns));
 }
@@ -225,9 +274,9 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     g_mutex_init(&pass.adding_to_all);
     reef_for_each_task(trace, threads, (own.end - own.first + batch - 1) / batch,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
-    reef_table_gather(waits);
-    reef_carry_to_chief(carry_sums, &pass);
     add_causes(&pass, causes);
+    reef_return_freed_memory();
+    reef_table_gather(waits);
     reef_table_sort(waits, "wait_ns");
     reef_table_sort(causes, "wait_ns");
     for (guint i = 0; i < trace->sites->len; i++)

@@ -6,8 +6,9 @@
 
 static void end_block(struct reef_spill *spill, struct reef_log *log)
 {
-    if ((log->block_count & (log->block_count - 1)) == 0)
-        log->blocks = g_renew(struct reef_log_block, log->blocks, MAX(1, 2 * (size_t)log->block_count));
+    if (log->block_count == log->block_room)
+        log->blocks =
+            g_renew(struct reef_log_block, log->blocks, log->block_room = MAX(1, 2 * log->block_room));
     log->blocks[log->block_count++] = reef_log_block_store(spill, log->tail, log->tail_numbers, log->width);
     log->tail_numbers = 0;
 }
@@ -29,6 +30,8 @@ void reef_log_close(struct reef_spill *spill, struct reef_log *log)
         end_block(spill, log);
     g_clear_pointer(&log->tail, g_free);
     log->tail_room = 0;
+    if (log->block_room > log->block_count)
+        log->blocks = g_renew(struct reef_log_block, log->blocks, log->block_room = log->block_count);
 }
 
 void reef_log_clear(struct reef_log *log)

@@ -12,12 +12,13 @@ struct reef_log {
     uint64_t *tail;
     uint64_t last_ns;
     uint32_t block_count;
+    uint32_t block_room;
     uint32_t seat; // in a cache; logs that are read side by side should have different ones
     uint16_t tail_numbers;
     uint16_t tail_room;
     uint8_t width;
     _Atomic uint8_t whereabouts; // enum reef_whereabouts
-    uint8_t padding[26];         // to a line of the cache, since other threads write its neighbours
+    uint8_t padding[22];         // to a line of the cache, since other threads write its neighbours
 };
 _Static_assert(sizeof(struct reef_log) == 64, "a line of the cache");
 

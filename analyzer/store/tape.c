@@ -1,7 +1,7 @@
 #include "analyzer/store/tape.h"
 
 // Numbers are copied eight bytes at a time, whatever their length.
-enum { SLACK = 9 * REEF_LONGEST_GROUP + 8, FIRST_ROOM = 128, MEMORY_FOR_ALL = 32 << 20 };
+enum { SLACK = 9 * REEF_LONGEST_GROUP + 8, FIRST_ROOM = 128, MEMORY_FOR_ALL = 8 << 20 };
 
 uint32_t reef_tape_block_for(uint32_t tapes)
 {
