@@ -1,0 +1,58 @@
+// The steps by which a location's reader makes its events well-formed.
+#ifndef REEF_LOCATION_MENDING_H
+#define REEF_LOCATION_MENDING_H
+
+#include "archive/location_reader.h"
+
+// The stack must have room.
+REEF_INLINE struct reef_event *reef_push_region(struct reef_location_reader *reader, struct reef_event *event)
+{
+    struct reef_open_region *open = &reader->stack[reader->depth++];
+    open->region = (uint32_t)event->field[REEF_REGION_FIELD];
+    open->site = event->site;
+    open->entered_ns = event->time;
+    open->nested_ns = 0;
+    event->family = (uint8_t)(open->family = reader->regions[open->region].family);
+    return event;
+}
+
+REEF_INLINE struct reef_event *reef_pop_region(struct reef_location_reader *reader, struct reef_event *event)
+{
+    struct reef_open_region *left = &reader->stack[--reader->depth];
+    left->inclusive_ns = event->time - left->entered_ns;
+    left->exclusive_ns = left->inclusive_ns - left->nested_ns;
+    if (reader->depth > 0)
+        left[-1].nested_ns += left->inclusive_ns;
+    event->family = (uint8_t)left->family;
+    return event;
+}
+
+REEF_INLINE struct reef_open_frame *reef_next_frame(struct reef_location_reader *reader)
+{
+    return reader->held ? g_steal_pointer(&reader->held) : reef_frame_merge_next(&reader->merge);
+}
+
+struct reef_event *reef_make_up(struct reef_location_reader *reader, enum reef_record type,
+                                uint64_t first_field);
+struct reef_event *reef_begin_program(struct reef_location_reader *reader);
+struct reef_event *reef_enter_region(struct reef_location_reader *reader, struct reef_event *event);
+
+// One step towards closing the innermost region.
+struct reef_event *reef_close_innermost(struct reef_location_reader *reader);
+
+// Where the last frames are missing, the open calls did not really last to the end.
+bool reef_is_cut_short(const struct reef_location_reader *reader);
+
+// Once the recorded events have run out. NULL when nothing is left to close.
+struct reef_event *reef_finish_location(struct reef_location_reader *reader);
+
+// Closes what was open before the gap, then opens what the frame says was open after it. NULL when done.
+struct reef_event *reef_bridge_gap(struct reef_location_reader *reader, struct reef_open_frame *frame);
+
+// Returns the frame's event or a made-up one, or NULL to drop it.
+struct reef_event *reef_take_event(struct reef_location_reader *reader, struct reef_open_frame *frame);
+
+// The same, but that a gap before the event is bridged first.
+struct reef_event *reef_mend_next(struct reef_location_reader *reader, struct reef_open_frame *frame);
+
+#endif
