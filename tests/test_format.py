@@ -36,7 +36,7 @@ def flip(path, offset):
 
 
 def test_codec_properties(tmp_path):
-    assert run(built("tests/codec/codec-properties"), tmp_path).stdout.count("\nok ") == 4
+    assert run(built("tests/codec/codec-properties"), tmp_path).stdout.count("\nok ") == 5
 
 
 def test_analyzer_properties():

@@ -50,6 +50,14 @@ def test_a_loop_that_computes_between_its_polls_does_not_wait(folder):
     assert total(result["waits"], "wait_ns", region="MPI_Test") < planted - 0.8 * cpu_ns
 
 
+def test_work_between_polls_is_useful_in_the_whole_run_as_in_its_steps(folder):
+    result, planted = play(folder, "overlapping_often")
+    report = analyze(result, "--step", "step")
+    in_run, in_steps = (sum(2 * row["parallel"] * row["duration_ns"] for row in report[table])
+                        for table in ("efficiency_over_time", "steps"))
+    assert in_run >= in_steps > 1.1 * planted
+
+
 def test_a_wait_is_followed_through_other_waits(folder):
     result, planted = play(folder, "chain", ranks=4)
     for rank in 1, 2, 3:

@@ -1,5 +1,7 @@
 """Made-up traces, whose waits, critical paths and estimates are known to the nanosecond."""
 
+import random
+
 import pytest
 
 from explain import script
@@ -141,3 +143,25 @@ def test_one_wait_is_followed_through_a_long_exchange(folder):
         job.collective(rank, "MPI_Barrier", entry, 10 * turns + 5)
     trace = job.write(folder, [10 * turns + 5] * 3)
     assert total(trace["waits"], "wait_ns", rank=2, cause="think") == pytest.approx(7 * turns * US, abs=2)
+
+
+@pytest.mark.parametrize("window", [(), ("--from", "123457us", "--until", "700001us")])
+def test_efficiency_over_time_is_exact_in_a_long_run(folder, window):
+    """Each slice spans several blocks of the log of a thread's calls."""
+    job, dice, calls, now = job_in_microseconds(1), random.Random(1), {"MPI_Wtime": [], "cudaFree": []}, 10
+    job.kernel((0, 1), "once", 3, 5, job.call_cuda(0, "cudaLaunchKernel", 1, 2))
+    for _ in range(40000):
+        name, begin = dice.choice(list(calls)), now + dice.randrange(20)
+        now = begin + dice.randrange(1, 30)
+        job.region((0, 0), name, begin, now)
+        calls[name].append((begin * US, now * US))
+    calls["cudaFree"].append((1 * US, 2 * US))
+
+    slices = analyze(job.write(folder, [now + 1]), *window)["efficiency_over_time"]
+    assert len(slices) == 20
+    for row in slices:
+        first, last = row["begin_ns"], row["begin_ns"] + row["duration_ns"]
+        in_mpi, in_cuda = (sum(max(min(end, last) - max(begin, first), 0) for begin, end in stretches)
+                           for stretches in calls.values())
+        assert row["parallel"] == pytest.approx(1 - in_mpi / (last - first), rel=1e-9)
+        assert row["gpu_offload"] == pytest.approx(1 - in_cuda / (last - first - in_mpi), rel=1e-9)

@@ -3,6 +3,7 @@
 #include "archive/definition.h"
 #include "archive/event.h"
 #include "archive/group.h"
+#include "archive/quick_decode.h"
 #include "archive/write_records.h"
 
 #include <glib.h>
@@ -187,6 +188,50 @@ static void events_equal_libotf2s(const void *folder)
     g_assert_cmpuint(reef_bytes_left(&bytes), ==, 0);
 }
 
+static const uint8_t *decode_quickly(const uint8_t *at, struct reef_event *event)
+{
+    reef_event_drop_attributes(event);
+    if (*at == REEF_ATTRIBUTE_LIST && !(at = reef_quick_attributes(at, maps, event)))
+        return NULL;
+    return *at == REEF_ENTER || *at == REEF_LEAVE ? reef_quick_region(at, maps, event)
+                                                  : reef_quick_operation(at, maps, event);
+}
+
+// The bytes are no more than it may read, so that a sanitizer sees any step beyond.
+static void the_quick_decoder_agrees_or_declines(void)
+{
+    g_autofree uint8_t *bytes = g_malloc(REEF_QUICK_REACH);
+    unsigned taken_despite_damage = 0;
+    for (int round = 0; round < 300000; round++) {
+        uint8_t type = (uint8_t)g_rand_int_range(dice, REEF_ENTER, REEF_RMA_COMPLETE_BLOCKING + 1);
+        if (!reef_record_layouts[type])
+            continue;
+        struct reef_event written;
+        random_event(type, &written);
+        memset(bytes, (uint8_t)random_bits(8), REEF_QUICK_REACH);
+        int length = (int)(reef_event_encode(&written, bytes) - bytes);
+        int flaws = round % 4;
+        for (int i = 0; i < flaws; i++)
+            bytes[g_rand_int_range(dice, 0, length)] = (uint8_t)random_bits(8);
+
+        struct reef_event quick;
+        const uint8_t *end = decode_quickly(bytes, &quick);
+        if (flaws == 0 && (type == REEF_ENTER || type == REEF_LEAVE || reef_is_quick_operation(type)))
+            g_assert_true(end == bytes + length);
+        if (!end)
+            continue;
+        struct reef_event careful;
+        struct reef_bytes rest = {bytes, bytes + REEF_QUICK_REACH, false};
+        g_assert_cmpint(reef_event_decode(&rest, maps, &careful), ==, REEF_DECODED_EVENT);
+        g_assert_true(end == rest.at);
+        assert_same_event(&careful, &quick);
+        for (uint32_t id = 0; id < REEF_ATTRIBUTE_COUNT; id++)
+            g_assert_cmpuint(reef_event_attribute(&quick, id, 7), ==, reef_event_attribute(&careful, id, 7));
+        taken_despite_damage += flaws > 0;
+    }
+    g_assert_cmpuint(taken_despite_damage, >, 1000);
+}
+
 static void fill_block(struct reef_block *block, GArray *ticks, int bits, size_t room)
 {
     reef_block_start(block, 5, REEF_SOURCE_INLINE, 9, random_bits(62), NULL, 0);
@@ -290,6 +335,7 @@ int main(int argc, char **argv)
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         maps[kind] = (struct reef_id_map){same_ids, IDS};
     g_test_add_data_func("/events", argv[1], events_equal_libotf2s);
+    g_test_add_func("/quick", the_quick_decoder_agrees_or_declines);
     g_test_add_func("/frames", frames_keep_everything_and_notice_any_flip);
     g_test_add_func("/definitions", definitions_stay_in_proportion);
     g_test_add_func("/groups", groups_keep_their_order);

@@ -139,6 +139,24 @@ RECEIVING(polling, spin_on_test)
 RECEIVING(dozing, doze_on_test)
 RECEIVING(overlapping, work_between_tests)
 
+static void overlapping_often(void)
+{
+    for (int step = 0; step < 20; step++) {
+        reeftrace_begin("step");
+        if (rank == 0) {
+            planted_ns += extra_work(DELAY_MS / 10);
+            MPI_Send(buffer, 1, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+        } else {
+            MPI_Request request;
+            MPI_Irecv(buffer, 1, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+            work_between_tests(&request);
+        }
+        reeftrace_end();
+        for (int i = 0; i < 300; i++)
+            MPI_Barrier(MPI_COMM_SELF);
+    }
+}
+
 static void iallreduce(void)
 {
     MPI_Request request;
@@ -248,10 +266,10 @@ static void uneven(void)
 int main(int argc, char **argv)
 {
 #define X(name) {#name, name},
-    static const struct scenario scenarios[] = {X(late_sender) X(late_receiver) X(no_progress) X(waitall)
-                                                    X(polling) X(dozing) X(overlapping) X(iallreduce)
-                                                        X(probing) X(broadcast) X(hidden) X(chain) X(sleeping)
-                                                            X(threaded) X(pooled) X(dying) X(uneven){0}};
+    static const struct scenario scenarios[] = {
+        X(late_sender) X(late_receiver) X(no_progress) X(waitall) X(polling) X(dozing) X(overlapping)
+            X(overlapping_often) X(iallreduce) X(probing) X(broadcast) X(hidden) X(chain) X(sleeping)
+                X(threaded) X(pooled) X(dying) X(uneven){0}};
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
