@@ -57,12 +57,11 @@ static void add_calls(const struct pass *pass, struct reef_log_cache *cache, uin
 {
     struct reef_log_cursor trail =
         reef_log_seek(cache, &pass->story->trails[pass->story->processes[process].lead], now_ns);
-    struct reef_records run = {0};
-    for (; now_ns < end_ns && (run.first != run.end || (run = reef_log_next_run(&trail)).first);
-         run.first += REEF_TRAIL_WIDTH) {
-        const uint64_t *record = run.first;
-        uint64_t length_ns = MIN(record[REEF_TRAIL_END], end_ns) - now_ns;
-        uint8_t family = pass->families[record[REEF_TRAIL_ACTIVITY]];
+    struct reef_log_rows rows = {0};
+    for (; now_ns < end_ns && (rows.first != rows.end || (rows = reef_log_next_rows(&trail)).first);
+         rows.first += rows.layout.row_size) {
+        uint64_t length_ns = MIN(reef_log_number(&rows.layout, rows.first, REEF_TRAIL_END), end_ns) - now_ns;
+        uint8_t family = pass->families[reef_log_number(&rows.layout, rows.first, REEF_TRAIL_ACTIVITY)];
         sums->mpi_ns += family == REEF_FAMILY_MPI ? length_ns : 0;
         sums->cuda_ns += family == REEF_FAMILY_CUDA_CALL ? length_ns : 0;
         now_ns += length_ns;

@@ -172,12 +172,13 @@ uint64_t reef_kernel_time(const struct reef_story *story, uint32_t process, stru
 {
     uint64_t sum_ns = 0;
     struct reef_log_cursor busy = reef_log_seek(cache, &story->busy[process], begin_ns);
-    for (struct reef_records run; (run = reef_log_next_run(&busy)).first;) {
-        for (const uint64_t *record = run.first; record < run.end; record += REEF_STRETCH_WIDTH) {
-            uint64_t since_ns = record[REEF_STRETCH_END] - record[REEF_STRETCH_LENGTH];
+    for (struct reef_log_rows rows; (rows = reef_log_next_rows(&busy)).first;) {
+        for (const uint8_t *row = rows.first; row < rows.end; row += rows.layout.row_size) {
+            uint64_t until_ns = reef_log_number(&rows.layout, row, REEF_STRETCH_END);
+            uint64_t since_ns = until_ns - reef_log_number(&rows.layout, row, REEF_STRETCH_LENGTH);
             if (since_ns >= end_ns)
                 return sum_ns;
-            sum_ns += MIN(record[REEF_STRETCH_END], end_ns) - MAX(since_ns, begin_ns);
+            sum_ns += MIN(until_ns, end_ns) - MAX(since_ns, begin_ns);
         }
     }
     return sum_ns;

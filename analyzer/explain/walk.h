@@ -45,14 +45,16 @@ REEF_INLINE uint64_t reef_walk_back(struct reef_walk *walk, uint32_t location, u
         struct reef_log_spot spot = {0};
         if (cause == REEF_NONE || circle.hops > 0) {
             spot = reef_log_spot_at(walk->cache, &walk->story->holdups[location], REEF_HOLDUP_WIDTH, from_ns);
-            bool holds =
-                spot.record && spot.record[REEF_HOLDUP_END] - spot.record[REEF_HOLDUP_LENGTH] < from_ns;
-            cause = holds ? (uint32_t)spot.record[REEF_HOLDUP_CAUSE] : REEF_NONE;
+            bool holds = spot.row && reef_log_number(spot.layout, spot.row, REEF_HOLDUP_END) -
+                                             reef_log_number(spot.layout, spot.row, REEF_HOLDUP_LENGTH) <
+                                         from_ns;
+            cause = holds ? (uint32_t)reef_log_number(spot.layout, spot.row, REEF_HOLDUP_CAUSE) : REEF_NONE;
         }
         if (cause == REEF_NONE || reef_closes_circle(&circle, location)) {
-            const uint64_t *before = spot.record != spot.first ? spot.record - REEF_HOLDUP_WIDTH : NULL;
-            uint64_t free_ns = MAX(before ? before[REEF_HOLDUP_END] : spot.before_ns, until_ns);
-            cause = before ? (uint32_t)before[REEF_HOLDUP_CAUSE] : REEF_NONE;
+            const uint8_t *before = spot.row != spot.first ? spot.row - spot.layout->row_size : NULL;
+            uint64_t free_ns = MAX(
+                before ? reef_log_number(spot.layout, before, REEF_HOLDUP_END) : spot.before_ns, until_ns);
+            cause = before ? (uint32_t)reef_log_number(spot.layout, before, REEF_HOLDUP_CAUSE) : REEF_NONE;
             visit(context, location, from_ns, free_ns);
             from_ns = free_ns;
             circle.hops = 0;
@@ -81,13 +83,24 @@ REEF_INLINE void reef_follow_leg(const struct reef_story *story, struct reef_log
     while (from_ns > until_ns) {
         struct reef_log_spot spot =
             reef_log_spot_at(cache, &story->trails[location], REEF_TRAIL_WIDTH, from_ns);
-        const uint64_t *record = spot.record;
-        for (; record != spot.first && record[-REEF_TRAIL_WIDTH] > until_ns; record -= REEF_TRAIL_WIDTH) {
-            visit(context, record[REEF_TRAIL_ACTIVITY], record[-REEF_TRAIL_WIDTH], from_ns);
-            from_ns = record[-REEF_TRAIL_WIDTH];
+        uint64_t activity = REEF_ACTIVITY_ENDED;
+        if (spot.row) {
+            // The visitor's stores cannot change a copy.
+            struct reef_log_layout layout = *spot.layout;
+            const uint8_t *row = spot.row;
+            activity = reef_log_number(&layout, row, REEF_TRAIL_ACTIVITY);
+            while (row != spot.first) {
+                row -= layout.row_size;
+                uint64_t begin_ns = reef_log_number(&layout, row, REEF_TRAIL_END);
+                if (begin_ns <= until_ns)
+                    break;
+                visit(context, activity, begin_ns, from_ns);
+                from_ns = begin_ns;
+                activity = reef_log_number(&layout, row, REEF_TRAIL_ACTIVITY);
+            }
         }
         uint64_t begin_ns = MAX(spot.before_ns, until_ns);
-        visit(context, record ? record[REEF_TRAIL_ACTIVITY] : REEF_ACTIVITY_ENDED, begin_ns, from_ns);
+        visit(context, activity, begin_ns, from_ns);
         from_ns = begin_ns;
     }
 }

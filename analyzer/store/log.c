@@ -9,7 +9,9 @@ static void end_block(struct reef_spill *spill, struct reef_log *log)
     if (log->block_count == log->block_room)
         log->blocks =
             g_renew(struct reef_log_block, log->blocks, log->block_room = MAX(1, 2 * log->block_room));
-    log->blocks[log->block_count++] = reef_log_block_store(spill, log->tail, log->tail_numbers, log->width);
+    uint64_t after_ns = reef_log_time_before(log, log->block_count);
+    log->blocks[log->block_count++] =
+        reef_log_block_store(spill, log->tail, log->tail_numbers, log->width, after_ns);
     log->tail_numbers = 0;
 }
 
@@ -77,21 +79,16 @@ struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_
     return cache;
 }
 
+static uint8_t *memory_of(const struct reef_log_slot *slot)
+{
+    return slot->rows ? slot->rows - sizeof slot->layout : NULL;
+}
+
 void reef_log_cache_free(struct reef_log_cache *cache)
 {
     for (uint32_t i = 0; i <= cache->mask; i++)
-        g_free(cache->slots[i].group_ends);
+        g_free(memory_of(&cache->slots[i]));
     g_free(cache);
-}
-
-static void index_groups(const struct reef_log_slot *slot, size_t width)
-{
-    for (size_t i = 0; i < REEF_LOG_GROUP; i++)
-        slot->numbers[slot->count + i * width] = UINT64_MAX;
-    size_t group = 0;
-    for (size_t last = (REEF_LOG_GROUP - 1) * width; last < slot->count; last += REEF_LOG_GROUP * width)
-        slot->group_ends[group++] = slot->numbers[last];
-    memset(slot->group_ends + group, UINT8_MAX, (REEF_LOG_GROUPS - group) * sizeof *slot->group_ends);
 }
 
 static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block,
@@ -99,24 +96,20 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
 {
     if (cache->loans)
         reef_desk_tend();
-    uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
     struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
                                        ? log->blocks[block]
                                        : reef_borrow_block(cache->loans, log, block);
+    uint8_t *bytes = memory_of(slot);
+    if (slot->room < stored.size) {
+        g_free(bytes);
+        bytes = g_malloc(slot->room = stored.size);
+    }
     reef_spill_get(cache->spill, stored.place, bytes, stored.size);
-    if (!slot->group_ends)
-        slot->group_ends =
-            g_new(uint64_t, REEF_LOG_GROUPS + REEF_LOG_NUMBERS + REEF_LOG_GROUP * REEF_WIDEST_RECORD);
-    uint64_t *numbers = slot->group_ends + REEF_LOG_GROUPS;
-    *slot = (struct reef_log_slot){log,
-                                   block > 0 ? log->blocks[block - 1].last_ns : 0,
-                                   stored.last_ns,
-                                   block,
-                                   reef_log_block_expand(bytes, log->width, numbers),
-                                   slot->group_ends,
-                                   numbers,
-                                   numbers};
-    index_groups(slot, log->width);
+    memcpy(&slot->layout, bytes, sizeof slot->layout);
+    slot->found = slot->rows = bytes + sizeof slot->layout;
+    slot->log = log;
+    slot->block = block;
+    slot->last_ns = stored.last_ns;
 }
 
 REEF_INLINE struct reef_log_slot *block_at(struct reef_log_cache *cache, const struct reef_log *log,
@@ -151,14 +144,20 @@ struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct 
     if (!slot)
         return (struct reef_log_cursor){cache, log, log->block_count, 0};
     return (struct reef_log_cursor){cache, log, slot->block,
-                                    (uint32_t)(reef_log_search(slot, log->width, time_ns) - slot->numbers)};
+                                    (uint32_t)(reef_log_search(slot, time_ns) - slot->rows)};
+}
+
+REEF_INLINE const uint64_t *record_at(const struct reef_log_cursor *cursor, const struct reef_log_slot *slot)
+{
+    reef_log_unpack(&slot->layout, slot->rows + cursor->at, cursor->log->width, cursor->cache->record);
+    return cursor->cache->record;
 }
 
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor)
 {
     if (cursor->block == cursor->log->block_count)
         return NULL;
-    return block_at(cursor->cache, cursor->log, cursor->block)->numbers + cursor->at;
+    return record_at(cursor, block_at(cursor->cache, cursor->log, cursor->block));
 }
 
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor)
@@ -166,18 +165,19 @@ const uint64_t *reef_log_next(struct reef_log_cursor *cursor)
     if (cursor->block == cursor->log->block_count)
         return NULL;
     const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block);
-    const uint64_t *record = slot->numbers + cursor->at;
-    if ((cursor->at += cursor->log->width) == slot->count)
+    const uint64_t *record = record_at(cursor, slot);
+    if ((cursor->at += slot->layout.row_size) == slot->layout.row_count * slot->layout.row_size)
         *cursor = (struct reef_log_cursor){cursor->cache, cursor->log, cursor->block + 1, 0};
     return record;
 }
 
-struct reef_records reef_log_next_run(struct reef_log_cursor *cursor)
+struct reef_log_rows reef_log_next_rows(struct reef_log_cursor *cursor)
 {
     if (cursor->block == cursor->log->block_count)
-        return (struct reef_records){0};
+        return (struct reef_log_rows){0};
     const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block++);
-    struct reef_records run = {slot->numbers + cursor->at, slot->numbers + slot->count};
+    struct reef_log_rows rows = {slot->layout, slot->rows + cursor->at,
+                                 slot->rows + (size_t)slot->layout.row_count * slot->layout.row_size};
     cursor->at = 0;
-    return run;
+    return rows;
 }

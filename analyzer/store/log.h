@@ -65,7 +65,7 @@ struct reef_log_cursor {
     struct reef_log_cache *cache;
     const struct reef_log *log;
     uint32_t block;
-    uint32_t at; // in numbers
+    uint32_t at; // in bytes
 };
 
 // Before the first record of that time or later.
@@ -76,13 +76,14 @@ struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct 
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor);
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor);
 
-// Records that lie side by side. Empty at the end of the log.
-struct reef_records {
-    const uint64_t *first;
-    const uint64_t *end;
+// Records as they lie in their block, for reef_log_number. `first` is NULL at the end of the log.
+struct reef_log_rows {
+    struct reef_log_layout layout;
+    const uint8_t *first;
+    const uint8_t *end;
 };
 
 // Steps over all that follow in the same block.
-struct reef_records reef_log_next_run(struct reef_log_cursor *cursor);
+struct reef_log_rows reef_log_next_rows(struct reef_log_cursor *cursor);
 
 #endif

@@ -1,8 +1,10 @@
-// One block of a log as it is stored: column by column, each in as few bytes as its numbers need.
+// One block of a log as it is stored, and searched: rows of one size, each column in as few bytes as it
+// needs.
 #ifndef REEF_LOG_BLOCK_H
 #define REEF_LOG_BLOCK_H
 
 #include "analyzer/store/spill.h"
+#include "archive/encode.h"
 
 enum {
     REEF_LOG_NUMBERS = 1024,
@@ -16,11 +18,33 @@ struct reef_log_block {
     uint64_t size : 16; // 0 while it is still with another member of the crew
 };
 
+// The rows follow this. Their times count from `after_ns`, which is the last of the block before, or 0.
+struct reef_log_layout {
+    uint64_t after_ns;
+    uint8_t column_ends[REEF_WIDEST_RECORD];
+    uint32_t row_size;
+    uint32_t row_count;
+};
+
 // `count` numbers are records of `width`, each beginning with its time.
 struct reef_log_block reef_log_block_store(struct reef_spill *spill, const uint64_t *numbers, uint32_t count,
-                                           unsigned width);
+                                           unsigned width, uint64_t after_ns);
 
-// Returns how many numbers the bytes held.
-uint32_t reef_log_block_expand(const uint8_t *bytes, unsigned width, uint64_t *numbers);
+REEF_INLINE uint64_t reef_log_number(const struct reef_log_layout *layout, const uint8_t *row,
+                                     unsigned column)
+{
+    if (column == 0)
+        return layout->after_ns + reef_load_bytes(row, layout->column_ends[0]);
+    size_t start = layout->column_ends[column - 1];
+    return reef_load_bytes(row + start, layout->column_ends[column] - start);
+}
+
+REEF_INLINE void reef_log_unpack(const struct reef_log_layout *layout, const uint8_t *row, unsigned width,
+                                 uint64_t *restrict record)
+{
+    record[0] = reef_log_number(layout, row, 0);
+    for (unsigned column = 1; column < width; column++)
+        record[column] = reef_log_number(layout, row, column);
+}
 
 #endif

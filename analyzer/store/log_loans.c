@@ -92,10 +92,16 @@ static void take_blocks(const struct reef_log_shelf *shelf, struct request reque
         size_t size = 0;
         REEF_CARRY(answer, &size);
         reef_carry(answer, bytes, size);
-        uint32_t count = reef_log_block_expand(bytes, log->width, numbers);
+        struct reef_log_layout layout;
+        memcpy(&layout, bytes, sizeof layout);
+        for (size_t row = 0; row < layout.row_count; row++)
+            reef_log_unpack(&layout, bytes + sizeof layout + row * layout.row_size, log->width,
+                            numbers + row * log->width);
+        uint32_t count = layout.row_count * log->width;
         shelf->translate(shelf->context, request.log, numbers, count);
         // Other threads may be searching the times meanwhile.
-        struct reef_log_block stored = reef_log_block_store(shelf->spill, numbers, count, log->width);
+        struct reef_log_block stored =
+            reef_log_block_store(shelf->spill, numbers, count, log->width, layout.after_ns);
         log->blocks[i].place = stored.place;
         log->blocks[i].size = stored.size;
     }
