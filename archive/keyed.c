@@ -29,7 +29,7 @@ void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size)
 {
     struct reef_key *record = g_hash_table_lookup(table, &key);
     if (!record) {
-        record = g_malloc0(size);
+        record = memset(g_malloc(size), 0, size); // calloc passes by the thread's cache of freed memory
         *record = key;
         g_hash_table_add(table, record);
     }

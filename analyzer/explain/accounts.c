@@ -4,18 +4,24 @@
 
 #define NO_ACTIVITY UINT64_MAX
 
+static void free_items(const struct reef_account *account, struct reef_item *items)
+{
+    if (items != account->first_items)
+        g_free(items);
+}
+
 static void free_account(void *account)
 {
-    g_free(((struct reef_account *)account)->items);
+    free_items(account, ((struct reef_account *)account)->items);
     g_free(account);
 }
 
-static void empty_items(struct reef_account *account, uint64_t count)
+static void start_items(struct reef_account *account, struct reef_item *items, uint64_t count)
 {
     account->mask = count - 1;
-    account->items = g_new(struct reef_item, count);
+    account->items = items;
     for (uint64_t i = 0; i < count; i++)
-        account->items[i] = (struct reef_item){NO_ACTIVITY, 0};
+        items[i] = (struct reef_item){NO_ACTIVITY, 0};
 }
 
 // Its own, or the free one that would be.
@@ -33,12 +39,13 @@ __attribute__((noinline)) struct reef_item *reef_account_item(struct reef_accoun
     if (item->activity == activity)
         return item;
     if (4 * ++account->used > 3 * account->mask) {
-        struct reef_account before = *account;
-        empty_items(account, 2 * (before.mask + 1));
-        for (item = before.items; item <= before.items + before.mask; item++)
+        struct reef_item *before = account->items;
+        uint64_t count = account->mask + 1;
+        start_items(account, g_new(struct reef_item, 2 * count), 2 * count);
+        for (item = before; item < before + count; item++)
             if (item->activity != NO_ACTIVITY)
                 *place_for(account, item->activity) = *item;
-        g_free(before.items);
+        free_items(account, before);
         item = place_for(account, activity);
     }
     item->activity = activity;
@@ -68,11 +75,11 @@ reef_ledger_add_wait(struct reef_ledger *ledger, const struct reef_holdup *holdu
 struct reef_account *reef_ledger_account(struct reef_ledger *ledger, const struct reef_waiting_call *call,
                                          uint32_t process)
 {
-    enum { FIRST_ITEMS = 16, ITEMS_A_LINE = 4, MOST_FETCHED = 64 };
+    enum { ITEMS_A_LINE = 4, MOST_FETCHED = 64 };
     struct reef_account *account = reef_recent_ensure(&ledger->recent_accounts, ledger->accounts,
                                                       REEF_KEY(call->number, process), sizeof *account);
     if (!account->items)
-        empty_items(account, FIRST_ITEMS);
+        start_items(account, account->first_items, G_N_ELEMENTS(account->first_items));
     // Most were last used long ago, and their lines of memory come sooner together.
     for (uint64_t i = 0; i <= MIN(account->mask, MOST_FETCHED); i += ITEMS_A_LINE)
         __builtin_prefetch(&account->items[i]);
@@ -202,12 +209,16 @@ static void close_ledger(const struct closing *closing, struct reef_ledger *ledg
 }
 
 void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes, struct reef_ledger *ledgers,
-                       uint32_t count, GHashTable *const *waits)
+                       uint32_t first_process, uint32_t count, const struct reef_waits_visitor *visitor)
 {
     g_autofree struct balance *balances = g_new0(struct balance, reef_activity_count(story->activities));
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct reef_part));
-    for (uint32_t i = 0; i < count; i++)
+    g_autoptr(GHashTable) waits = reef_keyed_new(g_free);
+    for (uint32_t i = 0; i < count; i++) {
         close_ledger(&(struct closing){story->activities, balances, names, parts}, &ledgers[i], namesakes,
-                     waits[i]);
+                     waits);
+        visitor->see(visitor->context, first_process + i, waits);
+        g_hash_table_remove_all(waits);
+    }
 }

@@ -2,7 +2,7 @@
 #ifndef REEF_ACCOUNTS_H
 #define REEF_ACCOUNTS_H
 
-#include "analyzer/explain/story.h"
+#include "analyzer/explain/blame.h"
 #include "archive/recent.h"
 
 // In place of a process: the way of the one that waited.
@@ -16,7 +16,7 @@ struct reef_account {
     struct reef_item {
         uint64_t activity;
         uint64_t time_ns;
-    } * items;
+    } * items, first_items[16];
 };
 
 struct reef_waiting_call {
@@ -52,8 +52,8 @@ REEF_INLINE void reef_book_step(void *context, uint64_t activity, uint64_t begin
     item->time_ns += end_ns - begin_ns;
 }
 
-// Closes the ledgers. Each has a table in `waits`, as for reef_blame.
+// Closes the ledgers one by one, and shows each one's waits.
 void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes, struct reef_ledger *ledgers,
-                       uint32_t count, GHashTable *const *waits);
+                       uint32_t first_process, uint32_t count, const struct reef_waits_visitor *visitor);
 
 #endif

@@ -74,7 +74,7 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
 }
 
 void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
-                uint32_t first, uint32_t count, GHashTable *const *waits)
+                uint32_t first, uint32_t count, const struct reef_waits_visitor *visitor)
 {
     g_autofree struct reef_ledger *ledgers = g_new(struct reef_ledger, count);
     g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter));
@@ -97,5 +97,5 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
         for (guint i = 0; i < waiters->len; i++)
             book_until(&g_array_index(waiters, struct waiter, i),
                        slice < slices ? story->trace->duration_ns / slices * slice : UINT64_MAX - 1);
-    reef_divide_waits(story, namesakes, ledgers, count, waits);
+    reef_divide_waits(story, namesakes, ledgers, first, count, visitor);
 }

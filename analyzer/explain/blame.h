@@ -9,9 +9,14 @@
 // of the call that waited.
 enum { REEF_WAIT_KIND, REEF_WAIT_REGION, REEF_WAIT_CAUSE_NAME, REEF_WAIT_CAUSE_PROCESS };
 
-// For `count` processes from `first` on, adds to their keyed tables of reef_sum in `waits`. They go through
-// time together, as they mostly wait for the same few. `namesakes` has an entry for each region.
+struct reef_waits_visitor {
+    void *context;
+    void (*see)(void *context, uint32_t process, GHashTable *waits); // a keyed table of reef_sum
+};
+
+// Shows the waits of `count` processes from `first` on. They go through time together, as they mostly wait
+// for the same few. `namesakes` has an entry for each region.
 void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
-                uint32_t first, uint32_t count, GHashTable *const *waits);
+                uint32_t first, uint32_t count, const struct reef_waits_visitor *visitor);
 
 #endif

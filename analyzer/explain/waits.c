@@ -27,8 +27,8 @@ struct row {
 };
 
 struct worker {
+    const struct reef_story *story;
     struct reef_log_cache *cache;
-    GHashTable *waits[LARGEST_BATCH];
     GHashTable *all;
     GArray *rows; // of the batch in hand
 };
@@ -36,9 +36,8 @@ struct worker {
 static void *start_worker(void *context)
 {
     struct worker *worker = g_new(struct worker, 1);
-    worker->cache = reef_story_cache_new(((struct pass *)context)->story);
-    for (int i = 0; i < LARGEST_BATCH; i++)
-        worker->waits[i] = reef_keyed_new(g_free);
+    worker->story = ((struct pass *)context)->story;
+    worker->cache = reef_story_cache_new(worker->story);
     worker->all = reef_keyed_new(g_free);
     worker->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
     return worker;
@@ -62,8 +61,6 @@ static void end_worker(void *context, void *data)
     g_hash_table_unref(worker->all);
     g_array_unref(worker->rows);
     reef_log_cache_free(worker->cache);
-    for (int i = 0; i < LARGEST_BATCH; i++)
-        g_hash_table_unref(worker->waits[i]);
     g_free(worker);
 }
 
@@ -96,17 +93,24 @@ static bool is_larger(const struct reef_sum *a, const struct reef_sum *b)
     return a->time_ns != b->time_ns ? a->time_ns > b->time_ns : reef_compare_keys(a, b) < 0;
 }
 
-// Brings so many of the largest to the front.
+// Brings so many of the largest to the front, in any order: Hoare's selection.
 static void put_largest_first(GPtrArray *sums, guint count)
 {
     void **all = sums->pdata;
-    for (guint i = 1; sums->len > count && i < sums->len; i++) {
-        void *sum = all[i];
-        guint at = MIN(i, count);
-        all[i] = all[at];
-        for (; at > 0 && is_larger(sum, all[at - 1]); at--)
-            all[at] = all[at - 1];
-        all[at] = sum;
+    for (guint first = 0, end = sums->len; first < count && count < end;) {
+        void *pivot = all[first];
+        guint larger = first;
+        for (guint i = first + 1; i < end; i++) {
+            if (!is_larger(all[i], pivot))
+                continue;
+            all[larger++] = all[i];
+            all[i] = all[larger];
+        }
+        all[larger] = pivot;
+        if (larger < count)
+            first = larger + 1;
+        else
+            end = larger;
     }
 }
 
@@ -134,6 +138,16 @@ static void choose_rows(const struct reef_story *story, GHashTable *waits, uint3
     }
 }
 
+static void see_waits(void *context, uint32_t process, GHashTable *waits)
+{
+    const struct worker *worker = context;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, waits);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        reef_add_part(worker->all, sum->key, reef_part_of(sum));
+    choose_rows(worker->story, waits, reef_process_at(worker->story->trace, process)->rank, worker->rows);
+}
+
 static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
 {
     (void)reading;
@@ -141,16 +155,8 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     struct worker *worker = data;
     uint32_t first = pass->own.first + batch * pass->batch;
     uint32_t count = MIN(pass->batch, pass->own.end - first);
-    reef_blame(pass->story, worker->cache, pass->namesakes, first, count, worker->waits);
-    for (uint32_t i = 0; i < count; i++) {
-        GHashTableIter each;
-        g_hash_table_iter_init(&each, worker->waits[i]);
-        for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-            reef_add_part(worker->all, sum->key, reef_part_of(sum));
-        choose_rows(pass->story, worker->waits[i], reef_process_at(pass->story->trace, first + i)->rank,
-                    worker->rows);
-        g_hash_table_remove_all(worker->waits[i]);
-    }
+    reef_blame(pass->story, worker->cache, pass->namesakes, first, count,
+               &(struct reef_waits_visitor){worker, see_waits});
     if (g_hash_table_size(worker->all) > MOST_SUMS_A_THREAD)
         hand_in_sums(pass, worker->all);
     reef_progress_add(REEF_PROGRESS_ITEMS, count);
