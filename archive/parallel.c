@@ -1,42 +1,88 @@
 #include "archive/parallel.h"
 
 #include <malloc.h>
-#include <stdatomic.h>
+
+// With a spare worker, a thread goes on while its result waits for its turn to be gathered.
+enum { WORKERS_A_THREAD = 2 };
+
+struct seat {
+    void *worker;
+    bool is_started;
+};
 
 struct team {
     const struct reef_trace *trace;
     const struct reef_parallel_job *job;
     uint32_t end;
-    atomic_uint next_to_work;
+    uint32_t next_to_work;
     uint32_t next_to_gather;
+    bool is_gathering;
+    uint32_t seat_count;
+    GPtrArray *free_seats; // the one that was used last is at the end
+    struct seat **done;    // by task, modulo `seat_count`
     GMutex mutex;
-    GCond turn;
+    GCond seat_freed;
 };
 
-static void gather_in_turn(struct team *team, void *worker, uint32_t process)
+// These two hold the mutex, but not throughout. False when all tasks are taken.
+static bool take_task(struct team *team, struct seat **seat, uint32_t *task)
 {
-    g_mutex_lock(&team->mutex);
-    while (team->next_to_gather != process)
-        g_cond_wait(&team->turn, &team->mutex);
-    team->job->gather(team->job->context, worker, process);
-    team->next_to_gather++;
-    g_cond_broadcast(&team->turn);
-    g_mutex_unlock(&team->mutex);
+    while (team->next_to_work < team->end && team->free_seats->len == 0)
+        g_cond_wait(&team->seat_freed, &team->mutex);
+    if (team->next_to_work == team->end) {
+        g_cond_broadcast(&team->seat_freed);
+        return false;
+    }
+    *seat = g_ptr_array_steal_index(team->free_seats, team->free_seats->len - 1);
+    *task = team->next_to_work++;
+    return true;
 }
 
-static void *run_worker(void *data)
+static void gather_what_is_due(struct team *team)
+{
+    if (team->is_gathering)
+        return;
+    team->is_gathering = true;
+    for (struct seat *seat; (seat = g_steal_pointer(&team->done[team->next_to_gather % team->seat_count]));) {
+        uint32_t task = team->next_to_gather++;
+        g_mutex_unlock(&team->mutex);
+        team->job->gather(team->job->context, seat->worker, task);
+        g_mutex_lock(&team->mutex);
+        g_ptr_array_add(team->free_seats, seat);
+        g_cond_signal(&team->seat_freed);
+    }
+    team->is_gathering = false;
+}
+
+static void *run_thread(void *data)
 {
     struct team *team = data;
     const struct reef_parallel_job *job = team->job;
     struct reef_reading *reading = team->trace ? reef_reading_new(team->trace) : NULL;
-    void *worker = job->start_worker ? job->start_worker(job->context) : NULL;
-    for (uint32_t process; (process = team->next_to_work++) < team->end;) {
-        job->work(job->context, worker, reading, process);
-        if (job->gather)
-            gather_in_turn(team, worker, process);
+    struct seat *seat;
+    g_mutex_lock(&team->mutex);
+    for (uint32_t task; take_task(team, &seat, &task);) {
+        g_mutex_unlock(&team->mutex);
+        if (!seat->is_started && job->start_worker)
+            seat->worker = job->start_worker(job->context);
+        seat->is_started = true;
+        job->work(job->context, seat->worker, reading, task);
+        g_mutex_lock(&team->mutex);
+        if (job->gather) {
+            team->done[task % team->seat_count] = seat;
+            gather_what_is_due(team);
+        } else {
+            g_ptr_array_add(team->free_seats, seat);
+        }
     }
-    if (job->end_worker)
-        job->end_worker(job->context, worker);
+    while (team->free_seats->len > 0) {
+        seat = g_ptr_array_steal_index(team->free_seats, team->free_seats->len - 1);
+        g_mutex_unlock(&team->mutex);
+        if (seat->is_started && job->end_worker)
+            job->end_worker(job->context, seat->worker);
+        g_mutex_lock(&team->mutex);
+    }
+    g_mutex_unlock(&team->mutex);
     g_clear_pointer(&reading, reef_reading_free);
     return NULL;
 }
@@ -57,15 +103,24 @@ void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data)
 static void run_team(const struct reef_trace *trace, unsigned threads, struct reef_share tasks,
                      const struct reef_parallel_job *job)
 {
+    uint32_t seat_count = WORKERS_A_THREAD * MAX(threads, 1);
+    g_autofree struct seat *seats = g_new0(struct seat, seat_count);
+    g_autofree struct seat **done = g_new0(struct seat *, seat_count);
+    g_autoptr(GPtrArray) free_seats = g_ptr_array_new();
+    for (uint32_t i = 0; i < seat_count; i++)
+        g_ptr_array_add(free_seats, &seats[i]);
     struct team team = {.trace = trace,
                         .job = job,
                         .end = tasks.end,
                         .next_to_work = tasks.first,
-                        .next_to_gather = tasks.first};
+                        .next_to_gather = tasks.first,
+                        .seat_count = seat_count,
+                        .free_seats = free_seats,
+                        .done = done};
     g_mutex_init(&team.mutex);
-    g_cond_init(&team.turn);
-    reef_run_on_threads(MIN(threads, tasks.end - tasks.first), run_worker, &team);
-    g_cond_clear(&team.turn);
+    g_cond_init(&team.seat_freed);
+    reef_run_on_threads(MIN(threads, tasks.end - tasks.first), run_thread, &team);
+    g_cond_clear(&team.seat_freed);
     g_mutex_clear(&team.mutex);
 }
 

@@ -6,7 +6,8 @@
 
 struct reef_parallel_job {
     void *context;
-    // Each thread has a worker of its own. These two may be NULL.
+    // A worker has one process at a time, until that is gathered, and may change threads. These two may be
+    // NULL.
     void *(*start_worker)(void *context);
     void (*end_worker)(void *context, void *worker);
     void (*work)(void *context, void *worker, struct reef_reading *reading, uint32_t process);
