@@ -1,7 +1,7 @@
 // Newton's method with a dual estimate of each term's force, while the weight of the logarithms shrinks to 1.
-// Conjugate gradients solve the linear systems, so time and memory follow the terms, not the square of the
-// unknowns.
 #include "analyzer/clocks/balance.h"
+
+#include "analyzer/clocks/springs.h"
 
 #include <glib.h>
 #include <math.h>
@@ -26,12 +26,13 @@ struct state {
     double value;
     double change; // by the move in hand
     double force;  // with which the term pushes its value up: from -cost_above to cost_below
-    double stiffness;
 };
 
 struct problem {
     const struct reef_term *terms;
     struct state *states;
+    double *stiffness; // by term
+    struct reef_springs *springs;
     size_t term_count;
     size_t count;
     size_t work; // for one linear system, in terms visited
@@ -45,54 +46,6 @@ static void spread(const struct reef_term *term, double amount, double *sums)
         sums[term->unknowns[i]] += term->factors[i] * amount;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-// Finds the move that balances `forces`, and uses those up.
-static double *find_move(const struct problem *problem, double *forces, double tolerance, size_t most_steps)
-{
-    size_t count = problem->count;
-    double *move = g_new0(double, count);
-    g_autofree double *direction = g_new0(double, count);
-    g_autofree double *work = g_new(double, count);
-    g_autofree double *diagonal = g_new0(double, count);
-    for (size_t t = 0; t < problem->term_count; t++)
-        for (int i = 0; i < REEF_TERM_UNKNOWNS; i++)
-            diagonal[problem->terms[t].unknowns[i]] +=
-                problem->states[t].stiffness * pow(problem->terms[t].factors[i], 2);
-    double first_size = 0;
-    double last_size = 1;
-    for (size_t step = 0; step < most_steps; step++) {
-        for (size_t i = 0; i < count; i++)
-            work[i] = diagonal[i] > 0 ? forces[i] / diagonal[i] : 0;
-        double size = dot(forces, work, count);
-        first_size = step == 0 ? size : first_size;
-        if (size <= tolerance * tolerance * first_size)
-            break;
-        for (size_t i = 0; i < count; i++) {
-            direction[i] = work[i] + size / last_size * direction[i];
-            work[i] = 0;
-        }
-        for (size_t t = 0; t < problem->term_count; t++)
-            spread(&problem->terms[t],
-                   problem->states[t].stiffness * reef_term_product(&problem->terms[t], direction), work);
-        double curvature = dot(direction, work, count);
-        if (!(curvature > 0))
-            break;
-        for (size_t i = 0; i < count; i++) {
-            move[i] += size / curvature * direction[i];
-            forces[i] -= size / curvature * work[i];
-        }
-        last_size = size;
-    }
-    return move;
-}
-
 // Minimises the squares of the terms. This alone has to reach from one end of a long chain of unknowns to the
 // other; what it leaves is local.
 static void settle_roughly(const struct problem *problem)
@@ -101,11 +54,11 @@ static void settle_roughly(const struct problem *problem)
     for (size_t t = 0; t < problem->term_count; t++) {
         const struct reef_term *term = &problem->terms[t];
         double scale = fmax(1 / term->cost_below, ROUGH_SCALE);
-        problem->states[t].stiffness = 1 / (scale * scale);
-        spread(term, -problem->states[t].stiffness * term->constant, forces);
+        problem->stiffness[t] = 1 / (scale * scale);
+        spread(term, -problem->stiffness[t] * term->constant, forces);
     }
-    g_autofree double *move =
-        find_move(problem, forces, ROUGH_TOLERANCE, 2 * problem->count + USUAL_GRADIENT_STEPS);
+    g_autofree double *move = reef_springs_move(problem->springs, problem->stiffness, forces, ROUGH_TOLERANCE,
+                                                2 * problem->count + USUAL_GRADIENT_STEPS);
     memcpy(problem->unknowns, move, problem->count * sizeof *move);
 }
 
@@ -136,12 +89,12 @@ static double *plan_move(const struct problem *problem)
         double a;
         double b;
         split(term, state->value, problem->barrier, &a, &b);
-        state->stiffness =
+        problem->stiffness[t] =
             1 / (a / (term->cost_above + state->force) + b / (term->cost_below - state->force));
         spread(term, problem->barrier / a - term->cost_above, forces);
     }
-    return find_move(problem, forces, TOLERANCE,
-                     MAX(USUAL_GRADIENT_STEPS, problem->work / problem->term_count));
+    return reef_springs_move(problem->springs, problem->stiffness, forces, TOLERANCE,
+                             MAX(USUAL_GRADIENT_STEPS, problem->work / problem->term_count));
 }
 
 // How fast the cost falls at that share of the move.
@@ -170,16 +123,14 @@ static bool take_step(struct problem *problem)
     for (size_t t = 0; t < problem->term_count; t++) {
         const struct reef_term *term = &problem->terms[t];
         struct state *state = &problem->states[t];
-        double force = true_force(term, state->value, problem->barrier) - state->stiffness * state->change;
+        double force =
+            true_force(term, state->value, problem->barrier) - problem->stiffness[t] * state->change;
         state->force = CLAMP(force, state->force - TO_BOUNDARY * (term->cost_above + state->force),
                              state->force + TO_BOUNDARY * (term->cost_below - state->force));
         state->value += share * state->change;
     }
-    double longest = 0;
-    for (size_t i = 0; i < problem->count; i++) {
+    for (size_t i = 0; i < problem->count; i++)
         problem->unknowns[i] += share * move[i];
-        longest = fmax(longest, fabs(move[i]));
-    }
     bool is_near = first_gain < problem->barrier * (double)problem->term_count;
     bool was_final = problem->barrier == 1;
     if (is_near)
@@ -190,8 +141,11 @@ static bool take_step(struct problem *problem)
 double *reef_balance(const struct reef_term *terms, size_t term_count, size_t unknown_count, bool is_far)
 {
     g_autofree struct state *states = g_new(struct state, term_count);
+    g_autofree double *stiffness = g_new(double, term_count);
     struct problem problem = {terms,
                               states,
+                              stiffness,
+                              reef_springs_new(terms, term_count, unknown_count),
                               term_count,
                               unknown_count,
                               is_far ? FAR_GRADIENT_WORK : GRADIENT_WORK,
@@ -207,5 +161,6 @@ double *reef_balance(const struct reef_term *terms, size_t term_count, size_t un
         states[t].force = true_force(&terms[t], states[t].value, problem.barrier);
     for (int step = 0; step < MOST_NEWTON_STEPS && !take_step(&problem); step++)
         continue;
+    reef_springs_free(problem.springs);
     return problem.unknowns;
 }

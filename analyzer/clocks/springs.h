@@ -1,0 +1,16 @@
+// Takes terms as springs, and finds the move that balances given forces. Conjugate gradients do that in a
+// time and memory that follow the terms, not the square of the unknowns.
+#ifndef REEF_CLOCKS_SPRINGS_H
+#define REEF_CLOCKS_SPRINGS_H
+
+#include "analyzer/clocks/balance.h"
+
+// The terms must outlive it.
+struct reef_springs *reef_springs_new(const struct reef_term *terms, size_t term_count, size_t unknown_count);
+void reef_springs_free(struct reef_springs *springs);
+
+// `stiffness` is by term. `forces` are by unknown, and are used up. Free the move with g_free.
+double *reef_springs_move(struct reef_springs *springs, const double *stiffness, double *forces,
+                          double tolerance, size_t most_steps);
+
+#endif
