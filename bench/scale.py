@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, size_of
+from collector import MELT
+from contenders import ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, reeftrace, size_of, take_turns
 from figures import MIB, verdict
 
 EVENTS_PER_STEP = 57
@@ -92,7 +94,7 @@ def race(trace: Path, rounds: int) -> bool:
     plain = exported(trace)
     events = count_events(trace)
     best = best_of(rounds, {
-        "otf2-print --silent": lambda: measure("otf2-print", "--silent", plain, descriptors=1024),
+        "otf2-print --silent": lambda: measure("otf2-print", "--silent", plain, descriptors=2048),
         "analyze": lambda: analyze(trace, "-j", "1"),
         "summary tables": lambda: analyze(trace, "-j", "1", "--table", SUMMARY_TABLES),
         "analyze, plain": lambda: analyze(plain, "-j", "1"),
@@ -109,10 +111,21 @@ def speed(settings: Settings) -> bool:
     if not shutil.which("otf2-print"):
         raise Unavailable("it needs the package otf2-tools")
     met = True
-    for options in ("--per-node=64",), ("--per-node=64", "--gpu"), WRONG_CLOCKS:
-        with generated(settings, 64, 10_000_000, *options) as trace:
+    for ranks, events, options in [(64, 10_000_000, ["--per-node=64"]), (64, 10_000_000, ["--per-node=64", "--gpu"]),
+                                   (64, 10_000_000, [*WRONG_CLOCKS]), (512, 20_000_000, ["--gpu", *WRONG_CLOCKS])]:
+        with generated(settings, ranks, events, *options) as trace:
             met &= race(trace, settings.rounds)
     return met
+
+
+def lammps(settings: Settings) -> bool:
+    """The same on a real trace: LAMMPS's melt example on 2 ranks, with few atoms and many steps"""
+    if not all(map(shutil.which, ["otf2-print", "lmp"])) or not MELT.exists():
+        raise Unavailable("it needs the packages otf2-tools, lammps and lammps-examples")
+    script = re.sub(r"(?m)^run.*", f"run {120_000 // settings.shrink}", MELT.read_text().replace("0 10", "0 3"))
+    runs = take_turns(reeftrace(), ["lmp", "-log", "none", "-in", "in"], 1, mpirun(2),
+                      lambda folder: (folder / "in").write_text(script))
+    return all([race(run.folder / "trace", settings.rounds) for run in runs])
 
 
 def up_to_cores() -> list[int]:
@@ -132,7 +145,7 @@ def threads(settings: Settings) -> bool:
     counts = up_to_cores()
     cores = counts[-1]
     met = True
-    with generated(settings, 256, 30_000_000) as trace:
+    with generated(settings, 256, 120_000_000) as trace:
         for what, options in ("analyze", ()), ("summary tables", ("--table", SUMMARY_TABLES)):
             best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
                     for count in counts}
@@ -212,7 +225,7 @@ def billion(settings: Settings) -> bool:
 
 
 BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
-    "speed": speed, "threads": threads, "mpi": over_mpi, "memory": memory, "16384": ranks_16384,
+    "speed": speed, "lammps": lammps, "threads": threads, "mpi": over_mpi, "memory": memory, "16384": ranks_16384,
     "100000": ranks_100000, "billion": billion}
 
 
