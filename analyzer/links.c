@@ -55,7 +55,7 @@ static void hand_over(struct reef_links *links, struct waiting *waiting, const s
     links->handler(links->context, cause, &waiting->effect);
 }
 
-static void keep_overdue(struct reef_links *links, const struct call *call)
+REEF_APART void keep_overdue(struct reef_links *links, const struct call *call)
 {
     if (g_hash_table_size(links->overdue[0]) == MOST_OVERDUE) {
         g_hash_table_unref(links->overdue[1]);
@@ -65,24 +65,33 @@ static void keep_overdue(struct reef_links *links, const struct call *call)
     *(struct call *)reef_keyed_ensure(links->overdue[0], call->key, sizeof *call) = *call;
 }
 
-void reef_links_add_cause(struct reef_links *links, uint32_t correlation, bool lasts,
-                          const struct reef_cause *cause)
+REEF_APART void hand_over_waiting(struct reef_links *links, struct call *call)
+{
+    uint32_t correlation = call->key.part[0];
+    uint64_t count = MIN(links->waiting_count, MOST_WAITING);
+    for (uint64_t age = 1; age <= count && links->waiting_by_slot[correlation % SLOTS] > 0; age++) {
+        struct waiting *waiting = &links->waiting[(links->waiting_count - age) % MOST_WAITING];
+        if (waiting->correlation == correlation) {
+            hand_over(links, waiting, &call->cause);
+            call->is_needed = call->lasts;
+        }
+    }
+}
+
+REEF_INLINE_ACROSS void reef_links_add_cause(struct reef_links *links, uint32_t correlation, bool lasts,
+                                             const struct reef_cause *cause)
 {
     struct call *call = &links->calls[correlation % SLOTS];
     if (correlation == 0)
         return;
     if (call->is_needed)
         keep_overdue(links, call);
-    *call = (struct call){REEF_KEY(correlation), true, lasts, *cause};
-    links->is_used = true;
-    uint64_t count = MIN(links->waiting_count, MOST_WAITING);
-    for (uint64_t age = 1; age <= count && links->waiting_by_slot[correlation % SLOTS] > 0; age++) {
-        struct waiting *waiting = &links->waiting[(links->waiting_count - age) % MOST_WAITING];
-        if (waiting->correlation == correlation) {
-            hand_over(links, waiting, cause);
-            call->is_needed = lasts;
-        }
-    }
+    call->key.part[0] = correlation;
+    call->is_needed = links->is_used = true;
+    call->lasts = lasts;
+    call->cause = *cause;
+    if (links->waiting_by_slot[correlation % SLOTS] > 0)
+        hand_over_waiting(links, call);
 }
 
 static struct call *find_call(struct reef_links *links, uint32_t correlation)

@@ -51,6 +51,17 @@ static bool classify(const struct reef_location_reader *reader, const struct ree
     }
 }
 
+// In pieces of fixed size, which are far quicker than one of any size.
+static void copy_event(struct reef_event *copy, const struct reef_event *event)
+{
+    memcpy(copy, event, offsetof(struct reef_event, attributes));
+    for (unsigned i = 0; i < event->attribute_count; i++) {
+        copy->attributes[i].id = event->attributes[i].id;
+        copy->attributes[i].type = event->attributes[i].type;
+        copy->attributes[i].value = event->attributes[i].value;
+    }
+}
+
 const struct reef_span *reef_spans_see(struct reef_spans *spans, const struct reef_location_reader *reader,
                                        const struct reef_event *event)
 {
@@ -70,8 +81,7 @@ const struct reef_span *reef_spans_see(struct reef_spans *spans, const struct re
     span->kind = kind;
     span->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
     span->last = NULL;
-    memcpy(&span->first, event,
-           offsetof(struct reef_event, attributes) + event->attribute_count * sizeof *event->attributes);
+    copy_event(&span->first, event);
     return NULL;
 }
 

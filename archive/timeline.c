@@ -5,10 +5,9 @@ static bool is_earlier(const struct reef_timeline_entry *a, const struct reef_ti
     return a->time != b->time ? a->time < b->time : a->location < b->location;
 }
 
-static void sift_down(struct reef_timeline *timeline, size_t at)
+REEF_INLINE void sift_down(struct reef_timeline *timeline, size_t at, struct reef_timeline_entry moving)
 {
     struct reef_timeline_entry *heap = timeline->heap;
-    struct reef_timeline_entry moving = heap[at];
     for (size_t child; (child = 2 * at + 1) < timeline->count; at = child) {
         child += child + 1 < timeline->count && is_earlier(&heap[child + 1], &heap[child]);
         if (!is_earlier(&heap[child], &moving))
@@ -32,7 +31,7 @@ static struct reef_timeline *start(struct reef_reading *reading, const uint32_t 
             .time = reef_location_at(reading->trace, location)->begin_ns, .location = location};
     }
     for (uint32_t i = count / 2; i-- > 0;)
-        sift_down(timeline, i);
+        sift_down(timeline, i, timeline->heap[i]);
     return timeline;
 }
 
@@ -56,26 +55,20 @@ void reef_timeline_free(struct reef_timeline *timeline)
     g_free(timeline);
 }
 
-static void reorder(struct reef_timeline *timeline)
+REEF_INLINE void place_first(struct reef_timeline *timeline, struct reef_event *event)
 {
-    sift_down(timeline, 0);
+    const struct reef_timeline_entry *first = timeline->heap;
+    if (event) {
+        sift_down(timeline, 0,
+                  (struct reef_timeline_entry){event->time, first->location, first->reader, event});
+    } else {
+        reef_location_reader_free(first->reader);
+        sift_down(timeline, 0, timeline->heap[--timeline->count]);
+    }
     uint64_t rival = UINT64_MAX;
     for (uint32_t child = 1; child <= 2 && child < timeline->count; child++)
         rival = MIN(rival, timeline->heap[child].time);
     timeline->horizon_ns = rival;
-}
-
-static void place_first(struct reef_timeline *timeline, struct reef_event *event)
-{
-    struct reef_timeline_entry *first = timeline->heap;
-    first->event = event;
-    if (event) {
-        first->time = event->time;
-    } else {
-        reef_location_reader_free(first->reader);
-        *first = timeline->heap[--timeline->count];
-    }
-    reorder(timeline);
 }
 
 struct reef_event *reef_timeline_turn(struct reef_timeline *timeline, struct reef_event *next)

@@ -282,6 +282,17 @@ static void take_turn(struct reef_holdups *holdups, uint32_t location, uint64_t 
         reef_note_pause(holdups, location, (struct reef_stretch){own.last.time_ns, now_ns}, &other.last);
 }
 
+REEF_INLINE void note_launch(struct reef_launch *launch, const struct reef_location_reader *reader,
+                             const struct reef_event *enter, enum reef_launching launching)
+{
+    *launch = (struct reef_launch){(uint32_t)reef_event_attribute(enter, REEF_ATTRIBUTE_CORRELATION, 0),
+                                   reader->id,
+                                   (uint32_t)enter->field[REEF_REGION_FIELD],
+                                   enter->site,
+                                   enter->time,
+                                   .lasts = launching == REEF_LAUNCHES_GRAPH};
+}
+
 static void see_launch(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                        const struct reef_event *event, enum reef_launching launching)
 {
@@ -292,11 +303,9 @@ static void see_launch(struct reef_holdups *holdups, const struct reef_location_
         if (is_kernel && gpus->turn.last.location != reader->id)
             take_turn(holdups, reader->id, event->time);
         thread->correlation = (uint32_t)reef_event_attribute(event, REEF_ATTRIBUTE_CORRELATION, 0);
-        gpus->latest =
-            (struct reef_launch){thread->correlation, reader->id,  (uint32_t)event->field[REEF_REGION_FIELD],
-                                 event->site,         event->time, .lasts = launching == REEF_LAUNCHES_GRAPH};
+        note_launch(&gpus->latest, reader, event, launching);
         if (thread->correlation)
-            reef_launches_add(&gpus->launches, &gpus->latest);
+            note_launch(reef_launches_add(&gpus->launches, thread->correlation), reader, event, launching);
         return;
     }
     uint64_t signal = reef_send_signal(holdups, reader->id, event->time, REEF_NO_SIGNAL);

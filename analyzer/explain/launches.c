@@ -24,7 +24,6 @@ static void make_room(struct reef_launches *launches)
     }
 }
 
-// Returns the place for it.
 REEF_APART struct reef_launch *insert(struct reef_launches *launches, uint32_t correlation)
 {
     enum { FARTHEST_BACK = 64 };
@@ -40,13 +39,12 @@ REEF_APART struct reef_launch *insert(struct reef_launches *launches, uint32_t c
     return &all[at];
 }
 
-REEF_INLINE_ACROSS void reef_launches_add(struct reef_launches *launches, const struct reef_launch *launch)
+REEF_INLINE_ACROSS struct reef_launch *reef_launches_add(struct reef_launches *launches, uint32_t correlation)
 {
     uint32_t count = launches->count;
-    bool is_next = count > 0 && count < launches->room &&
-                   launches->by_correlation[count - 1].correlation <= launch->correlation;
-    *(is_next ? &launches->by_correlation[launches->count++] : insert(launches, launch->correlation)) =
-        *launch;
+    bool is_next =
+        count > 0 && count < launches->room && launches->by_correlation[count - 1].correlation <= correlation;
+    return is_next ? &launches->by_correlation[launches->count++] : insert(launches, correlation);
 }
 
 struct reef_launch *reef_launches_find(const struct reef_launches *launches, uint32_t correlation)
@@ -54,8 +52,11 @@ struct reef_launch *reef_launches_find(const struct reef_launches *launches, uin
     if (launches->count == 0 || correlation == 0)
         return NULL;
     struct reef_launch *first = launches->by_correlation;
-    if (first[launches->count - 1].correlation == correlation)
-        return &first[launches->count - 1];
+    // The GPU mostly keeps up with its host.
+    enum { LATEST = 3 };
+    for (uint32_t age = 1; age <= MIN(LATEST, launches->count); age++)
+        if (first[launches->count - age].correlation == correlation)
+            return &first[launches->count - age];
     for (uint32_t count = launches->count; count > 1; count -= count / 2)
         first += first[count / 2].correlation <= correlation ? count / 2 : 0;
     return first->correlation == correlation ? first : NULL;

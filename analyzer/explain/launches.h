@@ -25,7 +25,8 @@ struct reef_launches {
     uint32_t room;
 };
 
-void reef_launches_add(struct reef_launches *launches, const struct reef_launch *launch);
+// Returns the place for a launch with that id, which the caller fills.
+struct reef_launch *reef_launches_add(struct reef_launches *launches, uint32_t correlation);
 
 // NULL if it is not known. Valid until the next one is added.
 struct reef_launch *reef_launches_find(const struct reef_launches *launches, uint32_t correlation);

@@ -164,13 +164,13 @@ static void note_changes(struct reef_trail *trail, uint32_t changes, bool enters
 REEF_APART void note_launch(struct reef_trail_writer *writer, const struct reef_trail *trail,
                             const struct reef_event *enter, enum reef_launching launching)
 {
-    reef_launches_add(&writer->launches,
-                      &(struct reef_launch){
-                          .correlation = (uint32_t)reef_event_attribute(enter, REEF_ATTRIBUTE_CORRELATION, 0),
-                          .site = enter->site,
-                          .left_ns = UINT64_MAX,
-                          .changes = trail->changes & ~writer->changes[enter->field[REEF_REGION_FIELD]],
-                          .lasts = launching == REEF_LAUNCHES_GRAPH});
+    uint32_t correlation = (uint32_t)reef_event_attribute(enter, REEF_ATTRIBUTE_CORRELATION, 0);
+    *reef_launches_add(&writer->launches, correlation) =
+        (struct reef_launch){.correlation = correlation,
+                             .site = enter->site,
+                             .left_ns = UINT64_MAX,
+                             .changes = trail->changes & ~writer->changes[enter->field[REEF_REGION_FIELD]],
+                             .lasts = launching == REEF_LAUNCHES_GRAPH};
 }
 
 REEF_APART void begin_thread(struct reef_trail_writer *writer, struct reef_trail *trail,

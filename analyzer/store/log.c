@@ -140,11 +140,13 @@ struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct 
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns)
 {
-    const struct reef_log_slot *slot = reef_log_fetch(cache, log, time_ns);
+    struct reef_log_slot *slot = log->whereabouts == REEF_LOG_IS_AWAY
+                                     ? reef_log_fetch(cache, log, time_ns)
+                                     : reef_log_slot_at(cache, log, log->width, time_ns);
     if (!slot)
         return (struct reef_log_cursor){cache, log, log->block_count, 0};
     return (struct reef_log_cursor){cache, log, slot->block,
-                                    (uint32_t)(reef_log_search(slot, time_ns) - slot->rows)};
+                                    (uint32_t)(reef_log_search_nearby(slot, time_ns) - slot->rows)};
 }
 
 REEF_INLINE const uint64_t *record_at(const struct reef_log_cursor *cursor, const struct reef_log_slot *slot)

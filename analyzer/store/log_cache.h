@@ -86,6 +86,16 @@ REEF_INLINE bool reef_log_slot_has(const struct reef_log_slot *slot, const struc
     return slot->layout.after_ns < time_ns && time_ns <= slot->last_ns && slot->log == log;
 }
 
+// As reef_log_fetch, but quicker where the cache has that block.
+REEF_INLINE struct reef_log_slot *reef_log_slot_at(struct reef_log_cache *cache, const struct reef_log *log,
+                                                   unsigned width, uint64_t time_ns)
+{
+    struct reef_log_slot *slot = reef_log_slots(cache, log, width);
+    return reef_log_slot_has(slot, log, time_ns) || G_LIKELY(reef_log_slot_has(++slot, log, time_ns))
+               ? slot
+               : reef_log_fetch(cache, log, time_ns);
+}
+
 // Where to read backwards from. It lasts until the cache's next use.
 struct reef_log_spot {
     const struct reef_log_layout *layout;
@@ -97,9 +107,8 @@ struct reef_log_spot {
 REEF_INLINE struct reef_log_spot reef_log_spot_at(struct reef_log_cache *cache, const struct reef_log *log,
                                                   unsigned width, uint64_t time_ns)
 {
-    struct reef_log_slot *slot = reef_log_slots(cache, log, width);
-    if (!reef_log_slot_has(slot, log, time_ns) && G_UNLIKELY(!reef_log_slot_has(++slot, log, time_ns)) &&
-        !(slot = reef_log_fetch(cache, log, time_ns)))
+    struct reef_log_slot *slot = reef_log_slot_at(cache, log, width, time_ns);
+    if (!slot)
         return (struct reef_log_spot){.before_ns = reef_log_time_before(log, log->block_count)};
     return (struct reef_log_spot){&slot->layout, reef_log_search_nearby(slot, time_ns), slot->rows,
                                   slot->layout.after_ns};
