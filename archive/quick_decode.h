@@ -9,6 +9,10 @@
 
 // So many bytes must be readable after the start of a record, or of its attributes.
 enum { REEF_QUICK_REACH = 384 };
+_Static_assert(REEF_QUICK_REACH >= 2 + REEF_LONG_LENGTH + 2 + (REEF_MAX_FIELDS + 1) * REEF_PACKED_MAX,
+               "a record after the longest list");
+_Static_assert(REEF_QUICK_REACH >= 4 + (REEF_MAX_ATTRIBUTES + 1) * (5 + 1 + REEF_PACKED_MAX),
+               "a list that overruns");
 
 // `width` is 4 or 8.
 REEF_INLINE const uint8_t *reef_quick_number(const uint8_t *at, unsigned width, uint64_t *value, bool *is_odd)

@@ -50,7 +50,8 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
     while (waiter->next_ns <= until_ns) {
         struct reef_log_cursor before = waiter->holdups;
         const uint64_t *record = reef_log_next(&waiter->holdups);
-        if ((waiter->next_ns = record ? record[REEF_HOLDUP_END] : UINT64_MAX) > until_ns) {
+        waiter->next_ns = record ? record[REEF_HOLDUP_END] : UINT64_MAX;
+        if (!record || waiter->next_ns > until_ns) {
             waiter->holdups = before;
             break;
         }
