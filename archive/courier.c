@@ -15,13 +15,13 @@ void __lsan_enable(void) __attribute__((weak));        // NOLINT(bugprone-reserv
 void __lsan_do_leak_check(void) __attribute__((weak)); // NOLINT(bugprone-reserved-identifier)
 
 #ifdef __SANITIZE_ADDRESS__
-__attribute__((weak)) const char *__lsan_default_suppressions(void)
+__attribute__((weak, visibility("default"))) const char *__lsan_default_suppressions(void)
 {
     return "leak:libpmix.so\n";
 }
 
 // The leak check of GCC 12 can crash on the thread-local storage of a library that is loaded late.
-__attribute__((weak)) const char *__asan_default_options(void)
+__attribute__((weak, visibility("default"))) const char *__asan_default_options(void)
 {
     return "intercept_tls_get_addr=0:print_suppressions=0";
 }
