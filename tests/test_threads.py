@@ -1,6 +1,8 @@
-"""Joins: a region for the wait, paired with the end of the right thread."""
+"""Joins: a region for the wait, paired with the end of the right thread, also of one that is cancelled."""
 
 import re
+
+import pytest
 
 from harness import built
 from sources.programs import MS, calls, kill_once_ready, play, printed, regions
@@ -33,3 +35,16 @@ def test_join_that_never_returns_is_in_the_trace(folder):
     trace = kill_once_ready(folder, built("tests/sources/threads"), "hang")
     assert calls(trace, "pthread") == {"pthread_join": 1}
     assert threads_in(printed(trace), "THREAD_WAIT") == []
+
+
+LOCKED, UNLOCKING = 1, 2
+
+
+@pytest.mark.parametrize("moment", [("in_sample", LOCKED), ("in_sample", UNLOCKING), ("in_write", LOCKED),
+                                    ("in_write", UNLOCKING), ("before_sample",)], ids=str)
+def test_thread_that_is_cancelled_within_the_collector_ends_as_cancelled(folder, moment):
+    trace = play(folder, "cancelled", *moment)
+    assert trace.job.stdout == "cancelled\n"
+    events = printed(trace)
+    assert len(threads_in(events, "THREAD_WAIT")) == 1
+    assert threads_in(events, "THREAD_WAIT")[0][1] == threads_in(events, "THREAD_END")[0][1]

@@ -3,7 +3,7 @@ tracer_sources = files(
   'core/background.c', 'core/buffers.c', 'core/claim.c', 'core/counters.c', 'core/guest.c', 'core/identity.c',
   'core/lookup.c', 'core/loss.c', 'core/map.c', 'core/output.c', 'core/polls.c', 'core/process.c', 'core/ranges.c',
   'core/reentry.c', 'core/regions.c', 'core/status.c', 'core/store.c', 'core/thread.c', 'core/ticks.c',
-  'core/facts.c', 'core/mirror.c', 'core/setup.c', 'core/variables.c', 'core/window.c',
+  'core/cancellation.c', 'core/facts.c', 'core/mirror.c', 'core/setup.c', 'core/variables.c', 'core/window.c',
   'cpu/call_sites.c', 'cpu/eh_frame.c', 'cpu/frame_rule.c', 'cpu/joins.c', 'cpu/loaded.c', 'cpu/modules.c',
   'cpu/peek.c', 'cpu/perf_counters.c', 'cpu/sample_log.c', 'cpu/sample_signal.c', 'cpu/sampler.c', 'cpu/signals.c',
   'cpu/standstills.c', 'cpu/threads.c', 'cpu/unwind.c', 'cpu/upkeep.c', 'cpu/usage.c',

@@ -9,6 +9,6 @@ if mpi_dep.found()
 endif
 
 executable('unwinder', 'unwinder.c',
-  objects: tracer.extract_objects('core/guest.c', 'core/ticks.c', 'cpu/eh_frame.c', 'cpu/frame_rule.c',
-    'cpu/loaded.c', 'cpu/modules.c', 'cpu/peek.c', 'cpu/unwind.c'),
+  objects: tracer.extract_objects('core/cancellation.c', 'core/guest.c', 'core/ticks.c', 'cpu/eh_frame.c',
+    'cpu/frame_rule.c', 'cpu/loaded.c', 'cpu/modules.c', 'cpu/peek.c', 'cpu/unwind.c'),
   dependencies: [archive_writer_dep, dl_dep, m_dep, threads_dep, zstd_dep])

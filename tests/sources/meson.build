@@ -2,3 +2,5 @@
 foreach name : ['files', 'threads', 'usage']
   executable(name, name + '.c', include_directories: root, link_with: scenario, dependencies: threads_dep)
 endforeach
+executable('cancelled', 'cancelled.c', include_directories: root, link_with: scenario,
+  dependencies: [threads_dep, dl_dep], export_dynamic: true)

@@ -1,5 +1,7 @@
 #include "tracer/core/guest.h"
 
+#include "tracer/core/cancellation.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -15,17 +17,38 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static REEF_THREAD_LOCAL struct {
     unsigned depth;
     int saved_errno;
-    int cancel_state;
+    struct reef_cancellation cancellation;
     bool is_borrowed;
 } hold;
 
+// A signal handler sees a depth only between this and end_hold, and leaves the rest alone then.
+static void begin_hold(void)
+{
+    int saved_errno = errno;
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
+    hold.depth = 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    hold.saved_errno = saved_errno;
+    hold.cancellation = cancellation;
+}
+
+static void end_hold(void)
+{
+    struct reef_cancellation cancellation = hold.cancellation;
+    errno = hold.saved_errno;
+    hold.is_borrowed = false;
+    atomic_signal_fence(memory_order_seq_cst);
+    hold.depth = 0;
+    reef_allow_cancellation(cancellation);
+}
+
 void reef_lock(void)
 {
-    if (hold.depth++ > 0)
+    if (hold.depth > 0) {
+        hold.depth++;
         return;
-    atomic_signal_fence(memory_order_seq_cst);
-    hold.saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
+    }
+    begin_hold();
     pthread_mutex_lock(&mutex);
 }
 
@@ -33,14 +56,12 @@ bool reef_lock_if_free(void)
 {
     if (hold.depth > 0)
         return false;
-    hold.depth = 1;
+    begin_hold();
     if (pthread_mutex_trylock(&mutex) != 0) {
-        hold.depth = 0;
+        end_hold();
         return false;
     }
     hold.is_borrowed = true;
-    hold.saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &hold.cancel_state);
     return true;
 }
 
@@ -51,14 +72,12 @@ bool reef_lock_is_borrowed(void)
 
 void reef_unlock(void)
 {
-    if (hold.depth == 1) {
-        hold.is_borrowed = false;
-        pthread_mutex_unlock(&mutex);
-        pthread_setcancelstate(hold.cancel_state, NULL);
-        errno = hold.saved_errno;
+    if (hold.depth > 1) {
+        hold.depth--;
+        return;
     }
-    atomic_signal_fence(memory_order_seq_cst);
-    hold.depth--;
+    pthread_mutex_unlock(&mutex);
+    end_hold();
 }
 
 bool reef_lock_is_mine(void)
