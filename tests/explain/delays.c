@@ -84,10 +84,14 @@ static void late_receiver(void)
 static void no_progress(void)
 {
     MPI_Request request;
-    if (rank == 0)
+    // A receive that found its message waiting would take it at once.
+    if (rank == 0) {
         MPI_Irecv(buffer, LARGE, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
-    else
+        MPI_Send(NULL, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD);
+    } else {
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         nap(3);
+    }
     be_late_if(rank == 0);
     if (rank == 1)
         MPI_Isend(buffer, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
