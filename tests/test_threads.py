@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import built
+from harness import SANITIZED, built
 from sources.programs import MS, calls, kill_once_ready, play, printed, regions
 
 
@@ -43,6 +43,8 @@ LOCKED, UNLOCKING = 1, 2
 @pytest.mark.parametrize("moment", [("in_sample", LOCKED), ("in_sample", UNLOCKING), ("in_write", LOCKED),
                                     ("in_write", UNLOCKING), ("before_sample",)], ids=str)
 def test_thread_that_is_cancelled_within_the_collector_ends_as_cancelled(folder, moment):
+    if SANITIZED and moment[0] == "in_write":
+        pytest.skip("AddressSanitizer trips over its own marks on the frames that were unwound")
     trace = play(folder, "cancelled", *moment)
     assert trace.job.stdout == "cancelled\n"
     events = printed(trace)
