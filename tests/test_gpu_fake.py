@@ -115,6 +115,12 @@ def test_endless_kernel_is_named_and_other_work_is_kept(folder, name, call):
     result.export()
 
 
+def test_cuda_calls_do_not_become_cancellation_points(folder):
+    result = job(folder, "cancelled", ranks=1)
+    assert result.job.stdout == "finished, cancelled\n"
+    assert launches(result) == {"last": 1}
+
+
 def test_nccl_calls_bytes_communicators_and_kernels(folder):
     result = job(folder, "", program="fake-nccl-calls", ranks=4)
     assert_nccl(result, 4)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import SANITIZED, built
+from harness import SANITIZED, built, program_environment
 from sources.programs import MS, calls, kill_once_ready, play, printed, regions
 
 
@@ -50,3 +50,8 @@ def test_thread_that_is_cancelled_within_the_collector_ends_as_cancelled(folder,
     events = printed(trace)
     assert len(threads_in(events, "THREAD_WAIT")) == 1
     assert threads_in(events, "THREAD_WAIT")[0][1] == threads_in(events, "THREAD_END")[0][1]
+
+
+def test_fork_and_exit_do_not_become_cancellation_points(folder):
+    trace = play(folder, "cancelled", "pending", status=8, env=program_environment(REEFTRACE_QUIET=0))
+    assert "the trace is in" in trace.job.stderr

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -173,6 +174,31 @@ static void hang(bool polls, int signal)
     fake_gpu_synchronize();
 }
 
+// None of these calls is a cancellation point.
+static void *work_while_cancelled(void *has_finished)
+{
+    pthread_cancel(pthread_self());
+    nvtxRangePushA("step");
+    fake_gpu_launch("last", 0, 1);
+    fake_gpu_free(fake_gpu_allocate(FAKE_DEVICE, SIZE));
+    nvtxRangePop();
+    *(bool *)has_finished = true;
+    pthread_testcancel();
+    return NULL;
+}
+
+static void cancelled(void)
+{
+    pthread_t thread;
+    bool has_finished = false;
+    void *result = NULL;
+    pthread_create(&thread, NULL, work_while_cancelled, &has_finished);
+    pthread_join(thread, &result);
+    printf("%s, %s\n", has_finished ? "finished" : "cut short",
+           result == PTHREAD_CANCELED ? "cancelled" : "returned");
+    fake_gpu_synchronize();
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -191,6 +217,8 @@ int main(int argc, char **argv)
         shared();
     else if (strcmp(job, "launches") == 0)
         launches();
+    else if (strcmp(job, "cancelled") == 0)
+        cancelled();
     else
         hang(strcmp(job, "polling") == 0, strcmp(job, "killed") == 0 ? SIGKILL : SIGTERM);
     return MPI_Finalize();

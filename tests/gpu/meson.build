@@ -15,7 +15,7 @@ if has_nvtx
   executable('ranges', 'ranges.c', dependencies: [cupti_headers, dl_dep, threads_dep])
 endif
 if has_nvtx and mpi_dep.found()
-  executable('fake-job', 'fake_job.c', dependencies: [cupti_headers, mpi_dep, dl_dep], link_with: fake_gpu)
+  executable('fake-job', 'fake_job.c', dependencies: [cupti_headers, mpi_dep, dl_dep, threads_dep], link_with: fake_gpu)
 endif
 if has_nccl and mpi_dep.found()
   fake_nccl = shared_library('fake-nccl', 'fake_nccl.c', dependencies: cupti_headers, link_with: fake_gpu)

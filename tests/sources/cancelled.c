@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -135,9 +136,31 @@ static void before_sample(void)
     cancel(compute_before_signal);
 }
 
+// Neither fork nor _exit is a cancellation point.
+static void *fork_and_exit(void *unused)
+{
+    pthread_cancel(pthread_self());
+    if (fork() == 0)
+        _exit(7);
+    int status = 0;
+    syscall(SYS_wait4, -1, &status, 0, NULL);
+    _exit(WEXITSTATUS(status) + 1);
+    return unused;
+}
+
+static void pending(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, fork_and_exit, NULL);
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        {"in_sample", in_sample}, {"in_write", in_write}, {"before_sample", before_sample}, {NULL, NULL}};
+    static const struct scenario scenarios[] = {{"in_sample", in_sample},
+                                                {"in_write", in_write},
+                                                {"before_sample", before_sample},
+                                                {"pending", pending},
+                                                {NULL, NULL}};
     choose_scenario(scenarios, argc, argv)->play();
 }

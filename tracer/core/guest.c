@@ -99,10 +99,12 @@ void reef_write_without_signals(int descriptor, const char *line, size_t length)
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
     if (write(descriptor, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    reef_allow_cancellation(cancellation);
 }
 
 static void say(const char *format, va_list arguments)

@@ -1,6 +1,7 @@
 #include "tracer/core/process.h"
 
 #include "tracer/core/background.h"
+#include "tracer/core/cancellation.h"
 #include "tracer/core/identity.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/setup.h"
@@ -51,6 +52,7 @@ static void finish(int status, void *unused)
         reef_process_ends_abruptly(REEF_STAGE_EXITED, status & 0xff);
         return;
     }
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     reef_background_stop();
     reef_mpi_process_ends();
     reef_cuda_process_ends();
@@ -71,21 +73,25 @@ static void finish(int status, void *unused)
     state = UNTRACED;
     reef_unlock();
     reef_spokesman_close();
+    reef_allow_cancellation(cancellation);
 }
 
 void reef_process_ends_abruptly(enum reef_stage ending, int code)
 {
     if (!is_traced_here())
         return;
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     reef_status_end(ending, code);
     reef_cuda_process_dies(ending != REEF_STAGE_EXITED);
     reef_buffers_leave_node();
     reef_spokesman_close();
+    reef_allow_cancellation(cancellation);
 }
 
 static void forget_parent(void)
 {
     int saved_errno = errno;
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     reef_lock_reset_after_fork();
     reef_spokesman_forget_after_fork();
     if (state == TRACED) {
@@ -98,6 +104,7 @@ static void forget_parent(void)
         reef_store_close();
     }
     errno = saved_errno;
+    reef_allow_cancellation(cancellation);
 }
 
 static bool open_files(void)

@@ -1,6 +1,7 @@
 #include "tracer/cuda/flush.h"
 
 #include "tracer/core/background.h"
+#include "tracer/core/cancellation.h"
 #include "tracer/core/loss.h"
 #include "tracer/core/status.h"
 #include "tracer/core/ticks.h"
@@ -94,10 +95,12 @@ static void flush_at_exit(void)
 {
     if (!can_flush())
         return;
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     pthread_mutex_lock(&flushing);
     if (flush_for_the_last_time())
         reef_status_reach(REEF_STAGE_GPU_FLUSHED);
     pthread_mutex_unlock(&flushing);
+    reef_allow_cancellation(cancellation);
 }
 
 void reef_flush_start(void)
@@ -119,8 +122,10 @@ void reef_flush_before_blocking(void)
     extra_flushes--;
     for (int late = 0; sem_getvalue(&flushed, &late) == 0 && late > 0;)
         sem_trywait(&flushed);
+    struct reef_cancellation cancellation = reef_hold_off_cancellation();
     sem_post(&asked);
     wait_for(&flushed, BLOCKING_PATIENCE_NS);
+    reef_allow_cancellation(cancellation);
 }
 
 // The caller may have interrupted CUPTI or malloc.
