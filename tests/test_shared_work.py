@@ -55,6 +55,7 @@ def traces(tmp_path_factory):
     generate(folder / "ours", ranks=RANKS, per_node=2, steps=60, gpu=True, offset="2s", drift=100)
     reeftrace("export", folder / "ours", "-o", folder / "plain", "--no-markers")
     reeftrace("pack", folder / "plain", "-o", folder / "packed")
+    generate(folder / "long", ranks=4, steps=3000)
     generate(folder / "wide", ranks=600, steps=12, offset="2s", drift=100)
     reeftrace("export", folder / "wide", "-o", folder / "wide-plain", "--no-markers")
     trace(folder / "sampled", built("examples/jacobi/jacobi-cpu"), 512, 150, launcher=open_mpi(3),
@@ -112,6 +113,7 @@ def test_pack_is_that_of_one_process(traces, tmp_path, name, processes):
     ("plain", "mpich", 2, "json"),
     ("packed", "mpich", 3, "json"),
     ("wide", "mpich", 2, "json"),
+    ("long", "mpich", 3, "json"),
     ("sampled", "mpich", 3, "json"),
     ("killed", "mpich", 2, "json"),
     ("gpu", "mpich", 3, "html"),

@@ -89,9 +89,9 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
                                     .walk = {story, cache,
                                              .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
                                                                            story->trace->ranked_processes}};
-            if (story->holdups[id].block_count > 0 && reef_view_has_rank(story->view, process->rank))
+            if (story->holdups[id].index.block_count > 0 && reef_view_has_rank(story->view, process->rank))
                 g_array_append_val(waiters, waiter);
-            slices = MAX(slices, story->trails[id].block_count);
+            slices = MAX(slices, story->trails[id].index.block_count);
         }
     }
     for (uint32_t slice = 1; slice <= slices; slice++)

@@ -120,7 +120,7 @@ REEF_APART void add_glimpsed_call(struct reef_trail_writer *writer, struct reef_
 
 REEF_APART void add_milestone(const struct reef_trail_writer *writer, struct reef_trail *trail)
 {
-    trail->milestone_block = trail->log.block_count;
+    trail->milestone_block = trail->log.index.block_count;
     REEF_LOG(writer->story->spill, &trail->milestones, trail->log.last_ns,
              trail->library_ns - trail->cuda_ns - trail->computing_ns[false],
              trail->cuda_ns - trail->computing_ns[true]);
@@ -130,7 +130,7 @@ REEF_INLINE void add_call(struct reef_trail_writer *writer, struct reef_trail *t
                           const struct reef_location_reader *reader, const struct reef_open_region *call,
                           bool ends, uint64_t end_ns)
 {
-    if (G_UNLIKELY(trail->milestone_block != trail->log.block_count))
+    if (G_UNLIKELY(trail->milestone_block != trail->log.index.block_count))
         add_milestone(writer, trail);
     if (call->family == REEF_FAMILY_MPI || call->family == REEF_FAMILY_CUDA_CALL)
         trail->library_ns += end_ns - MIN(trail->log.last_ns, end_ns);

@@ -4,14 +4,17 @@
 #include "analyzer/store/log_loans.h"
 #include "archive/desk.h"
 
+struct reef_cached_page {
+    const struct reef_log *log;
+    uint32_t number;
+    struct reef_log_page page;
+};
+
 static void end_block(struct reef_spill *spill, struct reef_log *log)
 {
-    if (log->block_count == log->block_room)
-        log->blocks =
-            g_renew(struct reef_log_block, log->blocks, log->block_room = MAX(1, 2 * log->block_room));
-    uint64_t after_ns = reef_log_time_before(log, log->block_count);
-    log->blocks[log->block_count++] =
-        reef_log_block_store(spill, log->tail, log->tail_numbers, log->width, after_ns);
+    reef_log_index_add(
+        spill, &log->index,
+        reef_log_block_store(spill, log->tail, log->tail_numbers, log->width, log->index.last_ns));
     log->tail_numbers = 0;
 }
 
@@ -32,13 +35,11 @@ void reef_log_close(struct reef_spill *spill, struct reef_log *log)
         end_block(spill, log);
     g_clear_pointer(&log->tail, g_free);
     log->tail_room = 0;
-    if (log->block_room > log->block_count)
-        log->blocks = g_renew(struct reef_log_block, log->blocks, log->block_room = log->block_count);
 }
 
 void reef_log_clear(struct reef_log *log)
 {
-    g_free(log->blocks);
+    reef_log_index_clear(&log->index);
     g_free(log->tail);
     *log = (struct reef_log){0};
 }
@@ -47,7 +48,7 @@ void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef
 {
     reef_log_close(spill, log);
     reef_log_close(spill, more);
-    if (more->block_count == 0)
+    if (more->index.block_count == 0)
         return;
     struct reef_log both = {0};
     struct reef_log_cursor cursors[] = {reef_log_seek(reef_log_cache_new(spill, NULL, 1), log, 0),
@@ -76,6 +77,7 @@ struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_
     cache->spill = spill;
     cache->loans = loans;
     cache->mask = slots - 1;
+    cache->pages = g_new0(struct reef_cached_page *, cache->mask / 2 + 1);
     return cache;
 }
 
@@ -88,7 +90,30 @@ void reef_log_cache_free(struct reef_log_cache *cache)
 {
     for (uint32_t i = 0; i <= cache->mask; i++)
         g_free(memory_of(&cache->slots[i]));
+    for (uint32_t i = 0; i <= cache->mask / 2; i++)
+        g_free(cache->pages[i]);
+    g_free((void *)cache->pages);
     g_free(cache);
+}
+
+// The list of the page's blocks, which lasts until the cache's next use.
+static const struct reef_log_block *blocks_of(struct reef_log_cache *cache, const struct reef_log *log,
+                                              uint32_t page)
+{
+    if (page == reef_full_pages(&log->index))
+        return log->index.latest;
+    struct reef_cached_page **seat =
+        &cache->pages[(reef_log_slots(cache, log, log->width) - cache->slots) / 2];
+    struct reef_cached_page *cached = *seat = *seat ? *seat : g_new0(struct reef_cached_page, 1);
+    if (cached->log != log || cached->number != page) {
+        struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
+                                           ? log->index.pages[page]
+                                           : reef_borrow_page(cache->loans, log, page);
+        reef_spill_get(cache->spill, stored.place, &cached->page, sizeof cached->page);
+        cached->log = log;
+        cached->number = page;
+    }
+    return cached->page.blocks;
 }
 
 static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block,
@@ -96,9 +121,7 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
 {
     if (cache->loans)
         reef_desk_tend();
-    struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
-                                       ? log->blocks[block]
-                                       : reef_borrow_block(cache->loans, log, block);
+    struct reef_log_block stored = blocks_of(cache, log, block / REEF_PAGE_BLOCKS)[block % REEF_PAGE_BLOCKS];
     uint8_t *bytes = memory_of(slot);
     if (slot->room < stored.size) {
         g_free(bytes);
@@ -126,15 +149,13 @@ struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct 
 {
     if (log->whereabouts == REEF_LOG_IS_AWAY)
         reef_borrow_log(cache->loans, log);
-    uint32_t block = 0;
-    for (uint32_t end = log->block_count; block < end;) {
-        uint32_t middle = block + (end - block) / 2;
-        if (log->blocks[middle].last_ns < time_ns)
-            block = middle + 1;
-        else
-            end = middle;
-    }
-    return block < log->block_count ? block_at(cache, log, block) : NULL;
+    const struct reef_log_index *index = &log->index;
+    if (index->block_count == 0 || index->last_ns < time_ns)
+        return NULL;
+    uint32_t page = reef_first_reaching(index->pages, reef_full_pages(index), time_ns);
+    uint32_t first = page * REEF_PAGE_BLOCKS;
+    uint32_t count = MIN(REEF_PAGE_BLOCKS, index->block_count - first);
+    return block_at(cache, log, first + reef_first_reaching(blocks_of(cache, log, page), count, time_ns));
 }
 
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
@@ -144,7 +165,7 @@ struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct 
                                      ? reef_log_fetch(cache, log, time_ns)
                                      : reef_log_slot_at(cache, log, log->width, time_ns);
     if (!slot)
-        return (struct reef_log_cursor){cache, log, log->block_count, 0};
+        return (struct reef_log_cursor){cache, log, log->index.block_count, 0};
     return (struct reef_log_cursor){cache, log, slot->block,
                                     (uint32_t)(reef_log_search_nearby(slot, time_ns) - slot->rows)};
 }
@@ -157,14 +178,14 @@ REEF_INLINE const uint64_t *record_at(const struct reef_log_cursor *cursor, cons
 
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor)
 {
-    if (cursor->block == cursor->log->block_count)
+    if (cursor->block == cursor->log->index.block_count)
         return NULL;
     return record_at(cursor, block_at(cursor->cache, cursor->log, cursor->block));
 }
 
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor)
 {
-    if (cursor->block == cursor->log->block_count)
+    if (cursor->block == cursor->log->index.block_count)
         return NULL;
     const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block);
     const uint64_t *record = record_at(cursor, slot);
@@ -175,7 +196,7 @@ const uint64_t *reef_log_next(struct reef_log_cursor *cursor)
 
 struct reef_log_rows reef_log_next_rows(struct reef_log_cursor *cursor)
 {
-    if (cursor->block == cursor->log->block_count)
+    if (cursor->block == cursor->log->index.block_count)
         return (struct reef_log_rows){0};
     const struct reef_log_slot *slot = block_at(cursor->cache, cursor->log, cursor->block++);
     struct reef_log_rows rows = {slot->layout, slot->rows + cursor->at,

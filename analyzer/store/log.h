@@ -3,22 +3,20 @@
 #ifndef REEF_LOG_H
 #define REEF_LOG_H
 
-#include "analyzer/store/log_block.h"
+#include "analyzer/store/log_index.h"
 #include "archive/encode.h"
 
 // Starts as all zero. One thread writes it, and any may read it while it is closed.
 struct reef_log {
-    struct reef_log_block *blocks;
+    struct reef_log_index index;
     uint64_t *tail;
     uint64_t last_ns;
-    uint32_t block_count;
-    uint32_t block_room;
     uint32_t seat; // in a cache; logs that are read side by side should have different ones
     uint16_t tail_numbers;
     uint16_t tail_room;
     uint8_t width;
     _Atomic uint8_t whereabouts; // enum reef_whereabouts
-    uint8_t padding[22];         // to a line of the cache, since other threads write its neighbours
+    uint8_t padding[6];          // to a line of the cache, since other threads write its neighbours
 };
 _Static_assert(sizeof(struct reef_log) == 64, "a line of the cache");
 

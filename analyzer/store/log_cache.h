@@ -18,6 +18,7 @@ struct reef_log_slot {
 struct reef_log_cache {
     struct reef_spill *spill;
     struct reef_log_loans *loans;
+    struct reef_cached_page **pages; // of the index, one for each two slots
     uint32_t mask;
     uint64_t record[REEF_WIDEST_RECORD]; // the one that a cursor gave last
     struct reef_log_slot slots[];
@@ -31,11 +32,6 @@ REEF_INLINE struct reef_log_slot *reef_log_slots(struct reef_log_cache *cache, c
     enum { ROUND_BITS = 9, ROUND_STEP = 197 };
     uint32_t number = 2 * (log->seat + (log->seat >> ROUND_BITS) * ROUND_STEP) + (width & 1);
     return &cache->slots[2 * number & cache->mask];
-}
-
-static inline uint64_t reef_log_time_before(const struct reef_log *log, uint32_t block)
-{
-    return block > 0 ? log->blocks[block - 1].last_ns : 0;
 }
 
 // The block that has the first record of that time or later. NULL if all are earlier.
@@ -109,7 +105,7 @@ REEF_INLINE struct reef_log_spot reef_log_spot_at(struct reef_log_cache *cache, 
 {
     struct reef_log_slot *slot = reef_log_slot_at(cache, log, width, time_ns);
     if (!slot)
-        return (struct reef_log_spot){.before_ns = reef_log_time_before(log, log->block_count)};
+        return (struct reef_log_spot){.before_ns = log->index.last_ns};
     return (struct reef_log_spot){&slot->layout, reef_log_search_nearby(slot, time_ns), slot->rows,
                                   slot->layout.after_ns};
 }

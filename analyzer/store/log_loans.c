@@ -3,9 +3,8 @@
 #include "analyzer/store/carrier.h"
 #include "archive/desk.h"
 
-// Asking takes long, and a block's neighbours are likely to be needed too.
-enum { BLOCKS_A_LOAN = 32 };
-#define LIST_OF_BLOCKS UINT64_MAX // a short log comes whole with it
+// Asking takes long, and a block's neighbours are likely to be needed too, so a whole page comes at once.
+#define LIST_OF_PAGES UINT64_MAX // the blocks after the last page come with it
 
 struct reef_log_loans {
     struct reef_log_shelf shelf;
@@ -14,18 +13,34 @@ struct reef_log_loans {
 
 struct request {
     uint64_t log;
-    uint64_t first_block; // or LIST_OF_BLOCKS
+    uint64_t page; // or LIST_OF_PAGES
 };
 
 static void carry_list(struct reef_carrier *carrier, struct reef_log *log)
 {
-    REEF_CARRY(carrier, &log->block_count);
+    struct reef_log_index *index = &log->index;
+    REEF_CARRY(carrier, &index->block_count);
+    REEF_CARRY(carrier, &index->last_ns);
     REEF_CARRY(carrier, &log->width);
     REEF_CARRY(carrier, &log->last_ns);
-    if (carrier->unpacks)
-        log->blocks = g_new0(struct reef_log_block, log->block_count);
-    for (uint32_t i = 0; i < log->block_count; i++)
-        REEF_CARRY(carrier, &log->blocks[i].last_ns);
+    if (carrier->unpacks) {
+        index->pages = g_new0(struct reef_log_block, reef_full_pages(index));
+        index->latest = g_new0(struct reef_log_block, reef_latest_blocks(index));
+    }
+    for (uint32_t i = 0; i < reef_full_pages(index); i++)
+        REEF_CARRY(carrier, &index->pages[i].last_ns);
+}
+
+static void give_blocks(struct reef_spill *spill, const struct reef_log_block *blocks, uint32_t count,
+                        struct reef_carrier *answer)
+{
+    for (const struct reef_log_block *block = blocks; count > 0; block++, count--) {
+        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
+        size_t size = block->size;
+        reef_spill_get(spill, block->place, bytes, size);
+        REEF_CARRY(answer, &size);
+        reef_carry(answer, bytes, size);
+    }
 }
 
 static GByteArray *lend(void *context, const GByteArray *question)
@@ -34,22 +49,16 @@ static GByteArray *lend(void *context, const GByteArray *question)
     struct request request;
     memcpy(&request, question->data, sizeof request);
     struct reef_log *log = &shelf->logs[request.log];
-    struct reef_carrier carrier = reef_packing();
-    if (request.first_block == LIST_OF_BLOCKS) {
-        carry_list(&carrier, log);
-        if (log->block_count > BLOCKS_A_LOAN)
-            return carrier.parcel;
-        request.first_block = 0;
+    struct reef_carrier answer = reef_packing();
+    if (request.page == LIST_OF_PAGES) {
+        carry_list(&answer, log);
+        give_blocks(shelf->spill, log->index.latest, reef_latest_blocks(&log->index), &answer);
+    } else {
+        struct reef_log_page page;
+        reef_spill_get(shelf->spill, log->index.pages[request.page].place, &page, sizeof page);
+        give_blocks(shelf->spill, page.blocks, REEF_PAGE_BLOCKS, &answer);
     }
-    for (uint64_t i = request.first_block; i < MIN(request.first_block + BLOCKS_A_LOAN, log->block_count);
-         i++) {
-        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
-        size_t size = log->blocks[i].size;
-        reef_spill_get(shelf->spill, log->blocks[i].place, bytes, size);
-        REEF_CARRY(&carrier, &size);
-        reef_carry(&carrier, bytes, size);
-    }
-    return carrier.parcel;
+    return answer.parcel;
 }
 
 struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf)
@@ -82,11 +91,11 @@ static struct reef_carrier ask(const struct reef_log_shelf *shelf, struct reques
     return reef_unpacking(reef_desk_ask(shelf->writer_of(shelf->context, request.log), question.parcel));
 }
 
-static void take_blocks(const struct reef_log_shelf *shelf, struct request request,
-                        struct reef_carrier *answer)
+static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struct reef_carrier *answer,
+                        struct reef_log_block *out)
 {
-    const struct reef_log *log = &shelf->logs[request.log];
-    for (uint64_t i = request.first_block; reef_has_more(answer); i++) {
+    const struct reef_log *log = &shelf->logs[number];
+    while (reef_has_more(answer)) {
         uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
         uint64_t numbers[REEF_LOG_NUMBERS];
         size_t size = 0;
@@ -98,12 +107,8 @@ static void take_blocks(const struct reef_log_shelf *shelf, struct request reque
             reef_log_unpack(&layout, bytes + sizeof layout + row * layout.row_size, log->width,
                             numbers + row * log->width);
         uint32_t count = layout.row_count * log->width;
-        shelf->translate(shelf->context, request.log, numbers, count);
-        // Other threads may be searching the times meanwhile.
-        struct reef_log_block stored =
-            reef_log_block_store(shelf->spill, numbers, count, log->width, layout.after_ns);
-        log->blocks[i].place = stored.place;
-        log->blocks[i].size = stored.size;
+        shelf->translate(shelf->context, number, numbers, count);
+        *out++ = reef_log_block_store(shelf->spill, numbers, count, log->width, layout.after_ns);
     }
 }
 
@@ -113,20 +118,26 @@ void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
     size_t number = (size_t)(log - loans->shelf.logs);
     if (log->whereabouts != REEF_LOG_IS_AWAY)
         return;
-    g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_BLOCKS});
+    g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_PAGES});
     carry_list(&answer, &loans->shelf.logs[number]);
-    take_blocks(&loans->shelf, (struct request){number, 0}, &answer);
+    take_blocks(&loans->shelf, number, &answer, log->index.latest);
     loans->shelf.logs[number].whereabouts = REEF_LOG_IS_BORROWED;
 }
 
-struct reef_log_block reef_borrow_block(struct reef_log_loans *loans, const struct reef_log *log,
-                                        uint32_t block)
+struct reef_log_block reef_borrow_page(struct reef_log_loans *loans, const struct reef_log *log,
+                                       uint32_t page)
 {
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->mutex);
-    if (log->blocks[block].size > 0)
-        return log->blocks[block];
-    struct request request = {(size_t)(log - loans->shelf.logs), block - block % BLOCKS_A_LOAN};
-    g_auto(reef_carrier) answer = ask(&loans->shelf, request);
-    take_blocks(&loans->shelf, request, &answer);
-    return log->blocks[block];
+    struct reef_log_block *listed = &log->index.pages[page];
+    if (listed->size > 0)
+        return *listed;
+    size_t number = (size_t)(log - loans->shelf.logs);
+    g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, page});
+    struct reef_log_page borrowed = {0};
+    take_blocks(&loans->shelf, number, &answer, borrowed.blocks);
+    // Other threads may be searching the times meanwhile.
+    struct reef_log_block stored = reef_log_page_store(loans->shelf.spill, borrowed.blocks);
+    listed->place = stored.place;
+    listed->size = stored.size;
+    return *listed;
 }

@@ -19,9 +19,9 @@ struct reef_log_shelf {
 struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf);
 void reef_log_loans_close(struct reef_log_loans *loans);
 
-// For any thread. The first fetches the list of blocks.
+// For any thread. The first fetches the list of pages, the second a full page with its blocks.
 void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log);
-struct reef_log_block reef_borrow_block(struct reef_log_loans *loans, const struct reef_log *log,
-                                        uint32_t block);
+struct reef_log_block reef_borrow_page(struct reef_log_loans *loans, const struct reef_log *log,
+                                       uint32_t page);
 
 #endif

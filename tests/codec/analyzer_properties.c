@@ -2,6 +2,7 @@
 #include "analyzer/histogram.h"
 #include "analyzer/pairing/wait_graph.h"
 #include "analyzer/shorten.h"
+#include "analyzer/store/log.h"
 #include "analyzer/words.h"
 #include "archive/demangle.h"
 #include "archive/format.h"
@@ -139,6 +140,55 @@ static void long_symbols_demangle_and_bombs_do_not(void)
     assert_words(reef_demangle(bomb->str), bomb->str);
 }
 
+// Each time comes twice, and the pairs straddle the ends of blocks.
+static uint64_t time_of_record(uint64_t number)
+{
+    return 10 + (number + 1) / 2 * 3;
+}
+
+static void search_log(struct reef_spill *spill, const struct reef_log *logs, uint64_t count, uint32_t cached)
+{
+    struct reef_log_cache *cache = reef_log_cache_new(spill, NULL, cached);
+    for (int round = 0; round < 3000; round++) {
+        uint64_t which = g_rand_boolean(dice);
+        uint64_t near = (uint64_t)g_rand_int_range(dice, 0, (int)count + 1);
+        near -= g_rand_boolean(dice) ? near % (REEF_LOG_NUMBERS / 2) : 0;
+        uint64_t time_ns = time_of_record(near) + (uint64_t)g_rand_int_range(dice, -4, 5);
+        uint64_t first = near - MIN(near, 8);
+        while (first < count && time_of_record(first) < time_ns)
+            first++;
+        struct reef_log_cursor cursor = reef_log_seek(cache, &logs[which], time_ns);
+        for (uint64_t number = first; number < first + 6; number++) {
+            const uint64_t *record = reef_log_next(&cursor);
+            g_assert_cmpuint(record ? record[1] : UINT64_MAX, ==,
+                             number < count ? 2 * number + which : UINT64_MAX);
+        }
+    }
+    reef_log_cache_free(cache);
+}
+
+static void logs_are_found_again_from_any_moment(void)
+{
+    enum { PAGE = REEF_PAGE_BLOCKS * REEF_LOG_NUMBERS / 2 };
+    static const uint64_t counts[] = {0, 1, PAGE - 1, PAGE, PAGE + 1, 3ULL * PAGE, 5ULL * PAGE + 2000};
+    struct reef_spill *spill = reef_spill_new();
+    struct reef_log logs[2] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        for (uint64_t which = 0; which < 2; which++) {
+            reef_log_clear(&logs[which]);
+            logs[which].seat = (uint32_t)which;
+            for (uint64_t number = 0; number < counts[i]; number++)
+                REEF_LOG(spill, &logs[which], time_of_record(number), 2 * number + which);
+            reef_log_close(spill, &logs[which]);
+        }
+        search_log(spill, logs, counts[i], 1);
+        search_log(spill, logs, counts[i], 16);
+    }
+    reef_log_clear(&logs[0]);
+    reef_log_clear(&logs[1]);
+    reef_spill_free(spill);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -148,5 +198,6 @@ int main(int argc, char **argv)
     g_test_add_func("/amounts", amounts_have_three_digits);
     g_test_add_func("/names", names_lose_what_tells_least);
     g_test_add_func("/symbols", long_symbols_demangle_and_bombs_do_not);
+    g_test_add_func("/logs", logs_are_found_again_from_any_moment);
     return g_test_run();
 }
