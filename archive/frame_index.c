@@ -20,11 +20,8 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
         .live = live,
     };
     g_array_append_val(location->frames, place);
-    if (header->source != REEF_SOURCE_SAMPLES) {
-        struct reef_sampled_thread *thread =
-            reef_sampling_add_thread(found->process.sampling, header->location);
-        thread->last_event_ticks = MAX(thread->last_event_ticks, header->last_ticks);
-    }
+    if (header->source != REEF_SOURCE_SAMPLES)
+        location->last_event_ticks = MAX(location->last_event_ticks, header->last_ticks);
     location->last_ticks = MAX(location->last_ticks, header->last_ticks);
     found->first_ticks = MIN(found->first_ticks, header->base_ticks);
 }
@@ -154,8 +151,7 @@ struct process_sums {
 };
 
 struct location_sums {
-    uint32_t local_id;
-    uint32_t has_frames;
+    uint64_t local_id;
     uint64_t first_ticks;
     uint64_t last_ticks;
     uint64_t last_event_ticks;
@@ -172,15 +168,12 @@ static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GB
     GHashTableIter each;
     g_hash_table_iter_init(&each, found->locations);
     for (struct reef_location *location; g_hash_table_iter_next(&each, NULL, (void **)&location);) {
-        struct location_sums sums = {location->local_id, location->frames->len > 0, UINT64_MAX,
-                                     location->last_ticks, 0};
+        struct location_sums sums = {location->local_id, UINT64_MAX, location->last_ticks,
+                                     location->last_event_ticks};
         order_frames(found, location->frames);
         set_samples_aside(found, location);
         if (location->frames->len > 0)
             sums.first_ticks = g_array_index(location->frames, struct reef_frame_place, 0).base_ticks;
-        if (sums.has_frames)
-            sums.last_event_ticks =
-                reef_sampling_add_thread(found->process.sampling, sums.local_id)->last_event_ticks;
         REEF_PUT(parcel, sums);
     }
     struct process_sums sums = {found->frames, found->damaged_spans, found->missing_frames,
@@ -196,12 +189,10 @@ static bool take_sums(void *all, uint32_t index, struct reef_bytes *bytes, GErro
     for (uint64_t count = reef_take_number(bytes); count > 0; count--) {
         struct location_sums sums;
         REEF_TAKE(bytes, sums);
-        struct reef_location *location = reef_found_location(found, sums.local_id);
+        struct reef_location *location = reef_found_location(found, (uint32_t)sums.local_id);
         location->first_ticks = sums.first_ticks;
         location->last_ticks = sums.last_ticks;
-        if (sums.has_frames)
-            reef_sampling_add_thread(found->process.sampling, sums.local_id)->last_event_ticks =
-                sums.last_event_ticks;
+        location->last_event_ticks = sums.last_event_ticks;
     }
     struct process_sums sums;
     REEF_TAKE(bytes, sums);

@@ -23,6 +23,7 @@ static bool put_process(void *context, struct reef_reading *reading, uint32_t in
          id++) {
         reef_put_array(parcel, reef_location_at(trace, id)->frames);
         const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, id);
+        reef_put_number(parcel, thread != NULL);
         if (thread)
             reef_put_array(parcel, thread->frames);
     }
@@ -46,10 +47,10 @@ static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes
     process->is_readable = true;
     for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
          id++) {
-        reef_take_array(bytes, reef_location_at(trace, id)->frames);
-        const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, id);
-        if (thread)
-            reef_take_array(bytes, thread->frames);
+        const struct reef_location *location = reef_location_at(trace, id);
+        reef_take_array(bytes, location->frames);
+        if (reef_take_number(bytes))
+            reef_take_array(bytes, reef_sampling_add_thread(process->sampling, location->local_id)->frames);
     }
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
         struct reef_bytes ids = reef_take_block(bytes);

@@ -25,30 +25,22 @@ static void clear_range(void *range)
     g_clear_pointer(&((struct range *)range)->later, g_array_unref);
 }
 
-static GArray *ranges_new(void)
-{
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
-    g_array_set_clear_func(ranges, clear_range);
-    return ranges;
-}
-
 struct reef_sampling *reef_sampling_new(void)
 {
-    struct reef_sampling *sampling = g_new0(struct reef_sampling, 1);
-    sampling->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
-    sampling->ranges = ranges_new();
-    return sampling;
+    return g_new0(struct reef_sampling, 1);
 }
 
 void reef_sampling_free(struct reef_sampling *sampling)
 {
-    g_hash_table_unref(sampling->threads);
-    g_array_unref(sampling->ranges);
+    g_clear_pointer(&sampling->threads, g_hash_table_unref);
+    reef_sampling_drop_modules(sampling);
     g_free(sampling);
 }
 
 struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id)
 {
+    if (!sampling->threads)
+        sampling->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     struct reef_sampled_thread *thread = g_hash_table_lookup(sampling->threads, GUINT_TO_POINTER(local_id));
     if (!thread) {
         thread = g_new0(struct reef_sampled_thread, 1);
@@ -62,8 +54,8 @@ struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampl
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location)
 {
     const struct reef_location *place = reef_location_at(trace, location);
-    return g_hash_table_lookup(reef_process_at(trace, place->process)->sampling->threads,
-                               GUINT_TO_POINTER(place->local_id));
+    GHashTable *threads = reef_process_at(trace, place->process)->sampling->threads;
+    return threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(place->local_id)) : NULL;
 }
 
 const struct reef_module *reef_add_module(struct reef_trace *trace, struct reef_module module)
@@ -73,6 +65,11 @@ const struct reef_module *reef_add_module(struct reef_trace *trace, struct reef_
     copy->id = trace->modules->len;
     g_ptr_array_add(trace->modules, copy);
     return copy;
+}
+
+static guint range_count(const struct reef_sampling *sampling)
+{
+    return sampling->ranges ? sampling->ranges->len : 0;
 }
 
 static struct range *range_at(const struct reef_sampling *sampling, guint index)
@@ -93,7 +90,7 @@ static struct reef_load *load_at(struct range *range, guint index)
 bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, uint64_t size,
                               struct reef_load load)
 {
-    for (guint i = 0; i < sampling->ranges->len; i++) {
+    for (guint i = 0; i < range_count(sampling); i++) {
         struct range *range = range_at(sampling, i);
         sampling->reuses_addresses |= start - range->start < range->size || range->start - start < size;
         if (range->start != start || range->size != size)
@@ -103,16 +100,19 @@ bool reef_sampling_add_module(struct reef_sampling *sampling, uint64_t start, ui
         g_array_append_val(range->later, load);
         return true;
     }
-    if (sampling->ranges->len == MOST_RANGES)
+    if (range_count(sampling) == MOST_RANGES)
         return false;
+    if (!sampling->ranges) {
+        sampling->ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+        g_array_set_clear_func(sampling->ranges, clear_range);
+    }
     g_array_append_vals(sampling->ranges, &(struct range){start, size, load, NULL}, 1);
     return true;
 }
 
 void reef_sampling_drop_modules(struct reef_sampling *sampling)
 {
-    g_array_unref(sampling->ranges);
-    sampling->ranges = ranges_new();
+    g_clear_pointer(&sampling->ranges, g_array_unref);
 }
 
 struct travelling_load {
@@ -126,7 +126,7 @@ struct travelling_load {
 void reef_sampling_put_modules(const struct reef_sampling *sampling, GByteArray *parcel)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct travelling_load));
-    for (guint i = 0; i < sampling->ranges->len; i++) {
+    for (guint i = 0; i < range_count(sampling); i++) {
         struct range *range = range_at(sampling, i);
         for (guint k = 0; k < loads_in(range); k++) {
             const struct reef_load *load = load_at(range, k);
@@ -153,9 +153,11 @@ void reef_sampling_take_modules(struct reef_sampling *sampling, const struct ree
 
 void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts)
 {
-    for (guint i = 0; i < sampling->ranges->len; i++)
+    for (guint i = 0; i < range_count(sampling); i++)
         for (guint k = 0; k < loads_in(range_at(sampling, i)); k++)
             reef_shift(shifts, &load_at(range_at(sampling, i), k)->since_ns);
+    if (!sampling->threads)
+        return;
     GHashTableIter each;
     g_hash_table_iter_init(&each, sampling->threads);
     for (struct reef_sampled_thread *thread; g_hash_table_iter_next(&each, NULL, (void **)&thread);) {
@@ -189,7 +191,7 @@ const struct reef_load *reef_load_holding(const struct reef_sampling *sampling, 
                                           uint64_t time_ns)
 {
     const struct reef_load *best = NULL;
-    for (guint i = 0; address != 0 && i < sampling->ranges->len; i++) {
+    for (guint i = 0; address != 0 && i < range_count(sampling); i++) {
         struct range *range = range_at(sampling, i);
         if (address - range->start >= range->size)
             continue;

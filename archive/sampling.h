@@ -26,7 +26,6 @@ struct reef_load {
 
 struct reef_sampled_thread {
     GArray *frames; // of samples: struct reef_frame_place, by time
-    uint64_t last_event_ticks;
 
     // Its latest standstill, unless it has recorded something since.
     enum reef_standstill standstill;
@@ -35,6 +34,7 @@ struct reef_sampled_thread {
     GArray *blocked_stack; // uint64_t, innermost first
 };
 
+// All members of a crew hold one for every process of the job, so its parts are NULL until needed.
 struct reef_sampling {
     uint64_t rate;        // 0 if the process was not sampled
     uint64_t excluded_ns; // CPU time before the collector started, and outside the recording window
@@ -69,7 +69,7 @@ void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definit
 // Corrects the times of its modules and standstills.
 void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts);
 
-// NULL for a location that has no frames.
+// NULL for a location without a standstill whose samples, if it has any, are another member's.
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location);
 
 // The module that held an address at that time, or NULL.

@@ -167,6 +167,7 @@ struct reef_location {
     GArray *frames;       // struct reef_frame_place, by time
     uint64_t first_ticks; // only in our own traces; UINT64_MAX without frames
     uint64_t last_ticks;
+    uint64_t last_event_ticks; // samples aside
 };
 
 // Messages that passed while recording was paused. They keep the later ones paired rightly.

@@ -46,11 +46,13 @@ static void add_module(struct reef_unifier *unifier, const struct reef_definitio
 static void add_standstill(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
     enum { LOCATION, TICKS, SINCE, STANDSTILL, ADDRESSES };
-    struct reef_sampled_thread *thread = reef_sampling_add_thread(
-        unifier->found->process.sampling, (uint32_t)reef_number(definition, LOCATION));
+    uint32_t local_id = (uint32_t)reef_number(definition, LOCATION);
+    const struct reef_location *location =
+        g_hash_table_lookup(unifier->found->locations, GUINT_TO_POINTER(local_id));
+    struct reef_sampled_thread *thread = reef_sampling_add_thread(unifier->found->process.sampling, local_id);
     uint64_t standstill = reef_number(definition, STANDSTILL);
-    bool holds =
-        standstill <= REEF_STANDSTILL_BUSY && thread->last_event_ticks <= reef_number(definition, TICKS);
+    bool has_gone_on = location && location->last_event_ticks > reef_number(definition, TICKS);
+    bool holds = standstill <= REEF_STANDSTILL_BUSY && !has_gone_on;
     thread->standstill = holds ? (enum reef_standstill)standstill : REEF_STANDSTILL_OVER;
     thread->noted_ns = time_of(unifier, reef_number(definition, TICKS));
     thread->still_since_ns = time_of(unifier, reef_number(definition, SINCE));
