@@ -69,7 +69,7 @@ void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definit
 // Corrects the times of its modules and standstills.
 void reef_sampling_retime(struct reef_sampling *sampling, const GArray *shifts);
 
-// NULL for a location without a standstill whose samples, if it has any, are another member's.
+// NULL unless the location has a standstill, or samples that this member of the crew can read.
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location);
 
 // The module that held an address at that time, or NULL.

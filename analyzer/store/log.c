@@ -104,7 +104,9 @@ static const struct reef_log_block *blocks_of(struct reef_log_cache *cache, cons
         return log->index.latest;
     struct reef_cached_page **seat =
         &cache->pages[(reef_log_slots(cache, log, log->width) - cache->slots) / 2];
-    struct reef_cached_page *cached = *seat = *seat ? *seat : g_new0(struct reef_cached_page, 1);
+    if (!*seat)
+        *seat = g_new0(struct reef_cached_page, 1);
+    struct reef_cached_page *cached = *seat;
     if (cached->log != log || cached->number != page) {
         struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
                                            ? log->index.pages[page]
