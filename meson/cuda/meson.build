@@ -1,23 +1,41 @@
 # Finds the CUDA toolkit. Tracing needs only CUPTI's headers; the examples and tests need nvcc.
-cuda_home = get_option('toolkit')
-nvcc = find_program(cuda_home != '' ? [cuda_home / 'bin/nvcc'] : ['nvcc', '/usr/local/cuda/bin/nvcc'],
+toolkit = get_option('toolkit')
+nvcc = find_program(toolkit != '' ? [toolkit / 'bin/nvcc'] : ['nvcc', '/usr/local/cuda/bin/nvcc'],
   required: get_option('cuda').disabled() ? get_option('cuda') : false)
-if cuda_home == '' and nvcc.found()
-  cuda_home = fs.parent(fs.parent(nvcc.full_path()))
+
+cuda_homes = []
+if toolkit != '' and not get_option('cuda').disabled()
+  cuda_homes = [toolkit]
+elif nvcc.found()
+  # Called through a link, nvcc misses its own headers. A link to another name is a tool such as ccache.
+  linked = run_command('readlink', '-f', nvcc.full_path(), check: true).stdout().strip()
+  if fs.name(linked) == 'nvcc'
+    nvcc = find_program(linked)
+  endif
+  # It may yet be a script, so ask where the real one lies.
+  foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: false).stderr().split('\n')
+    if line.startswith('#$ _HERE_=')
+      cuda_homes += [fs.parent(line.replace('#$ _HERE_=', ''))]
+    endif
+  endforeach
+  # Debian keeps CUPTI in the prefix of the script.
+  cuda_homes += [fs.parent(fs.parent(nvcc.full_path()))]
 endif
 
+machine = host_machine.cpu_family()
 cuda_includes = []
 cuda_library_folders = []
 cupti_folder = ''
-if cuda_home != '' and not get_option('cuda').disabled()
-  machine = host_machine.cpu_family()
+foreach home : cuda_homes
+  cuda_includes = []
+  cuda_library_folders = []
   foreach part : ['', 'extras/CUPTI', 'targets' / machine + '-linux', 'targets/sbsa-linux']
-    include = cuda_home / part / 'include'
+    include = home / part / 'include'
     if fs.is_dir(include) and include != '/usr/include'
       cuda_includes += ['-isystem' + include]
     endif
     foreach name : ['lib64', 'lib', 'lib' / machine + '-linux-gnu']
-      folder = cuda_home / part / name
+      folder = home / part / name
       if fs.is_dir(folder)
         cuda_library_folders += [folder]
       endif
@@ -26,10 +44,13 @@ if cuda_home != '' and not get_option('cuda').disabled()
       endif
     endforeach
   endforeach
-  if not cc.compiles('#include <cupti.h>\n_Static_assert(CUDA_VERSION >= 12000, "");', args: cuda_includes,
-      name: 'cupti.h of CUDA 12 or later')
-    cupti_folder = ''
+  if cupti_folder != ''
+    break
   endif
+endforeach
+if cupti_folder != '' and not cc.compiles('#include <cupti.h>\n_Static_assert(CUDA_VERSION >= 12000, "");',
+    args: cuda_includes, name: 'cupti.h of CUDA 12 or later')
+  cupti_folder = ''
 endif
 
 if cupti_folder == '' and get_option('cuda').enabled()
