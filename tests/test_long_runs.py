@@ -10,7 +10,7 @@ from harness import open_mpi
 from survival.jobs import alone, endings, kinds_of_loss, library, program, running
 
 LIMIT = 256000
-ROUNDS = 200000  # several times the limit
+ROUNDS = 200000  # at least 375,000 bytes
 FRAME = {"MPI_Init_thread": 2, "MPI_Finalize": 2}
 
 
@@ -103,6 +103,7 @@ def test_collective_hang_past_the_limit(folder, keep):
         job.await_line("ready")
         job.await_hang(2)
         trace = job.signal_ranks(signal.SIGKILL)
+    assert kinds_of_loss(trace) & {"size_limit", "overwritten"}
     assert waits(trace) == [(0, "MPI_Barrier", 1, 1), (1, "MPI_Recv", 0, 1)]
     trace.export()
 
@@ -112,6 +113,7 @@ def test_busy_job_killed_past_the_limit_is_no_deadlock(folder, keep):
     env = alone(LD_PRELOAD=library("mpi_tool"), FATAL_CALL=2 * ROUNDS)
     trace = harness.trace(folder, program("long_runs"), "phases", 2 * ROUNDS, env=env, status=-signal.SIGKILL,
                           options=["--max-size", LIMIT, "--keep", keep])
+    assert kinds_of_loss(trace) & {"size_limit", "overwritten"}
     assert waits(trace) == [(0, "MPI_Sendrecv", 0, None)]
     assert trace.text().count("sends and receives") == 1
     trace.export()

@@ -157,7 +157,7 @@ static void start_short_threads(void)
 
 static void *finish(void *unused)
 {
-    say("second sum %ld", pass_round(scenario_number()));
+    say("second sum %ld", pass_bulky_round(scenario_number()));
     MPI_Finalize();
     return unused;
 }
@@ -189,7 +189,7 @@ int main(int argc, char **argv)
     const struct scenario *scenario = choose_scenario(scenarios, argc, argv);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, MOST_DESCRIPTORS});
     join_world(MPI_THREAD_SERIALIZED);
-    say("errno at the start %d, first sum %ld", errno_at_start, pass_round(scenario_number()));
+    say("errno at the start %d, first sum %ld", errno_at_start, pass_bulky_round(scenario_number()));
     scenario->play();
     finish(NULL);
     return size == 1 ? STATUS : 0;

@@ -19,7 +19,7 @@ static void last_phase(void)
 static void phases(void)
 {
     first_phase();
-    pass_round(scenario_number());
+    pass_bulky_round(scenario_number());
     last_phase();
 }
 
@@ -27,7 +27,7 @@ static void phases_with_stops(void)
 {
     first_phase();
     for (int part = 0; part < 4; part++) {
-        pass_round(scenario_number() / 4);
+        pass_bulky_round(scenario_number() / 4);
         meet_test((const char *[]){"one", "two", "three", "four"}[part]);
     }
     last_phase();
@@ -50,6 +50,7 @@ static void phases_then_hang(void)
 
 static void hang_in_barrier(void)
 {
+    pass_bulky_round(scenario_number());
     for (long i = 0; i < scenario_number() * (rank + 1); i++)
         MPI_Barrier(MPI_COMM_SELF);
     MPI_Barrier(MPI_COMM_WORLD);
@@ -62,7 +63,7 @@ static void hang_in_barrier(void)
 // Every communicator adds a definition, and those are never recycled.
 static void many_communicators(void)
 {
-    pass_round(100000);
+    pass_bulky_round(200000);
     for (long i = 0; i < scenario_number(); i++) {
         MPI_Comm copy;
         MPI_Comm_dup(MPI_COMM_WORLD, &copy);

@@ -3,7 +3,7 @@
 #define RING_H
 
 #include <mpi.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 static int rank;
 static int size;
@@ -16,17 +16,32 @@ static inline void join_world(int threading)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 }
 
+static inline int pass_on(long round, int tag)
+{
+    int out = rank + (int)round;
+    int in = 0;
+    MPI_Sendrecv(&out, 1, MPI_INT, (rank + 1) % size, tag, &in, 1, MPI_INT, (rank + size - 1) % size, tag,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return in;
+}
+
 // Returns the sum of what arrived.
 static inline long pass_round(long rounds)
 {
     long sum = 0;
-    for (long round = 0; round < rounds; round++) {
-        int out = rank + (int)round;
-        int in = 0;
-        MPI_Sendrecv(&out, 1, MPI_INT, (rank + 1) % size, 0, &in, 1, MPI_INT, (rank + size - 1) % size, 0,
-                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        sum += in;
-    }
+    for (long round = 0; round < rounds; round++)
+        sum += pass_on(round, 0);
+    return sum;
+}
+
+// The same, for traces that must outgrow a limit. The times of a steady machine compress to almost nothing,
+// but a random tag takes 15 bits a round anywhere. Every rank draws the same tags.
+static inline long pass_bulky_round(long rounds)
+{
+    static unsigned short seed[3];
+    long sum = 0;
+    for (long round = 0; round < rounds; round++)
+        sum += pass_on(round, (int)(nrand48(seed) >> 16));
     return sum;
 }
 
