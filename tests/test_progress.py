@@ -14,18 +14,21 @@ import time
 import pytest
 
 from generated import generate
-from harness import REEFTRACE, TIMEOUT, environment, reeftrace
+from harness import REEFTRACE, SANITIZED, TIMEOUT, environment, reeftrace
+
+# Held back, even the quickest stage then lasts several times as long as the bar waits before it shows.
+STEPS = 2000 if SANITIZED else 8000
 
 
 @pytest.fixture(scope="module")
 def traces(tmp_path_factory):
     folder = tmp_path_factory.mktemp("progress")
-    reeftrace("export", generate(folder / "trace", ranks=16, steps=1000).path, "-o", folder / "plain", "--no-markers")
+    reeftrace("export", generate(folder / "trace", ranks=16, steps=STEPS).path, "-o", folder / "plain", "--no-markers")
     return folder
 
 
 def hold_back(command, has_seen_enough):
-    """Lets it run a few milliseconds at a time, so that its stages take a while on any machine."""
+    """Lets it run a few milliseconds at a time, so that its stages take six times as long."""
     while command.poll() is None and not has_seen_enough():
         command.send_signal(signal.SIGSTOP)
         time.sleep(0.015)
