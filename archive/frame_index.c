@@ -19,7 +19,7 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
         .source = header->source,
         .live = live,
     };
-    g_array_append_val(location->frames, place);
+    g_array_append_val(reef_ensure_frames(location), place);
     if (header->source != REEF_SOURCE_SAMPLES)
         location->last_event_ticks = MAX(location->last_event_ticks, header->last_ticks);
     location->last_ticks = MAX(location->last_ticks, header->last_ticks);
@@ -46,8 +46,7 @@ static void keep_live_block(void *context, const struct reef_block *block)
         found->damaged_spans++;
         return;
     }
-    add_frame(found, &header, found->process.live_frames->len, true);
-    g_ptr_array_add(found->process.live_frames, g_bytes_new(compressor->frame, size));
+    add_frame(found, &header, reef_add_live_frame(&found->process, compressor->frame, size), true);
 }
 
 static bool index_live_file(ZSTD_DCtx *zstd, struct reef_found_process *found, GError **error)
@@ -114,7 +113,7 @@ static void set_samples_aside(struct reef_found_process *found, struct reef_loca
     guint kept = 0;
     for (guint i = 0; i < location->frames->len; i++) {
         if (places[i].source == REEF_SOURCE_SAMPLES)
-            g_array_append_val(reef_sampling_add_thread(found->process.sampling, location->local_id)->frames,
+            g_array_append_val(reef_sampling_add_thread(&found->process.sampling, location->local_id)->frames,
                                places[i]);
         else
             places[kept++] = places[i];
@@ -164,13 +163,13 @@ static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GB
     if (!index_process(reading->zstd, found, error))
         return false;
     found->process.is_readable = true;
-    reef_put_number(parcel, g_hash_table_size(found->locations));
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, found->locations);
-    for (struct reef_location *location; g_hash_table_iter_next(&each, NULL, (void **)&location);) {
+    g_autoptr(GPtrArray) locations = reef_found_locations(found);
+    reef_put_number(parcel, locations->len);
+    for (guint i = 0; i < locations->len; i++) {
+        struct reef_location *location = locations->pdata[i];
         struct location_sums sums = {location->local_id, UINT64_MAX, location->last_ticks,
                                      location->last_event_ticks};
-        order_frames(found, location->frames);
+        order_frames(found, reef_ensure_frames(location));
         set_samples_aside(found, location);
         if (location->frames->len > 0)
             sums.first_ticks = g_array_index(location->frames, struct reef_frame_place, 0).base_ticks;

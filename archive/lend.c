@@ -29,8 +29,8 @@ static bool put_process(void *context, struct reef_reading *reading, uint32_t in
     }
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         reef_put_block(parcel, process->maps[kind].ids, process->maps[kind].count * sizeof(uint32_t));
-    reef_sampling_put_modules(process->sampling, parcel);
-    for (guint i = 0; i < process->live_frames->len; i++) {
+    reef_sampling_put_modules(&process->sampling, parcel);
+    for (guint i = 0; process->live_frames && i < process->live_frames->len; i++) {
         GBytes *frame = process->live_frames->pdata[i];
         reef_put_block(parcel, g_bytes_get_data(frame, NULL), g_bytes_get_size(frame));
     }
@@ -47,19 +47,22 @@ static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes
     process->is_readable = true;
     for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
          id++) {
-        const struct reef_location *location = reef_location_at(trace, id);
-        reef_take_array(bytes, location->frames);
+        struct reef_location *location = reef_location_at(trace, id);
+        reef_take_array(bytes, reef_ensure_frames(location));
         if (reef_take_number(bytes))
-            reef_take_array(bytes, reef_sampling_add_thread(process->sampling, location->local_id)->frames);
+            reef_take_array(bytes, reef_sampling_add_thread(&process->sampling, location->local_id)->frames);
     }
+    struct reef_id_map maps[REEF_REF_KINDS];
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
         struct reef_bytes ids = reef_take_block(bytes);
-        process->maps[kind] = reef_shared_id_map(trace, ids.at, reef_bytes_left(&ids) / sizeof(uint32_t));
+        maps[kind].count = (uint32_t)(reef_bytes_left(&ids) / sizeof(uint32_t));
+        maps[kind].ids = memcpy(g_malloc(reef_bytes_left(&ids) + 1), ids.at, reef_bytes_left(&ids));
     }
-    reef_sampling_take_modules(process->sampling, trace, bytes);
+    process->maps = reef_shared_id_maps(trace, maps);
+    reef_sampling_take_modules(&process->sampling, trace, bytes);
     while (reef_bytes_left(bytes) > 0) {
         struct reef_bytes frame = reef_take_block(bytes);
-        g_ptr_array_add(process->live_frames, g_bytes_new(frame.at, reef_bytes_left(&frame)));
+        reef_add_live_frame(process, frame.at, reef_bytes_left(&frame));
     }
     return true;
 }

@@ -4,7 +4,7 @@
 #ifndef REEF_LOAD_H
 #define REEF_LOAD_H
 
-#include "archive/trace.h"
+#include "archive/found.h"
 
 #include <zstd.h>
 
@@ -22,30 +22,6 @@ struct reef_loader {
     uint32_t nccl_comms;
 };
 
-// A process before it has its place in the trace.
-struct reef_found_process {
-    struct reef_process process;
-    GHashTable *locations;        // by local id
-    struct reef_pending *pending; // definitions that only the live file held, or NULL
-    char *boot_id;                // only while it is surveyed
-    uint64_t kernel_start;        // with the pid, tells the images of one process from another process
-    uint64_t pid_namespace;       // 0 if unknown
-    uint32_t launcher_rank;
-    uint32_t launcher_size;
-    uint32_t mpi_rank;
-    uint32_t mpi_size;
-    uint64_t clock_source;
-    uint64_t first_ticks;
-    uint64_t started_ns;
-    uint64_t frames;
-    uint64_t damaged_spans;
-    uint64_t missing_frames;
-    bool may_have_events;
-    bool is_running;
-    bool uses_gpu;
-    bool replaced; // by exec
-};
-
 struct reef_loader *reef_loader_new(struct reef_trace *trace, unsigned threads);
 void reef_loader_free(struct reef_loader *loader);
 
@@ -57,8 +33,9 @@ const char *reef_loader_text(struct reef_loader *loader, const char *text);
 const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count);
 // Replaces the array by an earlier one with the same bytes, if there is one. It must not change any more.
 void reef_loader_share(struct reef_loader *loader, GArray **array);
-// A copy that the trace owns.
-struct reef_id_map reef_shared_id_map(const struct reef_trace *trace, const void *ids, size_t count);
+// A copy that the trace owns. Frees the ids of `maps`.
+const struct reef_id_map *reef_shared_id_maps(const struct reef_trace *trace,
+                                              struct reef_id_map maps[REEF_REF_KINDS]);
 void reef_loader_add_loss(struct reef_loader *loader, struct reef_loss loss);
 
 // Sets its family and what it launches.
@@ -70,11 +47,9 @@ bool reef_is_label(const struct reef_region *region);
 // Finds the trace that `path` means, and returns its processes' paths in order.
 GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);
 
-// Reads each process's identity and clock readings, and adds it to `all`.
-bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths, GPtrArray *all,
-                           GError **error);
-struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id);
-void reef_found_process_free(struct reef_found_process *found);
+// Reads each process's identity and clock readings into its place in `room`, and adds it to `all`.
+bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths,
+                           struct reef_found_process *room, GPtrArray *all, GError **error);
 void reef_process_clear(struct reef_process *process);
 
 // Indexes the live blocks and the events files. Of other members' processes, only the sums are kept.

@@ -120,14 +120,27 @@ void reef_loader_share(struct reef_loader *loader, GArray **array)
     }
 }
 
-struct reef_id_map reef_shared_id_map(const struct reef_trace *trace, const void *ids, size_t count)
+static void *shared_bytes(const struct reef_trace *trace, const void *bytes, size_t size)
 {
-    if (count == 0)
-        return (struct reef_id_map){0};
-    struct key *known = g_hash_table_lookup(trace->id_maps, &(struct key){ids, count * sizeof(uint32_t)});
+    struct key *known = g_hash_table_lookup(trace->id_maps, &(struct key){bytes, size});
     if (!known)
-        g_hash_table_add(trace->id_maps, known = key_new(ids, count * sizeof(uint32_t)));
-    return (struct reef_id_map){(uint32_t *)(known + 1), (uint32_t)count};
+        g_hash_table_add(trace->id_maps, known = key_new(bytes, size));
+    return known + 1;
+}
+
+const struct reef_id_map *reef_shared_id_maps(const struct reef_trace *trace,
+                                              struct reef_id_map maps[REEF_REF_KINDS])
+{
+    // The padding is compared too.
+    struct reef_id_map shared[REEF_REF_KINDS];
+    memset(shared, 0, sizeof shared);
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
+        shared[kind].count = maps[kind].count;
+        if (maps[kind].count > 0)
+            shared[kind].ids = shared_bytes(trace, maps[kind].ids, maps[kind].count * sizeof(uint32_t));
+        g_clear_pointer(&maps[kind].ids, g_free);
+    }
+    return shared_bytes(trace, shared, sizeof shared);
 }
 
 const struct reef_group *reef_loader_group(struct reef_loader *loader, const uint64_t *ranges, size_t count)

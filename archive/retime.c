@@ -33,8 +33,7 @@ static void retime_process(const struct reef_trace *trace, struct reef_process *
     }
     for (guint i = 0; process->unrecorded && i < process->unrecorded->len; i++)
         reef_shift(shifts, &g_array_index(process->unrecorded, struct reef_unrecorded_messages, i).before_ns);
-    if (process->sampling)
-        reef_sampling_retime(process->sampling, shifts);
+    reef_sampling_retime(&process->sampling, shifts);
 }
 
 void reef_retime(struct reef_trace *trace, const GPtrArray *shifts)

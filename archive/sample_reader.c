@@ -20,7 +20,7 @@ struct reader {
 struct reef_code_address reef_code_address_of(const struct reef_process *process, uint64_t address,
                                               uint64_t time_ns)
 {
-    const struct reef_load *load = reef_load_holding(process->sampling, address, time_ns);
+    const struct reef_load *load = reef_load_holding(&process->sampling, address, time_ns);
     return (struct reef_code_address){load ? load->module : NULL, load ? address - load->bias : 0};
 }
 
@@ -38,7 +38,7 @@ static bool read_frame(struct reader *reader, const struct reef_frame_header *he
         sample->time_ns = MAX(sample->time_ns, MIN(time_ns, reader->process->end_ns));
         sample->weight_ns = raw->weight_us * 1000;
         sample->depth = raw->stack.depth;
-        sample->kept = reader->process->sampling->reuses_addresses ? 0 : raw->kept;
+        sample->kept = reader->process->sampling.reuses_addresses ? 0 : raw->kept;
         for (uint32_t level = sample->kept; level < sample->depth; level++)
             sample->frames[level] = reef_code_address_of(
                 reader->process, raw->stack.addresses[sample->depth - 1 - level], time_ns);

@@ -25,16 +25,10 @@ static void clear_range(void *range)
     g_clear_pointer(&((struct range *)range)->later, g_array_unref);
 }
 
-struct reef_sampling *reef_sampling_new(void)
-{
-    return g_new0(struct reef_sampling, 1);
-}
-
-void reef_sampling_free(struct reef_sampling *sampling)
+void reef_sampling_clear(struct reef_sampling *sampling)
 {
     g_clear_pointer(&sampling->threads, g_hash_table_unref);
     reef_sampling_drop_modules(sampling);
-    g_free(sampling);
 }
 
 struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id)
@@ -54,7 +48,7 @@ struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampl
 const struct reef_sampled_thread *reef_sampled_thread_at(const struct reef_trace *trace, uint32_t location)
 {
     const struct reef_location *place = reef_location_at(trace, location);
-    GHashTable *threads = reef_process_at(trace, place->process)->sampling->threads;
+    GHashTable *threads = reef_process_at(trace, place->process)->sampling.threads;
     return threads ? g_hash_table_lookup(threads, GUINT_TO_POINTER(place->local_id)) : NULL;
 }
 

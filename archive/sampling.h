@@ -34,17 +34,7 @@ struct reef_sampled_thread {
     GArray *blocked_stack; // uint64_t, innermost first
 };
 
-// All members of a crew hold one for every process of the job, so its parts are NULL until needed.
-struct reef_sampling {
-    uint64_t rate;        // 0 if the process was not sampled
-    uint64_t excluded_ns; // CPU time before the collector started, and outside the recording window
-    GHashTable *threads;  // by the location's local id
-    GArray *ranges;       // of addresses, each with the modules that were loaded there
-    bool reuses_addresses;
-};
-
-struct reef_sampling *reef_sampling_new(void);
-void reef_sampling_free(struct reef_sampling *sampling);
+void reef_sampling_clear(struct reef_sampling *sampling);
 
 // Finds the thread, or adds it.
 struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampling, uint32_t local_id);

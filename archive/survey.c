@@ -3,7 +3,6 @@
 #include "archive/live_file.h"
 #include "archive/load.h"
 #include "archive/relay.h"
-#include "archive/sampling.h"
 
 #include <sys/stat.h>
 
@@ -23,38 +22,9 @@ struct survey {
 struct surveying {
     struct reef_loader *loader;
     const GPtrArray *paths;
+    struct reef_found_process *room;
     GPtrArray *all;
 };
-
-static void free_location(void *data)
-{
-    struct reef_location *location = data;
-    g_clear_pointer(&location->frames, g_array_unref);
-    g_free(location);
-}
-
-struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id)
-{
-    struct reef_location *location = g_hash_table_lookup(found->locations, GUINT_TO_POINTER(local_id));
-    if (!location) {
-        location = g_new0(struct reef_location, 1);
-        location->local_id = local_id;
-        location->first_ticks = UINT64_MAX;
-        location->frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place));
-        g_hash_table_insert(found->locations, GUINT_TO_POINTER(local_id), location);
-    }
-    return location;
-}
-
-void reef_found_process_free(struct reef_found_process *found)
-{
-    if (!found)
-        return;
-    reef_process_clear(&found->process);
-    g_hash_table_unref(found->locations);
-    g_free(found->pending);
-    g_free(found);
-}
 
 static void read_identity(struct survey *survey, const struct reef_definition *definition)
 {
@@ -121,6 +91,7 @@ static bool put_survey(void *context, struct reef_reading *reading, uint32_t ind
 {
     const char *path = ((const struct surveying *)context)->paths->pdata[index];
     struct reef_found_process found = {.process.rank = REEF_NONE,
+                                       .main.first_ticks = UINT64_MAX,
                                        .launcher_rank = REEF_NONE,
                                        .mpi_rank = REEF_NONE,
                                        .first_ticks = UINT64_MAX};
@@ -176,7 +147,7 @@ static bool take_survey(void *context, uint32_t index, struct reef_bytes *bytes,
 {
     const struct surveying *surveying = context;
     const char *path = surveying->paths->pdata[index];
-    g_autofree struct reef_found_process *found = g_new(struct reef_found_process, 1);
+    struct reef_found_process *found = &surveying->room[index];
     REEF_TAKE(bytes, *found);
     struct reef_bytes readings = reef_take_block(bytes);
     if (reef_bytes_left(&readings) == 0) {
@@ -192,25 +163,23 @@ static bool take_survey(void *context, uint32_t index, struct reef_bytes *bytes,
         return reef_fail(error, "%s" REEF_DEFINITIONS_SUFFIX ": %u ranks are past the limit of %d locations",
                          path, found->mpi_size, REEF_MAX_LOCATIONS);
     struct reef_process *process = &found->process;
-    process->path = g_strdup(path);
+    process->path = path;
     process->command = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    process->live_frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    process->sampling = reef_sampling_new();
-    found->locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
-    reef_found_location(found, 0);
     join_node(surveying->loader, found, readings, bytes);
     while (reef_bytes_left(bytes) > 0) {
         uint32_t word = reef_loader_string(surveying->loader, reef_take_text(bytes));
         g_array_append_val(process->command, word);
     }
     reef_loader_share(surveying->loader, &process->command);
-    g_ptr_array_add(surveying->all, g_steal_pointer(&found));
+    g_ptr_array_add(surveying->all, found);
     return true;
 }
 
-bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths, GPtrArray *all, GError **error)
+bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths,
+                           struct reef_found_process *room, GPtrArray *all, GError **error)
 {
     return reef_relay(&(struct reef_relay){loader->trace, loader->threads, paths->len, false,
-                                           &(struct surveying){loader, paths, all}, put_survey, take_survey},
+                                           &(struct surveying){loader, paths, room, all}, put_survey,
+                                           take_survey},
                       error);
 }

@@ -29,8 +29,7 @@ static struct reef_trace *trace_new(void)
 
 void reef_process_clear(struct reef_process *process)
 {
-    g_free(process->path);
-    g_clear_pointer(&process->sampling, reef_sampling_free);
+    reef_sampling_clear(&process->sampling);
     g_clear_pointer(&process->command, g_array_unref);
     g_clear_pointer(&process->setup, g_array_unref);
     g_clear_pointer(&process->unrecorded, g_array_unref);
@@ -47,7 +46,7 @@ void reef_trace_free(struct reef_trace *trace)
     for (guint i = 0; i < trace->processes->len; i++)
         reef_process_clear(reef_process_at(trace, i));
     for (guint i = 0; i < trace->locations->len; i++)
-        g_array_unref(reef_location_at(trace, i)->frames);
+        g_clear_pointer(&reef_location_at(trace, i)->frames, g_array_unref);
     for (guint i = 0; i < trace->comms->len; i++) {
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.processes, g_array_unref);
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.positions, g_hash_table_unref);
@@ -61,6 +60,7 @@ void reef_trace_free(struct reef_trace *trace)
     g_ptr_array_unref(trace->groups);
     g_ptr_array_unref(trace->modules);
     g_hash_table_unref(trace->id_maps);
+    g_clear_pointer(&trace->process_paths, g_ptr_array_unref);
     g_hash_table_unref(trace->kept_places);
     g_clear_pointer(&trace->plain, reef_plain_free);
     g_string_chunk_free(trace->texts);
@@ -81,13 +81,15 @@ static void note_starts(struct reef_trace *trace, GPtrArray *found)
 static bool load(struct reef_loader *loader, const char *path, GError **error)
 {
     struct reef_trace *trace = loader->trace;
-    g_autoptr(GPtrArray) paths = reef_list_processes(path, &trace->path, error);
+    const GPtrArray *paths = trace->process_paths = reef_list_processes(path, &trace->path, error);
     if (!paths)
         return false;
 
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)reef_found_process_free);
+    // One piece goes back to the system when it is freed. Many would leave holes among what stays.
+    g_autofree struct reef_found_process *room = g_new(struct reef_found_process, paths->len);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)reef_found_process_clear);
     REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, 3ULL * paths->len);
-    if (!reef_survey_processes(loader, paths, found, error))
+    if (!reef_survey_processes(loader, paths, room, found, error))
         return false;
     if (found->len == 0)
         return reef_fail(error, "%s: the trace holds no process that can be read", path);

@@ -164,7 +164,7 @@ struct reef_location {
     uint64_t begin_ns;
     uint64_t end_ns;
     uint64_t cpu_ns;
-    GArray *frames;       // struct reef_frame_place, by time
+    GArray *frames;       // struct reef_frame_place, by time; may be NULL unless readable
     uint64_t first_ticks; // only in our own traces; UINT64_MAX without frames
     uint64_t last_ticks;
     uint64_t last_event_ticks; // samples aside
@@ -190,9 +190,19 @@ enum reef_ending {
     REEF_STILL_RUNNING,
 };
 
+// See archive/sampling.h. Its parts are NULL until needed.
+struct reef_sampling {
+    uint64_t rate;        // 0 if the process was not sampled
+    uint64_t excluded_ns; // CPU time before the collector started, and outside the recording window
+    GHashTable *threads;  // by the location's local id
+    GArray *ranges;       // of addresses, each with the modules that were loaded there
+    bool reuses_addresses;
+};
+
+// All members of a crew hold one for every process of the job, so it is kept small.
 struct reef_process {
-    char *path;    // of its files, without their suffixes
-    uint32_t rank; // REEF_NONE for a helper
+    const char *path; // of its files, without their suffixes
+    uint32_t rank;    // REEF_NONE for a helper
     uint32_t node;
     uint32_t pid;
     GArray *command;       // string ids
@@ -210,12 +220,12 @@ struct reef_process {
     unsigned loss_effects;      // enum reef_loss_effect, of all its losses
     bool may_lack_tail;         // it may have recorded more after its last frames
     GArray *unrecorded;         // struct reef_unrecorded_messages, by time; may be NULL
-    struct reef_sampling *sampling;
+    struct reef_sampling sampling;
     struct reef_id_map devices; // by CUDA's ordinal
     // In a crew, only its owner can read it. The others lack its maps and frames, and as a rule its modules.
     bool is_readable;
-    struct reef_id_map maps[REEF_REF_KINDS];
-    GPtrArray *live_frames; // GBytes
+    const struct reef_id_map *maps; // one for each enum reef_reference
+    GPtrArray *live_frames;         // GBytes; may be NULL
 };
 
 struct reef_loss {
@@ -251,9 +261,10 @@ struct reef_trace {
     GArray *sites;
     GArray *processes; // by rank, then the helpers. Ranks that left no files are absent
     GArray *locations;
-    GArray *losses;          // those known without reading the events
-    GHashTable *kept_places; // see archive/kept_names.h
-    GHashTable *id_maps;     // see reef_shared_id_map
+    GArray *losses;           // those known without reading the events
+    GHashTable *kept_places;  // see archive/kept_names.h
+    GHashTable *id_maps;      // see reef_shared_id_maps
+    GPtrArray *process_paths; // may be NULL
     GStringChunk *texts;
 
     // Only in what reef_trace_in_view returns.

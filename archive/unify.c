@@ -181,14 +181,7 @@ static void complete_counters(struct reef_unifier *unifier, guint first)
     }
 }
 
-static int by_local_id(const void *left, const void *right)
-{
-    uint32_t a = ((const struct reef_location *)left)->local_id;
-    uint32_t b = ((const struct reef_location *)right)->local_id;
-    return (a > b) - (a < b);
-}
-
-static void move_locations(struct reef_unifier *unifier)
+static void move_locations(struct reef_unifier *unifier, const GPtrArray *locations)
 {
     struct reef_trace *trace = unifier->loader->trace;
     struct reef_process *process = &unifier->found->process;
@@ -197,9 +190,8 @@ static void move_locations(struct reef_unifier *unifier)
     process->begin_ns = reef_clock_ns(clock, unifier->found->first_ticks);
     process->end_ns = MAX(process->begin_ns, reef_clock_ns(clock, process->status.ticks));
 
-    g_autoptr(GList) locations = g_list_sort(g_hash_table_get_values(unifier->found->locations), by_local_id);
-    for (const GList *each = locations; each; each = each->next) {
-        struct reef_location *location = each->data;
+    for (guint i = 0; i < locations->len; i++) {
+        struct reef_location *location = locations->pdata[i];
         location->process = trace->processes->len;
         location->begin_ns = process->begin_ns;
         if (location->local_id != 0 && location->first_ticks != UINT64_MAX)
@@ -207,6 +199,8 @@ static void move_locations(struct reef_unifier *unifier)
         location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
         process->end_ns = MAX(process->end_ns, location->end_ns);
         complete_location(unifier, location);
+        if (process->is_readable)
+            reef_ensure_frames(location);
         g_array_append_val(trace->locations, *location);
         location->frames = NULL;
         process->location_count++;
@@ -223,14 +217,12 @@ static void move_locations(struct reef_unifier *unifier)
 static void keep_what_is_needed(struct reef_unifier *unifier)
 {
     struct reef_process *process = &unifier->found->process;
-    for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
-        const struct reef_id_map *map = &unifier->maps[kind];
-        if (process->is_readable)
-            process->maps[kind] = reef_shared_id_map(unifier->loader->trace, map->ids, map->count);
-        g_free(map->ids);
-    }
+    if (process->is_readable)
+        process->maps = reef_shared_id_maps(unifier->loader->trace, unifier->maps);
+    for (int kind = 0; kind < REEF_REF_KINDS; kind++)
+        g_free(unifier->maps[kind].ids);
     if (!process->is_readable && !unifier->keeps_modules)
-        reef_sampling_drop_modules(process->sampling);
+        reef_sampling_drop_modules(&process->sampling);
     reef_loader_share(unifier->loader, &process->setup);
 }
 
@@ -250,7 +242,8 @@ static bool unify_process(struct reef_loader *loader, struct reef_found_process 
     reef_report_process_losses(loader, found);
     reef_visit_definitions(definitions, loader->zstd, visit, &unifier, &unifier.file);
     keep_what_is_needed(&unifier);
-    if (loader->trace->locations->len + g_hash_table_size(found->locations) > REEF_MAX_LOCATIONS)
+    g_autoptr(GPtrArray) locations = reef_found_locations(found);
+    if (loader->trace->locations->len + locations->len > REEF_MAX_LOCATIONS)
         return reef_fail(error, "%s: past the limit of %d locations", loader->trace->path,
                          REEF_MAX_LOCATIONS);
 
@@ -266,7 +259,7 @@ static bool unify_process(struct reef_loader *loader, struct reef_found_process 
         uint32_t unknown = reef_loader_string(loader, "unknown");
         g_array_append_val(process->command, unknown);
     }
-    move_locations(&unifier);
+    move_locations(&unifier, locations);
     complete_counters(&unifier, first_counter);
     loader->trace->ranked_processes += process->rank != REEF_NONE;
     g_array_append_val(loader->trace->processes, *process);
@@ -292,7 +285,7 @@ static bool take_definitions(void *context, uint32_t index, struct reef_bytes *b
 {
     const struct unifying *unifying = context;
     bool is_unified = unify_process(unifying->loader, unifying->all->pdata[index], *bytes, error);
-    g_clear_pointer(&unifying->all->pdata[index], reef_found_process_free);
+    reef_found_process_clear(unifying->all->pdata[index]);
     return is_unified;
 }
 

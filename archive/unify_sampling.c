@@ -39,7 +39,7 @@ static void add_module(struct reef_unifier *unifier, const struct reef_definitio
     struct reef_load load = {intern_module(unifier->loader, definition),
                              start - reef_number(definition, START_IN_FILE),
                              time_of(unifier, reef_number(definition, MODULE_TICKS))};
-    unifier->unusable += !reef_sampling_add_module(unifier->found->process.sampling, start,
+    unifier->unusable += !reef_sampling_add_module(&unifier->found->process.sampling, start,
                                                    reef_number(definition, SIZE), load);
 }
 
@@ -47,9 +47,9 @@ static void add_standstill(struct reef_unifier *unifier, const struct reef_defin
 {
     enum { LOCATION, TICKS, SINCE, STANDSTILL, ADDRESSES };
     uint32_t local_id = (uint32_t)reef_number(definition, LOCATION);
-    const struct reef_location *location =
-        g_hash_table_lookup(unifier->found->locations, GUINT_TO_POINTER(local_id));
-    struct reef_sampled_thread *thread = reef_sampling_add_thread(unifier->found->process.sampling, local_id);
+    const struct reef_location *location = reef_known_location(unifier->found, local_id);
+    struct reef_sampled_thread *thread =
+        reef_sampling_add_thread(&unifier->found->process.sampling, local_id);
     uint64_t standstill = reef_number(definition, STANDSTILL);
     bool has_gone_on = location && location->last_event_ticks > reef_number(definition, TICKS);
     bool holds = standstill <= REEF_STANDSTILL_BUSY && !has_gone_on;
@@ -77,7 +77,7 @@ static void add_call_site(struct reef_unifier *unifier, const struct reef_defini
     for (; site.depth < REEF_MOST_SITE_FRAMES && ADDRESSES + site.depth < definition->number_count;
          site.depth++) {
         uint64_t address = site.addresses[site.depth] = definition->numbers[ADDRESSES + site.depth];
-        const struct reef_load *load = reef_load_holding(process->sampling, address, site.time_ns);
+        const struct reef_load *load = reef_load_holding(&process->sampling, address, site.time_ns);
         key[1 + 2 * site.depth] = load ? (uintptr_t)load->module->identity : 0;
         key[2 + 2 * site.depth] = load ? address - load->bias : 0;
     }
@@ -94,7 +94,7 @@ static void add_call_site(struct reef_unifier *unifier, const struct reef_defini
 
 void reef_unify_sampling(struct reef_unifier *unifier, const struct reef_definition *definition)
 {
-    struct reef_sampling *sampling = unifier->found->process.sampling;
+    struct reef_sampling *sampling = &unifier->found->process.sampling;
     if (definition->type == REEF_DEFINE_MODULE) {
         add_module(unifier, definition);
     } else if (definition->type == REEF_DEFINE_CALL_SITE) {

@@ -101,8 +101,8 @@ static void read_process(void *context, void *tree, struct reef_reading *reading
 static void visit_rest(const struct walk *walk, uint32_t index, uint64_t sampled_ns)
 {
     const struct reef_process *process = reef_process_at(walk->trace, index);
-    uint64_t cpu_ns = process->status.cpu_ns - MIN(process->status.cpu_ns, process->sampling->excluded_ns);
-    if (process->sampling->rate > 0 && cpu_ns > sampled_ns)
+    uint64_t cpu_ns = process->status.cpu_ns - MIN(process->status.cpu_ns, process->sampling.excluded_ns);
+    if (process->sampling.rate > 0 && cpu_ns > sampled_ns)
         walk->visit(
             walk->context,
             &(struct reef_named_stack){

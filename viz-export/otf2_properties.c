@@ -100,10 +100,10 @@ static void describe_process(struct reef_otf2_writer *writer, uint32_t id, const
     PROPERTY(LocationGroup, id, REEF_PROPERTY_LOSS_EFFECTS, NUMBER(process->loss_effects));
     describe_setup(writer, id, process);
     // The CPU time that a window leaves out would count as not sampled.
-    if (process->sampling->rate == 0 || !reef_view_is_whole(writer->layout->excerpt->view))
+    if (process->sampling.rate == 0 || !reef_view_is_whole(writer->layout->excerpt->view))
         return;
-    PROPERTY(LocationGroup, id, REEF_PROPERTY_SAMPLE_RATE, NUMBER(process->sampling->rate));
-    PROPERTY(LocationGroup, id, REEF_PROPERTY_UNSAMPLED, NUMBER(process->sampling->excluded_ns));
+    PROPERTY(LocationGroup, id, REEF_PROPERTY_SAMPLE_RATE, NUMBER(process->sampling.rate));
+    PROPERTY(LocationGroup, id, REEF_PROPERTY_UNSAMPLED, NUMBER(process->sampling.excluded_ns));
 }
 
 void reef_otf2_describe_locations(struct reef_otf2_writer *writer)

@@ -32,8 +32,7 @@ void reef_story_start(struct reef_story *story)
     size_t locations = trace->locations->len;
     size_t by_location = (story->change_count ? 4 : 2) * locations;
     story->log_count = by_location + 3 * (size_t)trace->processes->len;
-    size_t size = story->log_count * sizeof(struct reef_log);
-    story->trails = memset(aligned_alloc(sizeof(struct reef_log), size), 0, size);
+    story->trails = reef_logs_new(story->log_count);
     story->holdups = story->trails + locations;
     story->signals = story->change_count ? story->holdups + locations : NULL;
     story->awaits = story->change_count ? story->signals + locations : NULL;
@@ -44,9 +43,7 @@ void reef_story_start(struct reef_story *story)
 
 void reef_story_clear(struct reef_story *story)
 {
-    for (size_t i = 0; i < story->log_count; i++)
-        reef_log_clear(&story->trails[i]);
-    free(story->trails);
+    reef_logs_free(story->trails, story->log_count);
     g_free(story->processes);
     g_free(story->has_polled);
     reef_activities_free(story->activities);
@@ -85,9 +82,12 @@ static void carry_processes(struct reef_carrier *carrier, void *context, uint32_
 // A process's other logs are read beside the trail of its lead.
 static void seat_logs(struct reef_story *story)
 {
-    for (guint i = 0; i < story->trace->locations->len; i++)
-        story->trails[i].seat = story->holdups[i].seat = i;
-    for (guint i = 0; i < story->trace->processes->len; i++) {
+    struct reef_share own = reef_own_processes(story->trace);
+    for (uint32_t i = own.first; i < own.end; i++) {
+        const struct reef_process *process = reef_process_at(story->trace, i);
+        for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+             id++)
+            story->trails[id].seat = story->holdups[id].seat = id;
         story->steps[i].seat = story->processes[i].lead + 1;
         story->busy[i].seat = story->processes[i].lead + 2;
         story->milestones[i].seat = story->processes[i].lead;

@@ -15,7 +15,7 @@ struct usual_code {
 
 static uint64_t period_of(const struct reef_trail_writer *writer)
 {
-    const struct reef_sampling *sampling = writer->process->sampling;
+    const struct reef_sampling *sampling = &writer->process->sampling;
     return sampling && sampling->rate ? 1000000000 / sampling->rate : 0;
 }
 

@@ -4,6 +4,8 @@
 #include "analyzer/store/log_loans.h"
 #include "archive/desk.h"
 
+#include <sys/mman.h>
+
 struct reef_cached_page {
     const struct reef_log *log;
     uint32_t number;
@@ -42,6 +44,23 @@ void reef_log_clear(struct reef_log *log)
     reef_log_index_clear(&log->index);
     g_free(log->tail);
     *log = (struct reef_log){0};
+}
+
+struct reef_log *reef_logs_new(size_t count)
+{
+    void *logs = mmap(NULL, MAX(count, 1) * sizeof(struct reef_log), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (logs == MAP_FAILED)
+        g_error("no memory for %zu logs", count);
+    return logs;
+}
+
+void reef_logs_free(struct reef_log *logs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (logs[i].width > 0)
+            reef_log_clear(&logs[i]);
+    munmap(logs, MAX(count, 1) * sizeof *logs);
 }
 
 void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef_log *more)
@@ -108,9 +127,9 @@ static const struct reef_log_block *blocks_of(struct reef_log_cache *cache, cons
         *seat = g_new0(struct reef_cached_page, 1);
     struct reef_cached_page *cached = *seat;
     if (cached->log != log || cached->number != page) {
-        struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_HERE
-                                           ? log->index.pages[page]
-                                           : reef_borrow_page(cache->loans, log, page);
+        struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_BORROWED
+                                           ? reef_borrow_page(cache->loans, log, page)
+                                           : log->index.pages[page];
         reef_spill_get(cache->spill, stored.place, &cached->page, sizeof cached->page);
         cached->log = log;
         cached->number = page;
@@ -146,10 +165,15 @@ REEF_INLINE struct reef_log_slot *block_at(struct reef_log_cache *cache, const s
     return slot;
 }
 
+static bool is_away(const struct reef_log_cache *cache, const struct reef_log *log)
+{
+    return cache->loans && log->whereabouts == REEF_LOG_MAY_BE_AWAY;
+}
+
 struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns)
 {
-    if (log->whereabouts == REEF_LOG_IS_AWAY)
+    if (is_away(cache, log))
         reef_borrow_log(cache->loans, log);
     const struct reef_log_index *index = &log->index;
     if (index->block_count == 0 || index->last_ns < time_ns)
@@ -163,9 +187,8 @@ struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct 
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns)
 {
-    struct reef_log_slot *slot = log->whereabouts == REEF_LOG_IS_AWAY
-                                     ? reef_log_fetch(cache, log, time_ns)
-                                     : reef_log_slot_at(cache, log, log->width, time_ns);
+    struct reef_log_slot *slot = is_away(cache, log) ? reef_log_fetch(cache, log, time_ns)
+                                                     : reef_log_slot_at(cache, log, log->width, time_ns);
     if (!slot)
         return (struct reef_log_cursor){cache, log, log->index.block_count, 0};
     return (struct reef_log_cursor){cache, log, slot->block,

@@ -11,7 +11,7 @@ struct reef_log {
     struct reef_log_index index;
     uint64_t *tail;
     uint64_t last_ns;
-    uint32_t seat; // in a cache; logs that are read side by side should have different ones
+    _Atomic uint32_t seat; // in a cache; logs that are read side by side should have different ones
     uint16_t tail_numbers;
     uint16_t tail_room;
     uint8_t width;
@@ -20,8 +20,9 @@ struct reef_log {
 };
 _Static_assert(sizeof(struct reef_log) == 64, "a line of the cache");
 
-// A log that another member of the crew wrote comes here bit by bit.
-enum reef_whereabouts { REEF_LOG_IS_HERE, REEF_LOG_IS_AWAY, REEF_LOG_IS_BORROWED };
+// A log that another member of the crew wrote comes here bit by bit. Until then it is all zero, and takes no
+// memory.
+enum reef_whereabouts { REEF_LOG_MAY_BE_AWAY, REEF_LOG_IS_HERE, REEF_LOG_IS_BORROWED };
 
 void reef_log_make_room(struct reef_spill *spill, struct reef_log *log, unsigned width);
 
@@ -46,6 +47,10 @@ REEF_INLINE void reef_log_add(struct reef_spill *spill, struct reef_log *log, co
 void reef_log_close(struct reef_spill *spill, struct reef_log *log);
 void reef_log_clear(struct reef_log *log);
 
+// An array of empty logs, which take memory only once they are written.
+struct reef_log *reef_logs_new(size_t count);
+void reef_logs_free(struct reef_log *logs, size_t count);
+
 // Moves the records of `more` to their places in `log`. Both end up closed.
 void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef_log *more);
 
@@ -53,7 +58,7 @@ void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef
 struct reef_log_cache;
 struct reef_log_loans;
 
-// `loans` may be NULL, if all logs that it will read are here.
+// With `loans` it reads the logs of their shelf alone. Without, those that are here.
 struct reef_log_cache *reef_log_cache_new(struct reef_spill *spill, struct reef_log_loans *loans,
                                           uint32_t blocks);
 void reef_log_cache_free(struct reef_log_cache *cache);

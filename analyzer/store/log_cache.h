@@ -4,6 +4,8 @@
 
 #include "analyzer/store/log.h"
 
+#include <stdatomic.h>
+
 struct reef_log_slot {
     const struct reef_log *log;
     struct reef_log_layout layout;
@@ -30,7 +32,9 @@ REEF_INLINE struct reef_log_slot *reef_log_slots(struct reef_log_cache *cache, c
                                                  unsigned width)
 {
     enum { ROUND_BITS = 9, ROUND_STEP = 197 };
-    uint32_t number = 2 * (log->seat + (log->seat >> ROUND_BITS) * ROUND_STEP) + (width & 1);
+    // It changes once, as the log is borrowed. Looking in the wrong slots until then finds nothing.
+    uint32_t seat = atomic_load_explicit(&log->seat, memory_order_relaxed);
+    uint32_t number = 2 * (seat + (seat >> ROUND_BITS) * ROUND_STEP) + (width & 1);
     return &cache->slots[2 * number & cache->mask];
 }
 

@@ -23,7 +23,10 @@ static void carry_list(struct reef_carrier *carrier, struct reef_log *log)
     REEF_CARRY(carrier, &index->last_ns);
     REEF_CARRY(carrier, &log->width);
     REEF_CARRY(carrier, &log->last_ns);
+    uint32_t seat = log->seat;
+    REEF_CARRY(carrier, &seat);
     if (carrier->unpacks) {
+        log->seat = seat;
         index->pages = g_new0(struct reef_log_block, reef_full_pages(index));
         index->latest = g_new0(struct reef_log_block, reef_latest_blocks(index));
     }
@@ -69,8 +72,8 @@ struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf)
     loans->shelf = *shelf;
     g_mutex_init(&loans->mutex);
     for (size_t i = 0; i < shelf->count; i++)
-        if (shelf->writer_of(shelf->context, i) != reef_crew_member())
-            shelf->logs[i].whereabouts = REEF_LOG_IS_AWAY;
+        if (shelf->writer_of(shelf->context, i) == reef_crew_member())
+            shelf->logs[i].whereabouts = REEF_LOG_IS_HERE;
     reef_desk_open(lend, loans);
     return loans;
 }
@@ -116,7 +119,7 @@ void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
 {
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->mutex);
     size_t number = (size_t)(log - loans->shelf.logs);
-    if (log->whereabouts != REEF_LOG_IS_AWAY)
+    if (log->whereabouts != REEF_LOG_MAY_BE_AWAY)
         return;
     g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_PAGES});
     carry_list(&answer, &loans->shelf.logs[number]);

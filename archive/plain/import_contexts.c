@@ -93,7 +93,7 @@ static uint64_t weight_of(const struct reef_otf2_interrupt *timer)
 void reef_import_contexts(struct reef_import *import)
 {
     struct reef_plain *plain = import->plain;
-    reef_sampling_add_module(reef_process_at(import->trace, 0)->sampling, 1, INT64_MAX,
+    reef_sampling_add_module(&reef_process_at(import->trace, 0)->sampling, 1, INT64_MAX,
                              (struct reef_load){.module = plain->module});
     REEF_EACH_DEFINED (region, import->definitions, region)
         if (plain->is_ours && region->paradigm == OTF2_PARADIGM_SAMPLING)
@@ -118,5 +118,5 @@ void reef_import_contexts(struct reef_import *import)
     uint64_t period_ns =
         plain->sample_weights->len > 0 ? g_array_index(plain->sample_weights, uint64_t, 0) : 0;
     for (guint i = 0; period_ns > 0 && i < import->trace->processes->len; i++)
-        reef_process_at(import->trace, i)->sampling->rate = 1000000000 / period_ns;
+        reef_process_at(import->trace, i)->sampling.rate = 1000000000 / period_ns;
 }

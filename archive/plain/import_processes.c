@@ -149,7 +149,6 @@ static void add_process(struct reef_import *import, const struct draft *draft)
         .command = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .status.stages = trace->uses_mpi ? REEF_STAGE_MPI_STARTED | REEF_STAGE_MPI_FINALIZED : 0,
         .first_location = trace->locations->len,
-        .sampling = reef_sampling_new(),
     };
     g_array_append_val(trace->processes, process);
     trace->ranked_processes += draft->rank != REEF_NONE;

@@ -253,8 +253,8 @@ void reef_import_process_properties(struct reef_import *import, uint32_t group)
     process->loss_effects = (unsigned)process_number(import, group, REEF_PROPERTY_LOSS_EFFECTS);
     process->node_gpus = (uint32_t)process_number(import, group, REEF_PROPERTY_NODE_GPUS);
     process->visible_gpus = (uint32_t)process_number(import, group, REEF_PROPERTY_VISIBLE_GPUS);
-    process->sampling->rate = process_number(import, group, REEF_PROPERTY_SAMPLE_RATE);
-    process->sampling->excluded_ns = process_number(import, group, REEF_PROPERTY_UNSAMPLED);
+    process->sampling.rate = process_number(import, group, REEF_PROPERTY_SAMPLE_RATE);
+    process->sampling.excluded_ns = process_number(import, group, REEF_PROPERTY_UNSAMPLED);
     if (setup)
         restore_setup(import, process, setup);
     g_auto(GStrv) numbers = g_strsplit(devices, " ", MOST_ORDINALS);

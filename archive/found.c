@@ -1,0 +1,76 @@
+#include "archive/found.h"
+
+#include "archive/keyed.h"
+#include "archive/load.h"
+
+static void free_location(void *data)
+{
+    struct reef_location *location = data;
+    g_clear_pointer(&location->frames, g_array_unref);
+    g_free(location);
+}
+
+void reef_found_process_clear(struct reef_found_process *found)
+{
+    reef_process_clear(&found->process);
+    g_clear_pointer(&found->main.frames, g_array_unref);
+    g_clear_pointer(&found->other_locations, g_hash_table_unref);
+    g_free(found->pending);
+    *found = (struct reef_found_process){0};
+}
+
+struct reef_location *reef_known_location(struct reef_found_process *found, uint32_t local_id)
+{
+    if (local_id == 0)
+        return &found->main;
+    return found->other_locations ? g_hash_table_lookup(found->other_locations, GUINT_TO_POINTER(local_id))
+                                  : NULL;
+}
+
+struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id)
+{
+    struct reef_location *location = reef_known_location(found, local_id);
+    if (location)
+        return location;
+    if (!found->other_locations)
+        found->other_locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
+    location = g_new(struct reef_location, 1);
+    *location = (struct reef_location){.local_id = local_id, .first_ticks = UINT64_MAX};
+    g_hash_table_insert(found->other_locations, GUINT_TO_POINTER(local_id), location);
+    return location;
+}
+
+static int by_local_id(const void *left, const void *right)
+{
+    return reef_compare((*(struct reef_location *const *)left)->local_id,
+                        (*(struct reef_location *const *)right)->local_id);
+}
+
+GPtrArray *reef_found_locations(struct reef_found_process *found)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_ptr_array_add(all, &found->main);
+    if (!found->other_locations)
+        return all;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, found->other_locations);
+    for (void *location; g_hash_table_iter_next(&each, NULL, &location);)
+        g_ptr_array_add(all, location);
+    g_ptr_array_sort(all, by_local_id);
+    return all;
+}
+
+GArray *reef_ensure_frames(struct reef_location *location)
+{
+    if (!location->frames)
+        location->frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place));
+    return location->frames;
+}
+
+guint reef_add_live_frame(struct reef_process *process, const void *frame, size_t size)
+{
+    if (!process->live_frames)
+        process->live_frames = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(process->live_frames, g_bytes_new(frame, size));
+    return process->live_frames->len - 1;
+}
