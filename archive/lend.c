@@ -48,6 +48,7 @@ static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes
     for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
          id++) {
         struct reef_location *location = reef_location_at(trace, id);
+        g_clear_pointer(&location->frames, g_array_unref); // the empty one that others share
         reef_take_array(bytes, reef_ensure_frames(location));
         if (reef_take_number(bytes))
             reef_take_array(bytes, reef_sampling_add_thread(&process->sampling, location->local_id)->frames);

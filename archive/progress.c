@@ -46,7 +46,7 @@ uint64_t reef_bytes_of_events(const struct reef_trace *trace)
         bytes += reef_process_at(trace, i)->is_readable ? reef_process_at(trace, i)->stored_bytes : 0;
     for (guint i = 0; i < trace->locations->len; i++) {
         const GArray *frames = reef_location_at(trace, i)->frames;
-        for (guint k = 0; frames && k < frames->len; k++)
+        for (guint k = 0; k < frames->len; k++)
             bytes += g_array_index(frames, struct reef_frame_place, k).size;
     }
     return bytes;

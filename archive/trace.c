@@ -46,7 +46,7 @@ void reef_trace_free(struct reef_trace *trace)
     for (guint i = 0; i < trace->processes->len; i++)
         reef_process_clear(reef_process_at(trace, i));
     for (guint i = 0; i < trace->locations->len; i++)
-        g_clear_pointer(&reef_location_at(trace, i)->frames, g_array_unref);
+        g_array_unref(reef_location_at(trace, i)->frames);
     for (guint i = 0; i < trace->comms->len; i++) {
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.processes, g_array_unref);
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.positions, g_hash_table_unref);

@@ -164,7 +164,7 @@ struct reef_location {
     uint64_t begin_ns;
     uint64_t end_ns;
     uint64_t cpu_ns;
-    GArray *frames;       // struct reef_frame_place, by time; may be NULL unless readable
+    GArray *frames;       // struct reef_frame_place, by time
     uint64_t first_ticks; // only in our own traces; UINT64_MAX without frames
     uint64_t last_ticks;
     uint64_t last_event_ticks; // samples aside

@@ -199,8 +199,8 @@ static void move_locations(struct reef_unifier *unifier, const GPtrArray *locati
         location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
         process->end_ns = MAX(process->end_ns, location->end_ns);
         complete_location(unifier, location);
-        if (process->is_readable)
-            reef_ensure_frames(location);
+        if (!location->frames)
+            location->frames = g_array_ref(unifier->loader->no_frames);
         g_array_append_val(trace->locations, *location);
         location->frames = NULL;
         process->location_count++;

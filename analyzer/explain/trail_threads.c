@@ -15,8 +15,8 @@ struct usual_code {
 
 static uint64_t period_of(const struct reef_trail_writer *writer)
 {
-    const struct reef_sampling *sampling = &writer->process->sampling;
-    return sampling && sampling->rate ? 1000000000 / sampling->rate : 0;
+    uint64_t rate = writer->process->sampling.rate;
+    return rate ? 1000000000 / rate : 0;
 }
 
 REEF_INLINE void add_function(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
