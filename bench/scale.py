@@ -168,17 +168,25 @@ def analyze_together(trace: Path, processes: int) -> list[Cost]:
         return [Cost(seconds, peak * 1024, output) for peak in sorted(map(int, peaks.read().split()), reverse=True)]
 
 
-def over_mpi(settings: Settings) -> bool:
-    """mpirun -n N analyze, with a thread each: the time, and the memory of the largest and the median process"""
-    with generated(settings, 16_384, 100_000_000, *WRONG_CLOCKS) as trace:
-        runs = [analyze_together(trace, count) for count in up_to_cores()]
+def share_out(trace: Path) -> bool:
+    runs = [analyze_together(trace, count) for count in (1, 2, 4, 8, 16)]
     medians = [costs[len(costs) // 2].peak_bytes for costs in runs]
     for costs, median in zip(runs, medians):
-        print(f"    -n {len(costs):<3} {costs[0]}, median {median / MIB:6.1f} MiB, "
-              f"{runs[0][0].seconds / costs[0].seconds:.2f}x")
+        has_cores = len(costs) <= len(os.sched_getaffinity(0))
+        gain = f"{runs[0][0].seconds / costs[0].seconds:.2f}x" if has_cores else "on too few cores"
+        print(f"    -n {len(costs):<3} {costs[0]}, median {median / MIB:6.1f} MiB, {gain}")
     return all([verdict(len({costs[0].output for costs in runs}) == 1, "the same output for any N"),
                 verdict(medians == sorted(medians, reverse=True), "the median's memory falls with N"),
                 verdict(runs[-1][0].peak_bytes < runs[0][0].peak_bytes, "so does the largest's")])
+
+
+def over_mpi(settings: Settings) -> bool:
+    """mpirun -n N analyze, with a thread each: the time, and the memory of the largest and the median process"""
+    met = True
+    for ranks, events in (16_384, 100_000_000), (100_000, 50_000_000):
+        with generated(settings, ranks, events, *WRONG_CLOCKS) as trace:
+            met &= share_out(trace)
+    return met
 
 
 def memory(settings: Settings) -> bool:
