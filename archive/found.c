@@ -30,7 +30,7 @@ struct reef_location *reef_known_location(struct reef_found_process *found, uint
 struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id)
 {
     struct reef_location *location = reef_known_location(found, local_id);
-    if (location)
+    if (local_id == 0 || location)
         return location;
     if (!found->other_locations)
         found->other_locations = g_hash_table_new_full(NULL, NULL, NULL, free_location);
