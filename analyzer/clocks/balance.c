@@ -11,7 +11,8 @@ enum {
     MOST_NEWTON_STEPS = 60,
     USUAL_GRADIENT_STEPS = 50,
     GRADIENT_WORK = 1500000,
-    FAR_GRADIENT_WORK = 6000000
+    FAR_GRADIENT_WORK = 6000000,
+    LEAST_TERMS_TO_SHARE = 8192
 };
 #define TOLERANCE 3e-2
 #define ROUGH_TOLERANCE 1e-8
@@ -26,39 +27,37 @@ struct state {
     double value;
     double change; // by the move in hand
     double force;  // with which the term pushes its value up: from -cost_above to cost_below
+    double aim;    // that force after the whole move, if it had no bounds
 };
 
 struct problem {
     const struct reef_term *terms;
     struct state *states;
     double *stiffness; // by term
+    double *amounts;   // by term: its push, and later its gain
+    struct reef_team *team;
     struct reef_springs *springs;
     size_t term_count;
     size_t count;
     size_t work; // for one linear system, in terms visited
     double *unknowns;
     double barrier; // the weight of the logarithms
+    double *move;   // in hand
+    double share;   // of that
 };
-
-static void spread(const struct reef_term *term, double amount, double *sums)
-{
-    for (int i = 0; i < REEF_TERM_UNKNOWNS; i++)
-        sums[term->unknowns[i]] += term->factors[i] * amount;
-}
 
 // Minimises the squares of the terms. This alone has to reach from one end of a long chain of unknowns to the
 // other; what it leaves is local.
 static void settle_roughly(const struct problem *problem)
 {
-    g_autofree double *forces = g_new0(double, problem->count);
     for (size_t t = 0; t < problem->term_count; t++) {
         const struct reef_term *term = &problem->terms[t];
         double scale = fmax(1 / term->cost_below, ROUGH_SCALE);
         problem->stiffness[t] = 1 / (scale * scale);
-        spread(term, -problem->stiffness[t] * term->constant, forces);
+        problem->amounts[t] = -problem->stiffness[t] * term->constant;
     }
-    g_autofree double *move = reef_springs_move(problem->springs, problem->stiffness, forces, ROUGH_TOLERANCE,
-                                                2 * problem->count + USUAL_GRADIENT_STEPS);
+    g_autofree double *move = reef_springs_move(problem->springs, problem->stiffness, problem->amounts,
+                                                ROUGH_TOLERANCE, 2 * problem->count + USUAL_GRADIENT_STEPS);
     memcpy(problem->unknowns, move, problem->count * sizeof *move);
 }
 
@@ -80,57 +79,79 @@ static double true_force(const struct reef_term *term, double value, double barr
     return barrier / a - term->cost_above;
 }
 
-static double *plan_move(const struct problem *problem)
+static void find_pushes(void *context, size_t first, size_t end)
 {
-    g_autofree double *forces = g_new0(double, problem->count);
-    for (size_t t = 0; t < problem->term_count; t++) {
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++) {
         const struct reef_term *term = &problem->terms[t];
-        struct state *state = &problem->states[t];
+        const struct state *state = &problem->states[t];
         double a;
         double b;
         split(term, state->value, problem->barrier, &a, &b);
         problem->stiffness[t] =
             1 / (a / (term->cost_above + state->force) + b / (term->cost_below - state->force));
-        spread(term, problem->barrier / a - term->cost_above, forces);
+        problem->amounts[t] = problem->barrier / a - term->cost_above;
     }
-    return reef_springs_move(problem->springs, problem->stiffness, forces, TOLERANCE,
-                             MAX(USUAL_GRADIENT_STEPS, problem->work / problem->term_count));
 }
 
-// How fast the cost falls at that share of the move.
-static double gain_at(const struct problem *problem, double share)
+static void find_changes(void *context, size_t first, size_t end)
 {
-    double gain = 0;
-    for (size_t t = 0; t < problem->term_count; t++) {
-        const struct state *state = &problem->states[t];
-        gain += state->change *
-                true_force(&problem->terms[t], state->value + share * state->change, problem->barrier);
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++) {
+        struct state *state = &problem->states[t];
+        state->change = reef_term_product(&problem->terms[t], problem->move);
+        state->aim = problem->amounts[t] - problem->stiffness[t] * state->change;
+        problem->amounts[t] *= state->change;
     }
+}
+
+static void find_gains(void *context, size_t first, size_t end)
+{
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++) {
+        const struct state *state = &problem->states[t];
+        problem->amounts[t] =
+            state->change *
+            true_force(&problem->terms[t], state->value + problem->share * state->change, problem->barrier);
+    }
+}
+
+// How fast the cost falls, by the terms' gains that `find` gives.
+static double gain_by(struct problem *problem, reef_range_work *find)
+{
+    reef_team_share(problem->team, problem->term_count, find, problem);
+    double gain = 0;
+    for (size_t t = 0; t < problem->term_count; t++)
+        gain += problem->amounts[t];
     return gain;
+}
+
+static void move_states(void *context, size_t first, size_t end)
+{
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++) {
+        const struct reef_term *term = &problem->terms[t];
+        struct state *state = &problem->states[t];
+        state->force = CLAMP(state->aim, state->force - TO_BOUNDARY * (term->cost_above + state->force),
+                             state->force + TO_BOUNDARY * (term->cost_below - state->force));
+        state->value += problem->share * state->change;
+    }
 }
 
 // Returns whether the unknowns have settled.
 static bool take_step(struct problem *problem)
 {
-    g_autofree double *move = plan_move(problem);
-    for (size_t t = 0; t < problem->term_count; t++)
-        problem->states[t].change = reef_term_product(&problem->terms[t], move);
-    double first_gain = gain_at(problem, 0);
-    double share = 1;
-    while (share > LEAST_SHARE && gain_at(problem, share) < -OVERSHOOT * first_gain)
-        share /= 2;
-
-    for (size_t t = 0; t < problem->term_count; t++) {
-        const struct reef_term *term = &problem->terms[t];
-        struct state *state = &problem->states[t];
-        double force =
-            true_force(term, state->value, problem->barrier) - problem->stiffness[t] * state->change;
-        state->force = CLAMP(force, state->force - TO_BOUNDARY * (term->cost_above + state->force),
-                             state->force + TO_BOUNDARY * (term->cost_below - state->force));
-        state->value += share * state->change;
-    }
+    reef_team_share(problem->team, problem->term_count, find_pushes, problem);
+    g_autofree double *move = problem->move =
+        reef_springs_move(problem->springs, problem->stiffness, problem->amounts, TOLERANCE,
+                          MAX(USUAL_GRADIENT_STEPS, problem->work / problem->term_count));
+    double first_gain = gain_by(problem, find_changes);
+    problem->share = 1;
+    while (problem->share > LEAST_SHARE && gain_by(problem, find_gains) < -OVERSHOOT * first_gain)
+        problem->share /= 2;
+    reef_team_share(problem->team, problem->term_count, move_states, problem);
     for (size_t i = 0; i < problem->count; i++)
-        problem->unknowns[i] += share * move[i];
+        problem->unknowns[i] += problem->share * move[i];
     bool is_near = first_gain < problem->barrier * (double)problem->term_count;
     bool was_final = problem->barrier == 1;
     if (is_near)
@@ -138,19 +159,24 @@ static bool take_step(struct problem *problem)
     return was_final && first_gain < SETTLED * (double)problem->term_count;
 }
 
-double *reef_balance(const struct reef_term *terms, size_t term_count, size_t unknown_count, bool is_far)
+double *reef_balance(struct reef_team *team, const struct reef_term *terms, size_t term_count,
+                     size_t unknown_count, bool is_far)
 {
     g_autofree struct state *states = g_new(struct state, term_count);
     g_autofree double *stiffness = g_new(double, term_count);
+    g_autofree double *amounts = g_new0(double, term_count);
+    team = term_count >= LEAST_TERMS_TO_SHARE ? team : NULL;
     struct problem problem = {terms,
                               states,
                               stiffness,
-                              reef_springs_new(terms, term_count, unknown_count),
+                              amounts,
+                              team,
+                              reef_springs_new(team, terms, term_count, unknown_count),
                               term_count,
                               unknown_count,
                               is_far ? FAR_GRADIENT_WORK : GRADIENT_WORK,
                               g_new0(double, unknown_count),
-                              1};
+                              .barrier = 1};
     if (is_far)
         settle_roughly(&problem);
     for (size_t t = 0; t < term_count; t++) {

@@ -2,6 +2,8 @@
 #ifndef REEF_CLOCKS_BALANCE_H
 #define REEF_CLOCKS_BALANCE_H
 
+#include "analyzer/clocks/team.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,8 +24,10 @@ struct reef_term {
 };
 
 // Returns the unknowns, to be freed with g_free. One that has no factor stays 0. If 0 `is_far` from the
-// answer, the search starts where the squares of the values are least.
-double *reef_balance(const struct reef_term *terms, size_t term_count, size_t unknown_count, bool is_far);
+// answer, the search starts where the squares of the values are least. Every sum is taken in one order, so
+// any team gives the same answer.
+double *reef_balance(struct reef_team *team, const struct reef_term *terms, size_t term_count,
+                     size_t unknown_count, bool is_far);
 
 static inline double reef_term_product(const struct reef_term *term, const double *unknowns)
 {

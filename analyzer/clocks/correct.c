@@ -143,7 +143,8 @@ static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting
 static struct attempt improve(struct reef_ordering_log *log, uint32_t reference, struct attempt best)
 {
     g_autoptr(GArray) walls = g_array_new(FALSE, FALSE, sizeof(struct reef_ordering));
-    struct reef_fitting fitting = {reference, best.evidence->worst_ns, walls, 0, false};
+    struct reef_fitting fitting = {
+        reef_ordering_log_team(log), reference, best.evidence->worst_ns, walls, 0, false};
     struct attempt last = best;
     double least_ns = best.evidence->violated_ns;
     unsigned gained_at = 0;

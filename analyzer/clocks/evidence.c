@@ -131,10 +131,10 @@ static void clear_scan(struct scan *scan)
     reef_findings_clear(&scan->findings);
 }
 
-// Leaves the sum of all lanes in the first. False, with none left, if the log broke off.
+// False, with no scan left, if the log broke off.
 static bool scan_all(struct reef_ordering_log *log, const GPtrArray *estimate, struct scan *scans)
 {
-    unsigned lanes = reef_ordering_log_lanes(log);
+    unsigned lanes = reef_ordering_log_team(log)->lanes;
     g_autofree struct reef_ordering_visitor *visitors = g_new(struct reef_ordering_visitor, lanes);
     for (unsigned i = 0; i < lanes; i++) {
         scans[i] = (struct scan){.estimate = estimate,
@@ -144,25 +144,41 @@ static bool scan_all(struct reef_ordering_log *log, const GPtrArray *estimate, s
         visitors[i] = (struct reef_ordering_visitor){&scans[i], see_ordering, see_meeting};
     }
     bool is_whole = reef_ordering_log_visit(log, visitors);
-    for (unsigned i = 1; i < lanes; i++) {
-        for (guint node = 0; node < estimate->len; node++)
+    for (unsigned i = 0; !is_whole && i < lanes; i++)
+        clear_scan(&scans[i]);
+    return is_whole;
+}
+
+static void list_findings(void *scans, unsigned lane)
+{
+    reef_findings_list(&((struct scan *)scans)[lane].findings);
+}
+
+// Leaves the sum of all lanes and members in the first.
+static void add_up(struct reef_team *team, struct scan *scans)
+{
+    guint nodes = scans->estimate->len;
+    reef_team_run(team, list_findings, scans);
+    g_autofree struct reef_findings **findings = g_new(struct reef_findings *, team->lanes);
+    for (unsigned i = 0; i < team->lanes; i++)
+        findings[i] = &scans[i].findings;
+    reef_findings_add_up(findings, team->lanes);
+    for (unsigned i = 1; i < team->lanes; i++) {
+        for (guint node = 0; node < nodes; node++)
             scans->violations_at[node] += scans[i].violations_at[node];
-        reef_findings_add(&scans->findings, &scans[i].findings);
         clear_scan(&scans[i]);
     }
-    if (!is_whole)
-        clear_scan(scans);
-    return is_whole;
+    reef_crew_sum(scans->violations_at, nodes);
 }
 
 struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const GPtrArray *estimate)
 {
     enum { PLACE = 3 };
-    g_autofree struct scan *scan = g_new(struct scan, reef_ordering_log_lanes(log));
+    struct reef_team *team = reef_ordering_log_team(log);
+    g_autofree struct scan *scan = g_new0(struct scan, team->lanes);
     while (!scan_all(log, estimate, scan))
         continue;
-    reef_crew_sum(scan->violations_at, estimate->len);
-    reef_findings_share(&scan->findings);
+    add_up(team, scan);
 
     struct reef_evidence *evidence = g_new(struct reef_evidence, 1);
     *evidence = (struct reef_evidence){.violated_ns = (double)scan->findings.violated_ns,
@@ -174,13 +190,12 @@ struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const 
                                        .meetings = g_array_new(FALSE, FALSE, sizeof(int64_t))};
     for (guint i = 0; i < estimate->len; i++)
         evidence->violations += evidence->violations_at[i];
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(scan->findings.tightest);
-    for (guint i = 0; i < sorted->len; i++) {
-        const struct reef_tightest *tightest = sorted->pdata[i];
-        if (tightest->key.part[PLACE] >= PLACES_FOR_PARTNERS)
-            keep_meeting(evidence, scan, tightest->facts, tightest->size / sizeof(struct reef_attendance));
+    for (struct reef_bytes list = reef_bytes_of(scan->findings.list); reef_bytes_left(&list) > 0;) {
+        struct reef_tightest tightest = reef_take_tightest(&list);
+        if (tightest.key.part[PLACE] >= PLACES_FOR_PARTNERS)
+            keep_meeting(evidence, scan, tightest.facts, tightest.size / sizeof(struct reef_attendance));
         else
-            g_array_append_vals(evidence->orderings, tightest->facts, 1);
+            g_array_append_vals(evidence->orderings, tightest.facts, 1);
     }
     clear_scan(scan);
     return evidence;

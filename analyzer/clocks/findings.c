@@ -1,7 +1,6 @@
 #include "analyzer/clocks/findings.h"
 
 #include "archive/crew.h"
-#include "archive/parcel.h"
 
 static void free_tightest(void *tightest)
 {
@@ -18,13 +17,20 @@ void reef_findings_start(struct reef_findings *findings)
 void reef_findings_clear(struct reef_findings *findings)
 {
     g_hash_table_unref(findings->troubled);
-    g_hash_table_unref(findings->tightest);
+    g_clear_pointer(&findings->tightest, g_hash_table_unref);
+    g_clear_pointer(&findings->list, g_byte_array_unref);
+}
+
+static bool is_tighter(int64_t slack_ns, const void *facts, size_t size, const struct reef_tightest *other)
+{
+    if (slack_ns != other->slack_ns)
+        return slack_ns < other->slack_ns;
+    return size == other->size ? memcmp(facts, other->facts, size) < 0 : size > other->size;
 }
 
 void reef_tightest_offer(struct reef_tightest *tightest, int64_t slack_ns, const void *facts, size_t size)
 {
-    if (tightest->facts && slack_ns == tightest->slack_ns &&
-        (size == tightest->size ? memcmp(facts, tightest->facts, size) >= 0 : size < tightest->size))
+    if (tightest->facts && !is_tighter(slack_ns, facts, size, tightest))
         return;
     if (!tightest->facts || size != tightest->size)
         tightest->facts = g_realloc(tightest->facts, size);
@@ -56,38 +62,75 @@ static void add_violations(struct reef_findings *findings, const GByteArray *par
         REEF_TAKE(&bytes, key);
 }
 
-static GByteArray *pack_tightest(const struct reef_findings *findings)
+// All parts are multiples of 8 bytes, so the facts are aligned.
+static void put_tightest(GByteArray *list, const struct reef_tightest *tightest)
 {
-    GByteArray *parcel = g_byte_array_new();
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, findings->tightest);
-    for (const struct reef_tightest *tightest; g_hash_table_iter_next(&each, (void **)&tightest, NULL);) {
-        REEF_PUT(parcel, tightest->key);
-        REEF_PUT(parcel, tightest->slack_ns);
-        reef_put_block(parcel, tightest->facts, tightest->size);
-    }
-    return parcel;
+    g_byte_array_append(list, (const uint8_t *)tightest, offsetof(struct reef_tightest, facts));
+    g_byte_array_append(list, tightest->facts, (guint)tightest->size);
 }
 
-// Takes over the parcel.
-static void add_tightest(struct reef_findings *findings, GByteArray *parcel)
+struct reef_tightest reef_take_tightest(struct reef_bytes *list)
 {
-    for (struct reef_bytes bytes = reef_bytes_of(parcel); reef_bytes_left(&bytes) > 0;) {
-        struct reef_key key;
-        int64_t slack_ns;
-        REEF_TAKE(&bytes, key);
-        REEF_TAKE(&bytes, slack_ns);
-        struct reef_bytes facts = reef_take_block(&bytes);
-        reef_findings_offer(findings, key, slack_ns, facts.at, reef_bytes_left(&facts));
-    }
-    g_byte_array_unref(parcel);
+    struct reef_tightest tightest;
+    memcpy(&tightest, list->at, offsetof(struct reef_tightest, facts));
+    list->at += offsetof(struct reef_tightest, facts);
+    tightest.facts = (void *)list->at;
+    list->at += tightest.size;
+    return tightest;
 }
 
-void reef_findings_add(struct reef_findings *findings, const struct reef_findings *more)
+void reef_findings_list(struct reef_findings *findings)
 {
-    g_autoptr(GByteArray) violations = pack_violations(more, g_byte_array_new());
-    add_violations(findings, violations);
-    add_tightest(findings, pack_tightest(more));
+    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(findings->tightest);
+    g_hash_table_steal_all(findings->tightest);
+    findings->list = g_byte_array_new();
+    for (guint i = 0; i < sorted->len; i++) {
+        put_tightest(findings->list, sorted->pdata[i]);
+        free_tightest(sorted->pdata[i]);
+    }
+    g_clear_pointer(&findings->tightest, g_hash_table_unref);
+}
+
+static GByteArray *merge_lists(const GByteArray *one, const GByteArray *other)
+{
+    GByteArray *both = g_byte_array_sized_new(one->len + other->len);
+    struct reef_bytes lists[] = {reef_bytes_of(one), reef_bytes_of(other)};
+    while (reef_bytes_left(&lists[0]) > 0 && reef_bytes_left(&lists[1]) > 0) {
+        struct reef_bytes rests[] = {lists[0], lists[1]};
+        struct reef_tightest a = reef_take_tightest(&rests[0]);
+        struct reef_tightest b = reef_take_tightest(&rests[1]);
+        int order = reef_compare_keys(&a.key, &b.key);
+        put_tightest(both,
+                     order < 0 || (order == 0 && is_tighter(a.slack_ns, a.facts, a.size, &b)) ? &a : &b);
+        lists[0] = order <= 0 ? rests[0] : lists[0];
+        lists[1] = order >= 0 ? rests[1] : lists[1];
+    }
+    for (int i = 0; i < 2; i++)
+        g_byte_array_append(both, lists[i].at, (guint)reef_bytes_left(&lists[i]));
+    return both;
+}
+
+static void merge_top_lists(GQueue *pile)
+{
+    g_autoptr(GByteArray) one = g_queue_pop_head(pile);
+    g_autoptr(GByteArray) other = g_queue_pop_head(pile);
+    g_queue_push_head(pile, merge_lists(one, other));
+}
+
+// Lists merge with others of about their length, so that each entry is copied only a few times.
+static void pile_up(GQueue *pile, GByteArray *list)
+{
+    g_queue_push_head(pile, list);
+    while (pile->length > 1 &&
+           ((GByteArray *)pile->head->data)->len >= ((GByteArray *)pile->head->next->data)->len / 2)
+        merge_top_lists(pile);
+}
+
+static GByteArray *merge_pile(GQueue *pile)
+{
+    while (pile->length > 1)
+        merge_top_lists(pile);
+    return g_queue_pop_head(pile);
 }
 
 static void combine_violations(GByteArray *parcel, const GByteArray *later)
@@ -100,19 +143,28 @@ static void combine_violations(GByteArray *parcel, const GByteArray *later)
     reef_findings_clear(&both);
 }
 
-void reef_findings_share(struct reef_findings *findings)
+static void share_violations(struct reef_findings *findings)
 {
-    if (reef_crew_size() == 1)
-        return;
     g_autoptr(GByteArray) all =
         reef_crew_combine(pack_violations(findings, g_byte_array_new()), combine_violations);
     findings->violated_ns = 0;
     add_violations(findings, all);
+}
+
+void reef_findings_add_up(struct reef_findings *const *findings, unsigned count)
+{
+    GQueue pile = G_QUEUE_INIT;
+    pile_up(&pile, g_steal_pointer(&findings[0]->list));
+    for (unsigned i = 1; i < count; i++) {
+        g_autoptr(GByteArray) violations = pack_violations(findings[i], g_byte_array_new());
+        add_violations(findings[0], violations);
+        pile_up(&pile, g_steal_pointer(&findings[i]->list));
+    }
+    if (reef_crew_size() > 1)
+        share_violations(findings[0]);
     for (uint32_t member = 1; reef_is_chief() && member < reef_crew_size(); member++)
-        add_tightest(findings, reef_crew_receive(member));
-    if (reef_is_chief())
-        return;
-    reef_crew_send(REEF_CHIEF, pack_tightest(findings));
-    g_hash_table_remove_all(findings->tightest);
-    findings->recently_tightest = (struct reef_recent){0};
+        pile_up(&pile, reef_crew_receive(member));
+    if (!reef_is_chief())
+        reef_crew_send(REEF_CHIEF, merge_pile(&pile));
+    findings[0]->list = reef_is_chief() ? merge_pile(&pile) : g_byte_array_new();
 }

@@ -2,6 +2,7 @@
 #ifndef REEF_CLOCKS_FINDINGS_H
 #define REEF_CLOCKS_FINDINGS_H
 
+#include "archive/parcel.h"
 #include "archive/recent.h"
 
 struct reef_tightest {
@@ -15,8 +16,9 @@ struct reef_findings {
     unsigned __int128 violated_ns;
     uint64_t worst_ns;
     GHashTable *troubled; // of bare keys
-    GHashTable *tightest;
+    GHashTable *tightest; // until they are listed
     struct reef_recent recently_tightest;
+    GByteArray *list; // of the tightest, in the order of their keys
 };
 
 void reef_findings_start(struct reef_findings *findings);
@@ -39,9 +41,14 @@ static inline void reef_findings_offer(struct reef_findings *findings, struct re
         reef_tightest_offer(tightest, slack_ns, facts, size);
 }
 
-void reef_findings_add(struct reef_findings *findings, const struct reef_findings *more);
+// Ends the offers. It takes a while, so each lane does it for its own.
+void reef_findings_list(struct reef_findings *findings);
 
-// All members of the crew call this, and then each has the findings of all. Only the chief has the tightest.
-void reef_findings_share(struct reef_findings *findings);
+// Adds up listed findings in the first. All members of the crew call this, and then
+// each has the findings of all. The list is empty but for the chief's.
+void reef_findings_add_up(struct reef_findings *const *findings, unsigned count);
+
+// The next of a list. Its facts stay there.
+struct reef_tightest reef_take_tightest(struct reef_bytes *list);
 
 #endif

@@ -201,7 +201,7 @@ bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
                                      ? reef_mend(all, ordering_terms, unknowns)
                                      : NULL;
     if (!changes)
-        changes = reef_balance(all, terms->len, unknowns, is_first);
+        changes = reef_balance(fitting->team, all, terms->len, unknowns, is_first);
     for (guint node = 0; node < estimate->len; node++)
         move_shifts(estimate->pdata[node], changes + first_unknown[node]);
     for (guint i = 0; i < ordering_terms; i++)

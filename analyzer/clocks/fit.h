@@ -5,6 +5,7 @@
 
 // What all fits of one trace share.
 struct reef_fitting {
+    struct reef_team *team;
     uint32_t reference;      // the node whose clock stays
     uint64_t worst_found_ns; // of the violations by the recorded clocks
     GArray *walls;           // further orderings, which only have to hold

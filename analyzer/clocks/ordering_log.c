@@ -39,9 +39,9 @@ void reef_ordering_log_free(struct reef_ordering_log *log)
     g_free(log);
 }
 
-unsigned reef_ordering_log_lanes(const struct reef_ordering_log *log)
+struct reef_team *reef_ordering_log_team(const struct reef_ordering_log *log)
 {
-    return log->team->lanes;
+    return log->team;
 }
 
 static void write_chunk(struct lane *lane)

@@ -40,7 +40,7 @@ void reef_read_orderings(const struct reef_trace *trace, struct reef_team *team,
 // cannot be written, they read the trace again.
 struct reef_ordering_log *reef_ordering_log_new(const struct reef_trace *trace, struct reef_team *team);
 void reef_ordering_log_free(struct reef_ordering_log *log);
-unsigned reef_ordering_log_lanes(const struct reef_ordering_log *log);
+struct reef_team *reef_ordering_log_team(const struct reef_ordering_log *log);
 // False if it broke off, and must be done over.
 bool reef_ordering_log_visit(struct reef_ordering_log *log, const struct reef_ordering_visitor *visitors);
 

@@ -6,19 +6,35 @@ enum { WIDTH = REEF_TERM_UNKNOWNS };
 
 // The matrix has a row for each unknown, with the columns of those that share a term with it.
 struct reef_springs {
+    struct reef_team *team;
     const struct reef_term *terms;
     size_t term_count;
     size_t unknown_count;
+    // The factors that are not 0, in the order of their unknowns.
+    struct factor {
+        uint32_t number;        // its term times WIDTH, plus its place there
+        uint32_t places[WIDTH]; // among the values, of its products with the term's factors
+    } * factors;
+    uint32_t *factor_ends; // by row
     uint32_t *row_ends;
-    GArray *columns;                  // uint32_t
-    double *values;                   // as many
-    uint32_t (*places)[WIDTH][WIDTH]; // among those, by term
+    GArray *columns; // uint32_t
+    double *values;  // as many
 };
 
-// The factors that are not 0, each as its term times WIDTH plus its place there, in the order of their
-// unknowns. `ends` tells where those of each unknown end.
-static uint32_t *factors_by_unknown(const struct reef_springs *springs, uint32_t *ends)
+// Of one move. All but the first three are by row.
+struct search {
+    const struct reef_springs *springs;
+    const double *stiffness;
+    const double *pushes;
+    double *forces;   // still to be balanced
+    double *softness; // the reciprocal of the diagonal, or 0 for an unknown that has no spring
+    double *direction;
+    double *work;
+};
+
+static void list_factors(struct reef_springs *springs)
 {
+    uint32_t *ends = springs->factor_ends = g_new0(uint32_t, springs->unknown_count);
     for (size_t i = 0; i < springs->term_count * WIDTH; i++)
         ends[springs->terms[i / WIDTH].unknowns[i % WIDTH]] +=
             springs->terms[i / WIDTH].factors[i % WIDTH] != 0;
@@ -28,44 +44,43 @@ static uint32_t *factors_by_unknown(const struct reef_springs *springs, uint32_t
         ends[unknown] = count;
         count += own;
     }
-    uint32_t *factors = g_new0(uint32_t, count);
+    springs->factors = g_new0(struct factor, count);
     for (size_t i = 0; i < springs->term_count * WIDTH; i++)
         if (springs->terms[i / WIDTH].factors[i % WIDTH] != 0)
-            factors[ends[springs->terms[i / WIDTH].unknowns[i % WIDTH]]++] = (uint32_t)i;
-    return factors;
+            springs->factors[ends[springs->terms[i / WIDTH].unknowns[i % WIDTH]]++].number = (uint32_t)i;
 }
 
 static void lay_out(struct reef_springs *springs)
 {
-    g_autofree uint32_t *factor_ends = g_new0(uint32_t, springs->unknown_count);
-    g_autofree uint32_t *factors = factors_by_unknown(springs, factor_ends);
     g_autofree uint32_t *latest_end = g_new0(uint32_t, springs->unknown_count); // of an entry in that column
     for (uint32_t row = 0, at = 0; row < springs->unknown_count; row++) {
         uint32_t row_start = springs->columns->len;
-        for (; at < factor_ends[row]; at++) {
-            const struct reef_term *term = &springs->terms[factors[at] / WIDTH];
+        for (; at < springs->factor_ends[row]; at++) {
+            struct factor *factor = &springs->factors[at];
+            const struct reef_term *term = &springs->terms[factor->number / WIDTH];
             for (int i = 0; i < WIDTH; i++) {
-                if (term->factors[i] == 0)
-                    continue;
                 uint32_t column = term->unknowns[i];
-                if (latest_end[column] <= row_start)
+                if (term->factors[i] != 0 && latest_end[column] <= row_start)
                     latest_end[column] = g_array_append_val(springs->columns, column)->len;
-                springs->places[factors[at] / WIDTH][factors[at] % WIDTH][i] = latest_end[column] - 1;
+                // A product of 0 may go anywhere in the row, which no other thread writes.
+                factor->places[i] = term->factors[i] != 0 ? latest_end[column] - 1 : row_start;
             }
         }
         springs->row_ends[row] = springs->columns->len;
     }
 }
 
-struct reef_springs *reef_springs_new(const struct reef_term *terms, size_t term_count, size_t unknown_count)
+struct reef_springs *reef_springs_new(struct reef_team *team, const struct reef_term *terms,
+                                      size_t term_count, size_t unknown_count)
 {
     struct reef_springs *springs = g_new(struct reef_springs, 1);
-    *springs = (struct reef_springs){terms,
+    *springs = (struct reef_springs){team,
+                                     terms,
                                      term_count,
                                      unknown_count,
-                                     g_new(uint32_t, unknown_count),
-                                     g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                                     .places = g_malloc0_n(term_count, sizeof *springs->places)};
+                                     .row_ends = g_new(uint32_t, unknown_count),
+                                     .columns = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    list_factors(springs);
     lay_out(springs);
     springs->values = g_new(double, MAX(springs->columns->len, 1));
     return springs;
@@ -73,46 +88,89 @@ struct reef_springs *reef_springs_new(const struct reef_term *terms, size_t term
 
 void reef_springs_free(struct reef_springs *springs)
 {
-    g_free(springs->places);
     g_free(springs->values);
     g_array_unref(springs->columns);
     g_free(springs->row_ends);
+    g_free(springs->factor_ends);
+    g_free(springs->factors);
     g_free(springs);
 }
 
-// Returns the reciprocals of the matrix's diagonal, and 0 for an unknown that has no spring.
-static double *fill_matrix(struct reef_springs *springs, const double *stiffness)
+static uint32_t start_of(const uint32_t *ends, size_t row)
 {
-    double *diagonal = g_new0(double, springs->unknown_count);
-    memset(springs->values, 0, springs->columns->len * sizeof *springs->values);
-    for (size_t t = 0; t < springs->term_count; t++) {
-        const struct reef_term *term = &springs->terms[t];
-        for (int row = 0; row < WIDTH; row++) {
-            double weight = stiffness[t] * term->factors[row];
-            diagonal[term->unknowns[row]] += weight * term->factors[row];
-            for (int column = 0; column < WIDTH; column++)
-                if (weight != 0 && term->factors[column] != 0)
-                    springs->values[springs->places[t][row][column]] += weight * term->factors[column];
-        }
-    }
-    for (size_t i = 0; i < springs->unknown_count; i++)
-        diagonal[i] = diagonal[i] > 0 ? 1 / diagonal[i] : 0;
-    return diagonal;
+    return row > 0 ? ends[row - 1] : 0;
 }
 
-// Two sums, so that each addition need not wait for the one before.
-static void find_forces(const struct reef_springs *springs, const double *move, double *forces)
+// Rows differ in length, so the lanes share out their items, and one more for each row.
+static size_t weight_before(const uint32_t *ends, size_t row)
 {
+    return start_of(ends, row) + row;
+}
+
+static size_t row_at_weight(const struct reef_springs *springs, const uint32_t *ends, size_t weight)
+{
+    size_t first = 0;
+    for (size_t end = springs->unknown_count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (weight_before(ends, middle) < weight)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+static void fill_row(const struct search *search, size_t row)
+{
+    const struct reef_springs *springs = search->springs;
+    double *values = springs->values;
+    for (uint32_t at = start_of(springs->row_ends, row); at < springs->row_ends[row]; at++)
+        values[at] = 0;
+    double diagonal = 0;
+    double force = 0;
+    for (uint32_t at = start_of(springs->factor_ends, row); at < springs->factor_ends[row]; at++) {
+        const struct factor *factor = &springs->factors[at];
+        size_t t = factor->number / WIDTH;
+        const double *factors = springs->terms[t].factors;
+        double own = factors[factor->number % WIDTH];
+        double weight = search->stiffness[t] * own;
+        diagonal += weight * own;
+        force += own * search->pushes[t];
+        for (int i = 0; i < WIDTH; i++)
+            values[factor->places[i]] += weight * factors[i];
+    }
+    search->softness[row] = diagonal > 0 ? 1 / diagonal : 0;
+    search->forces[row] = force;
+}
+
+static void fill_rows(void *context, size_t first, size_t end)
+{
+    const struct search *search = context;
+    const struct reef_springs *springs = search->springs;
+    size_t end_row = row_at_weight(springs, springs->factor_ends, end);
+    for (size_t row = row_at_weight(springs, springs->factor_ends, first); row < end_row; row++)
+        fill_row(search, row);
+}
+
+// Puts into `work` the forces that a move in the direction takes. There are two sums, so that each addition
+// need not wait for the one before.
+static void find_forces(void *context, size_t first, size_t end)
+{
+    const struct search *search = context;
+    const struct reef_springs *springs = search->springs;
     const uint32_t *columns = (const uint32_t *)(void *)springs->columns->data;
     const double *values = springs->values;
-    for (size_t row = 0, at = 0; row < springs->unknown_count; at = springs->row_ends[row++]) {
+    const double *move = search->direction;
+    size_t end_row = row_at_weight(springs, springs->row_ends, end);
+    for (size_t row = row_at_weight(springs, springs->row_ends, first); row < end_row; row++) {
         double even = 0;
         double odd = 0;
+        size_t at = start_of(springs->row_ends, row);
         for (; at + 1 < springs->row_ends[row]; at += 2) {
             even += values[at] * move[columns[at]];
             odd += values[at + 1] * move[columns[at + 1]];
         }
-        forces[row] = even + odd + (at < springs->row_ends[row] ? values[at] * move[columns[at]] : 0);
+        search->work[row] = even + odd + (at < springs->row_ends[row] ? values[at] * move[columns[at]] : 0);
     }
 }
 
@@ -124,14 +182,17 @@ static double dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
-double *reef_springs_move(struct reef_springs *springs, const double *stiffness, double *forces,
+double *reef_springs_move(struct reef_springs *springs, const double *stiffness, const double *pushes,
                           double tolerance, size_t most_steps)
 {
     size_t count = springs->unknown_count;
     double *move = g_new0(double, count);
     g_autofree double *direction = g_new0(double, count);
     g_autofree double *work = g_new(double, count);
-    g_autofree double *softness = fill_matrix(springs, stiffness);
+    g_autofree double *forces = g_new0(double, count);
+    g_autofree double *softness = g_new0(double, count);
+    struct search search = {springs, stiffness, pushes, forces, softness, direction, work};
+    reef_team_share(springs->team, weight_before(springs->factor_ends, count), fill_rows, &search);
     double first_size = 0;
     double last_size = 1;
     for (size_t step = 0; step < most_steps; step++) {
@@ -143,7 +204,7 @@ double *reef_springs_move(struct reef_springs *springs, const double *stiffness,
             break;
         for (size_t i = 0; i < count; i++)
             direction[i] = work[i] + size / last_size * direction[i];
-        find_forces(springs, direction, work);
+        reef_team_share(springs->team, weight_before(springs->row_ends, count), find_forces, &search);
         double curvature = dot(direction, work, count);
         if (!(curvature > 0))
             break;

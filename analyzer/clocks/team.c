@@ -84,3 +84,25 @@ void reef_team_run(struct reef_team *team, reef_lane_work *work, void *context)
     take_lanes(team, 0);
     await(team, &team->finished, team->rounds * team->helpers->len);
 }
+
+struct sharing {
+    size_t count;
+    unsigned lanes;
+    reef_range_work *work;
+    void *context;
+};
+
+static void take_range(void *context, unsigned lane)
+{
+    const struct sharing *sharing = context;
+    sharing->work(sharing->context, sharing->count * lane / sharing->lanes,
+                  sharing->count * (lane + 1) / sharing->lanes);
+}
+
+void reef_team_share(struct reef_team *team, size_t count, reef_range_work *work, void *context)
+{
+    if (team)
+        reef_team_run(team, take_range, &(struct sharing){count, team->lanes, work, context});
+    else
+        work(context, 0, count);
+}
