@@ -95,13 +95,14 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
                                 .findings = {seen ? seen : trace, reef_report_new(), names, .damage = damage,
                                              .flows = reef_flow_tally_new()}};
     struct reef_findings *findings = &analysis.findings;
+    findings->report->threads = question->threads;
     const struct reef_view *view = reef_view_of(findings->trace);
     struct reef_story story = {
         trace, view, names, question->step, question->changes, .change_count = question->change_count};
     if (analysis.needs & REEF_NEED_STORY)
         reef_story_start(findings->story = &story);
     analysis.pairing = (struct reef_pairing){trace, view, .story = findings->story};
-    reef_pairing_start(&analysis.pairing);
+    reef_pairing_start(&analysis.pairing, question->threads);
 
     read_events(&analysis);
     reef_return_freed_memory();
@@ -115,7 +116,8 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
     }
     reef_report_run(findings);
 
-    g_clear_pointer(&findings->story, reef_story_clear);
+    if (findings->story)
+        reef_story_clear(findings->story, question->threads);
     reef_flow_tally_free(findings->flows);
     g_clear_pointer(&seen, reef_trace_in_view_free);
     if (!reef_is_chief())

@@ -294,12 +294,12 @@ static void gather_members(const struct job *job)
 void reef_read_processes(const struct reef_reading_pass *pass)
 {
     struct job job = {pass, reef_spill_new(), NULL};
-    job.parts = reef_mail_new(job.spill);
+    job.parts = reef_mail_new(job.spill, pass->threads);
     reef_for_each_process(pass->trace, pass->threads,
                           &(struct reef_parallel_job){&job, start_worker, end_worker, read_process,
                                                       pass->summaries ? gather_process : NULL});
     if (pass->summaries)
         gather_members(&job);
     reef_mail_free(job.parts);
-    reef_spill_free(job.spill);
+    reef_spill_free(job.spill, pass->threads);
 }

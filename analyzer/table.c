@@ -1,6 +1,7 @@
 #include "analyzer/table.h"
 
 #include "analyzer/store/carrier.h"
+#include "analyzer/store/shared_sort.h"
 
 // clang-format off
 const char *const reef_table_names[] = {
@@ -31,6 +32,7 @@ struct reef_report *reef_report_new(void)
     struct reef_report *report = g_new(struct reef_report, 1);
     report->tables = g_ptr_array_new_with_free_func(free_table);
     report->names = reef_table_names;
+    report->threads = 1;
     return report;
 }
 
@@ -44,9 +46,12 @@ struct reef_table *reef_report_add(struct reef_report *report, const char *name,
                                    const struct reef_column *columns, size_t column_count)
 {
     struct reef_table *table = g_new(struct reef_table, 1);
-    *table = (struct reef_table){name, columns, column_count,
+    *table = (struct reef_table){name,
+                                 columns,
+                                 column_count,
                                  g_array_new(FALSE, FALSE, (guint)(column_count * sizeof(union reef_cell))),
-                                 g_string_chunk_new(1024)};
+                                 g_string_chunk_new(1024),
+                                 report->threads};
     g_ptr_array_add(report->tables, table);
     return table;
 }
@@ -126,5 +131,6 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 void reef_table_sort(struct reef_table *table, const char *key)
 {
-    g_array_sort_with_data(table->cells, compare_rows, &(struct order){table, reef_table_column(table, key)});
+    reef_sort_on_threads(table->cells, compare_rows, &(struct order){table, reef_table_column(table, key)},
+                         table->threads);
 }

@@ -59,11 +59,13 @@ struct reef_table {
     size_t column_count;
     GArray *cells;
     GStringChunk *texts;
+    unsigned threads;
 };
 
 struct reef_report {
     GPtrArray *tables;
     const char *const *names; // of all its tables: reef_table_names, unless it compares two runs
+    unsigned threads;         // that may sort a table; 1 at first
 };
 
 // In the order in which they are printed; ends with NULL.

@@ -131,6 +131,16 @@ def test_no_violation_is_left_among_hundreds_of_nodes(folder):
     assert max(abs(row["offset_ns"] - planted[row["host"]][0]) for row in report["clocks"]) < 5 * US
 
 
+def test_threads_that_share_a_large_fit_give_the_answer_of_one(folder):
+    """A fit of a few nodes stays on one thread, and so does the sorting of a short table."""
+    many = generate(folder, ranks=2000, per_node=2, steps=6, **SKEW)
+    alone, *shared = (many.text("--format", "json", "--table", "clocks,messages", "-j", count) for count in (1, 2, 7))
+    assert shared == [alone, alone]
+    report, planted = json.loads(alone), planted_clocks(many)
+    assert report["run"]["clock_violations"] == 0 and len(report["messages"]) == 6 * 2000
+    assert max(abs(row["offset_ns"] - planted[row["host"]][0]) for row in report["clocks"]) < 10 * US
+
+
 def files_of(source, rank):
     return list(source.path.glob(f"processes/*/p{rank}.*"))
 

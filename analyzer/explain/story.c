@@ -41,13 +41,13 @@ void reef_story_start(struct reef_story *story)
     story->milestones = story->busy + trace->processes->len;
 }
 
-void reef_story_clear(struct reef_story *story)
+void reef_story_clear(struct reef_story *story, unsigned threads)
 {
     reef_logs_free(story->trails, story->log_count);
     g_free(story->processes);
     g_free(story->has_polled);
     reef_activities_free(story->activities);
-    reef_spill_free(story->spill);
+    reef_spill_free(story->spill, threads);
     g_free(story->habits);
     g_free(story->device_users);
 }

@@ -96,7 +96,7 @@ struct reef_story {
 
 // Fill in the first six fields before.
 void reef_story_start(struct reef_story *story);
-void reef_story_clear(struct reef_story *story);
+void reef_story_clear(struct reef_story *story, unsigned threads);
 
 // All members of the crew call these together. In between, each can read all of the story.
 void reef_story_share(struct reef_story *story);

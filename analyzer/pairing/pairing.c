@@ -6,19 +6,19 @@
 #include "analyzer/pairing/reading_back.h"
 #include "analyzer/pairing/stuck.h"
 
-void reef_pairing_start(struct reef_pairing *pairing)
+void reef_pairing_start(struct reef_pairing *pairing, unsigned threads)
 {
     const struct reef_trace *trace = pairing->trace;
     pairing->spill = reef_spill_new();
     for (int kind = 0; kind < REEF_MAIL_KINDS; kind++)
-        pairing->mail[kind] = reef_mail_new(pairing->spill);
+        pairing->mail[kind] = reef_mail_new(pairing->spill, threads);
     pairing->gpus = reef_gpu_use_new(trace, pairing->view);
     pairing->journals = g_new0(struct reef_tape, trace->processes->len);
     pairing->traits = g_new0(uint64_t, trace->processes->len);
     pairing->is_stuck = g_new0(bool, trace->locations->len);
 }
 
-static void clear(struct reef_pairing *pairing)
+static void clear(struct reef_pairing *pairing, unsigned threads)
 {
     g_free(pairing->is_stuck);
     g_free(pairing->traits);
@@ -26,7 +26,7 @@ static void clear(struct reef_pairing *pairing)
     reef_gpu_use_free(pairing->gpus);
     for (int kind = 0; kind < REEF_MAIL_KINDS; kind++)
         reef_mail_free(pairing->mail[kind]);
-    reef_spill_free(pairing->spill);
+    reef_spill_free(pairing->spill, threads);
 }
 
 static bool has_threads(const struct reef_trace *trace)
@@ -87,6 +87,6 @@ struct reef_pairing_totals reef_pairing_finish(struct reef_pairing *pairing, uns
     reef_report_gpu_use(pairing->gpus, report);
     reef_report_stuck(pairing, names, report);
     add_up_totals(pairing);
-    clear(pairing);
+    clear(pairing, threads);
     return pairing->totals;
 }

@@ -50,7 +50,7 @@ struct reef_pairing {
 };
 
 // Fill in the first three fields before.
-void reef_pairing_start(struct reef_pairing *pairing);
+void reef_pairing_start(struct reef_pairing *pairing, unsigned threads);
 
 // Whether stage 1 could find anything.
 bool reef_has_work_for_pairing(const struct reef_pairing *pairing);

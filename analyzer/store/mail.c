@@ -1,5 +1,6 @@
 #include "analyzer/store/mail.h"
 
+#include "analyzer/store/shared_sort.h"
 #include "archive/crew.h"
 
 // What a member sends to all others together, before it takes in what they have sent.
@@ -7,6 +8,7 @@ enum { ROUND_BYTES = 4 << 20 };
 
 struct reef_mail {
     struct reef_spill *spill;
+    unsigned threads;
     GMutex mutex;
     GArray *letters;
 };
@@ -26,11 +28,11 @@ struct route {
     struct reef_tape_writer incoming;
 };
 
-struct reef_mail *reef_mail_new(struct reef_spill *spill)
+struct reef_mail *reef_mail_new(struct reef_spill *spill, unsigned threads)
 {
     struct reef_mail *mail = g_new(struct reef_mail, 1);
     *mail =
-        (struct reef_mail){.spill = spill, .letters = g_array_new(FALSE, FALSE, sizeof(struct reef_letter))};
+        (struct reef_mail){spill, threads, .letters = g_array_new(FALSE, FALSE, sizeof(struct reef_letter))};
     g_mutex_init(&mail->mutex);
     return mail;
 }
@@ -128,11 +130,17 @@ static void forward(struct reef_mail *mail, reef_addressee *member_at, const voi
         g_array_unref(routes[i].outgoing);
 }
 
+static int by_address(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return reef_compare_keys(left, right);
+}
+
 void reef_mail_deliver(struct reef_mail *mail, reef_addressee *member_at, const void *context)
 {
     if (reef_crew_size() > 1)
         forward(mail, member_at, context);
-    g_array_sort(mail->letters, reef_compare_keys);
+    reef_sort_on_threads(mail->letters, by_address, NULL, mail->threads);
 }
 
 static uint32_t chief(const void *context, const struct reef_key *address)

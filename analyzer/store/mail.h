@@ -12,7 +12,8 @@ struct reef_letter {
 
 struct reef_mail;
 
-struct reef_mail *reef_mail_new(struct reef_spill *spill);
+// The threads sort the letters.
+struct reef_mail *reef_mail_new(struct reef_spill *spill, unsigned threads);
 void reef_mail_free(struct reef_mail *mail);
 
 // Ends the writer's tape, and sends it unless it is empty. For any thread.

@@ -1,6 +1,7 @@
 #include "analyzer/store/spill.h"
 
 #include "archive/nameless_file.h"
+#include "archive/parallel.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -21,6 +22,7 @@ struct shard {
 struct reef_spill {
     struct shard shards[SHARDS];
     atomic_int failure;
+    atomic_uint shards_closed;
 };
 
 struct reef_spill *reef_spill_new(void)
@@ -32,14 +34,25 @@ struct reef_spill *reef_spill_new(void)
     return spill;
 }
 
-void reef_spill_free(struct reef_spill *spill)
+static void *close_shards(void *data)
 {
-    for (struct shard *shard = spill->shards; shard < spill->shards + SHARDS; shard++) {
+    struct reef_spill *spill = data;
+    for (unsigned next; (next = spill->shards_closed++) < SHARDS;) {
+        struct shard *shard = &spill->shards[next];
         if (shard->file)
             (void)fclose(shard->file);
         g_free(shard->buffer);
         g_mutex_clear(&shard->mutex);
     }
+    return NULL;
+}
+
+void reef_spill_free(struct reef_spill *spill, unsigned threads)
+{
+    unsigned files = 0;
+    for (int i = 0; i < SHARDS; i++)
+        files += spill->shards[i].file != NULL;
+    reef_run_on_threads(MIN(threads, files), close_shards, spill);
     free(spill);
 }
 

@@ -9,7 +9,8 @@
 struct reef_spill;
 
 struct reef_spill *reef_spill_new(void);
-void reef_spill_free(struct reef_spill *spill);
+// The kernel takes a while to drop large files, so threads share that.
+void reef_spill_free(struct reef_spill *spill, unsigned threads);
 
 enum { REEF_SPILL_PLACE_BITS = 47 };
 

@@ -3,6 +3,7 @@
 #include "analyzer/pairing/wait_graph.h"
 #include "analyzer/shorten.h"
 #include "analyzer/store/log.h"
+#include "analyzer/store/shared_sort.h"
 #include "analyzer/words.h"
 #include "archive/demangle.h"
 #include "archive/format.h"
@@ -186,7 +187,34 @@ static void logs_are_found_again_from_any_moment(void)
     }
     reef_log_clear(&logs[0]);
     reef_log_clear(&logs[1]);
-    reef_spill_free(spill);
+    reef_spill_free(spill, 2);
+}
+
+static int by_first_value(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return by_value(left, right);
+}
+
+// Few distinct values make parts that are empty.
+static void threads_sort_like_one(void)
+{
+    const guint counts[] = {0, 1, 8191, 8192, 70001};
+    const gint32 spreads[] = {1, 3, G_MAXINT32};
+    const unsigned threads[] = {1, 2, 5, 64};
+    for (int round = 0; round < 5 * 3 * 4; round++) {
+        g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(uint64_t[3]));
+        for (guint i = 0; i < counts[round % 5]; i++) {
+            uint64_t value = (uint64_t)g_rand_int_range(dice, 0, spreads[round % 3]);
+            g_array_append_vals(items, (uint64_t[]){value, ~value, 7 * value}, 1);
+        }
+        g_autoptr(GArray) expected = g_array_new(FALSE, FALSE, sizeof(uint64_t[3]));
+        g_array_sort(g_array_append_vals(expected, items->data, items->len), by_value);
+        reef_sort_on_threads(items, by_first_value, NULL, threads[round % 4]);
+        g_assert_cmpuint(items->len, ==, expected->len);
+        g_assert_true(items->len == 0 ||
+                      memcmp(items->data, expected->data, items->len * sizeof(uint64_t[3])) == 0);
+    }
 }
 
 int main(int argc, char **argv)
@@ -199,5 +227,6 @@ int main(int argc, char **argv)
     g_test_add_func("/names", names_lose_what_tells_least);
     g_test_add_func("/symbols", long_symbols_demangle_and_bombs_do_not);
     g_test_add_func("/logs", logs_are_found_again_from_any_moment);
+    g_test_add_func("/sorting", threads_sort_like_one);
     return g_test_run();
 }
