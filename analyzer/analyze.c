@@ -62,7 +62,7 @@ static void read_events(struct analysis *analysis)
         read_whole(analysis, summaries, findings->damage);
     else
         read_summaries(analysis, summaries);
-    reef_report_hotspots(findings, analysis->question->threads);
+    reef_report_hotspots(findings, analysis->question->threads, analysis->needs & REEF_NEED_HOTSPOTS);
     reef_sum_damage(analysis->whole, findings->damage);
     if (reef_is_chief())
         reef_summaries_report(summaries, findings);

@@ -147,7 +147,7 @@ static void report_tallies(const struct hotspots *state, GHashTable *tallies, co
     reef_table_sort(table, "self_ns");
 }
 
-void reef_report_hotspots(struct reef_findings *findings, unsigned threads)
+void reef_report_hotspots(struct reef_findings *findings, unsigned threads, bool are_wanted)
 {
     struct hotspots state = {
         .trace = findings->trace,
@@ -158,7 +158,7 @@ void reef_report_hotspots(struct reef_findings *findings, unsigned threads)
         .loops = new_tallies(),
     };
     reef_for_each_stack_in(reef_view_of(findings->trace), findings->trace, findings->names, threads,
-                           findings->damage, add_stack, &state);
+                           findings->damage, are_wanted ? add_stack : NULL, &state);
     report_tallies(&state, state.loops, "hot_loops", findings->report);
     report_tallies(&state, state.lines, "hot_lines", findings->report);
     report_tallies(&state, state.functions, "hotspots", findings->report);

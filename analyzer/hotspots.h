@@ -4,6 +4,7 @@
 
 #include "analyzer/summary.h"
 
-void reef_report_hotspots(struct reef_findings *findings, unsigned threads);
+// Unless they are wanted, they stay empty, and the samples are only checked for damage.
+void reef_report_hotspots(struct reef_findings *findings, unsigned threads, bool are_wanted);
 
 #endif

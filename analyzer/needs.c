@@ -13,8 +13,8 @@ static const struct {
     const char *table;
     unsigned needs;
 } rows[] = {
-    {"run", REEF_NEED_CLOCKS},
-    {"losses", REEF_NEED_CLOCKS},
+    {"run", REEF_NEED_CLOCKS | REEF_NEED_HOTSPOTS},
+    {"losses", REEF_NEED_CLOCKS | REEF_NEED_HOTSPOTS},
     {"stuck", PAIRED},
     {"awaited", PAIRED},
     {"what_if", TOLD},
@@ -30,10 +30,10 @@ static const struct {
     {"threads", REEF_NEED_CLOCKS},
     {"regions", REEF_NEED_REGIONS},
     {"call_sites", REEF_NEED_CALL_SITES},
-    {"hotspots", 0},
-    {"hot_lines", 0},
-    {"hot_loops", 0},
-    {"call_tree", 0},
+    {"hotspots", REEF_NEED_HOTSPOTS},
+    {"hot_lines", REEF_NEED_HOTSPOTS},
+    {"hot_loops", REEF_NEED_HOTSPOTS},
+    {"call_tree", REEF_NEED_HOTSPOTS},
     {"gpus", PAIRED},
     {"kernels", 0},
     {"kernel_ranges", 0},

@@ -23,7 +23,8 @@ enum reef_need {
     REEF_NEED_PATH = 1 << 15,
     REEF_NEED_EFFICIENCY = 1 << 16,
     REEF_NEED_ADVICE = 1 << 17,
-    REEF_NEED_ALL = (1 << 18) - 1,
+    REEF_NEED_HOTSPOTS = 1 << 18, // it opens the binaries, and so finds those that are missing
+    REEF_NEED_ALL = (1 << 19) - 1,
 };
 
 // `tables` ends with NULL; NULL stands for all.

@@ -90,12 +90,19 @@ static void add_sample(void *data, const struct reef_sample *sample)
     tree->path[sample->depth - 1]->samples++;
 }
 
+static void ignore_sample(void *tree, const struct reef_sample *sample)
+{
+    (void)tree;
+    (void)sample;
+}
+
 static void read_process(void *context, void *tree, struct reef_reading *reading, uint32_t index)
 {
     const struct walk *walk = context;
     const struct reef_process *process = reef_process_at(walk->trace, index);
     for (uint32_t i = 0; i < process->location_count && reef_view_has_rank(walk->view, process->rank); i++)
-        reef_read_samples(reading, process->first_location + i, &walk->damage[index], add_sample, tree);
+        reef_read_samples(reading, process->first_location + i, &walk->damage[index],
+                          walk->visit ? add_sample : ignore_sample, tree);
 }
 
 static void visit_rest(const struct walk *walk, uint32_t index, uint64_t sampled_ns)
@@ -170,7 +177,8 @@ static bool take_tree(void *context, uint32_t index, struct reef_bytes *bytes, G
         frame->samples = reef_take_number(bytes);
         g_ptr_array_add(frames, frame);
     }
-    visit_process(walk, walk->received, index);
+    if (walk->visit)
+        visit_process(walk, walk->received, index);
     return true;
 }
 

@@ -1,5 +1,6 @@
 """Addresses get the right functions, files, lines and loops, and never wrong ones."""
 
+import json
 import os
 import re
 
@@ -86,6 +87,20 @@ def test_binary_that_is_rebuilt_or_gone(folder, tmp_path, build_id):
         assert str(binary) in result["losses"][0]["text"]
         assert {re.sub("0x[0-9a-f]+", "", name) for name in own_functions(result)} == {"nested+"}
         binary.unlink(missing_ok=True)
+
+
+def test_only_tables_that_need_names_look_for_the_binaries(folder, tmp_path):
+    binary = compiled(tmp_path / "nested", "nested.c")
+    whole = trace(folder, binary)
+
+    def only(tables):
+        return json.loads(reeftrace("analyze", folder, "--format", "json", "--table", tables).stdout)
+    for table in "hotspots", "hot_lines", "hot_loops", "call_tree":
+        assert only(table)[table] == whole[table]
+    binary.unlink()
+    assert "losses" not in only("ranks,regions,kernels,messages,collectives")
+    for table in "hotspots", "losses", "run":
+        assert [row["kind"] for row in only(table)["losses"]] == ["binary_missing"]
 
 
 def test_missing_binaries_take_one_line_of_the_report(folder, tmp_path):

@@ -1,5 +1,6 @@
 """Samples give back the CPU time that was planted, through every output and however the program ends."""
 
+import json
 import os
 import re
 import signal
@@ -152,6 +153,7 @@ def test_damaged_samples_are_counted(folder):
     damaged = Trace(folder)
     assert damaged.losses() == {(0, "damaged_frames"): 1}
     assert 0 < hotspots(damaged)["main"]["total_ns"] < before["main"]["total_ns"]
+    assert json.loads(damaged.text("--format", "json", "--table", "regions"))["losses"] == damaged["losses"]
     damaged.export()
 
 
