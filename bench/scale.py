@@ -140,21 +140,24 @@ def seconds_side_by_side(copies: int, trace: Path, *options: str) -> float:
     return time.perf_counter() - start
 
 
-def threads(settings: Settings) -> bool:
-    """The gain from threads"""
+def scales(settings: Settings, trace: Path, what: str, *options: str) -> bool:
     counts = up_to_cores()
     cores = counts[-1]
-    met = True
+    best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
+            for count in counts}
+    print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
+    apart = min(seconds_side_by_side(cores, trace, *options) for _ in range(settings.rounds))
+    print(f"    {cores} separate runs at once, which is all that the machine can gain: {cores * best[1] / apart:.2f}x")
+    return verdict(best[1] / best[cores] >= 0.75 * cores, f"{what} at 75% of linear on {cores} cores")
+
+
+def threads(settings: Settings) -> bool:
+    """The gain from threads, on a long trace and on a wide one"""
     with generated(settings, 256, 120_000_000) as trace:
-        for what, options in ("analyze", ()), ("summary tables", ("--table", SUMMARY_TABLES)):
-            best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
-                    for count in counts}
-            print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
-            apart = min(seconds_side_by_side(cores, trace, *options) for _ in range(settings.rounds))
-            print(f"    {cores} separate runs at once, which is all that the machine can gain: "
-                  f"{cores * best[1] / apart:.2f}x")
-            met &= verdict(best[1] / best[cores] >= 0.75 * cores, f"{what} at 75% of linear on {cores} cores")
-    return met
+        met = scales(settings, trace, "analyze")
+        met &= scales(settings, trace, "summary tables", "--table", SUMMARY_TABLES)
+    with generated(settings, 100_000, 50_000_000, *WRONG_CLOCKS) as trace:
+        return scales(settings, trace, "analyze") and met
 
 
 def analyze_together(trace: Path, processes: int) -> list[Cost]:
