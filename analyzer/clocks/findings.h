@@ -44,8 +44,8 @@ static inline void reef_findings_offer(struct reef_findings *findings, struct re
 // Ends the offers. It takes a while, so each lane does it for its own.
 void reef_findings_list(struct reef_findings *findings);
 
-// Adds up listed findings in the first. All members of the crew call this, and then
-// each has the findings of all. The list is empty but for the chief's.
+// Adds up listed findings in the first. All members of the crew call this, and then each has the findings of
+// all. The list is empty but for the chief's.
 void reef_findings_add_up(struct reef_findings *const *findings, unsigned count);
 
 // The next of a list. Its facts stay there.

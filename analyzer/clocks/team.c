@@ -1,5 +1,7 @@
 #include "analyzer/clocks/team.h"
 
+#include <time.h>
+
 // To wake a thread can take longer than a round, so it stays awake for that long.
 enum { WAKEFUL_US = 300 };
 
@@ -90,19 +92,43 @@ struct sharing {
     unsigned lanes;
     reef_range_work *work;
     void *context;
+    int64_t first_lane_ns; // of CPU time
 };
+
+static int64_t read_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 static void take_range(void *context, unsigned lane)
 {
-    const struct sharing *sharing = context;
+    struct sharing *sharing = context;
+    int64_t began_ns = lane == 0 ? read_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     sharing->work(sharing->context, sharing->count * lane / sharing->lanes,
                   sharing->count * (lane + 1) / sharing->lanes);
+    if (lane == 0)
+        sharing->first_lane_ns = read_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 }
 
+// On a busy machine, each round waits until every helper has had a core. So once sharing has lost time, this
+// thread works alone for several times as long before it tries again.
 void reef_team_share(struct reef_team *team, size_t count, reef_range_work *work, void *context)
 {
-    if (team)
-        reef_team_run(team, take_range, &(struct sharing){count, team->lanes, work, context});
-    else
+    enum { MOST_SAVINGS_NS = 50000000, PATIENCE = 8 };
+    if (!team || team->lanes == 1) {
         work(context, 0, count);
+        return;
+    }
+    int64_t began_ns = read_ns(CLOCK_MONOTONIC);
+    if (team->saved_ns < 0) {
+        work(context, 0, count);
+        team->saved_ns += (read_ns(CLOCK_MONOTONIC) - began_ns) / PATIENCE;
+        return;
+    }
+    struct sharing sharing = {count, team->lanes, work, context, 0};
+    reef_team_run(team, take_range, &sharing);
+    team->saved_ns += sharing.first_lane_ns * team->lanes - (read_ns(CLOCK_MONOTONIC) - began_ns);
+    team->saved_ns = MIN(team->saved_ns, MOST_SAVINGS_NS);
 }

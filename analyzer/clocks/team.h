@@ -15,6 +15,7 @@ struct reef_team {
     atomic_uint joined;
     atomic_uint rounds;   // begun
     atomic_uint finished; // by each helper, added up
+    int64_t saved_ns;     // by reef_team_share, lately
     GMutex mutex;
     GCond changed;
 };
@@ -25,7 +26,8 @@ void reef_team_free(struct reef_team *team);
 // Returns when the work is done for every lane.
 void reef_team_run(struct reef_team *team, reef_lane_work *work, void *context);
 
-// Splits `count` items evenly among the lanes. Without a team, this thread takes all.
+// Splits `count` items evenly among the lanes. Without a team, or while it does not pay, this thread takes
+// all.
 typedef void reef_range_work(void *context, size_t first, size_t end);
 void reef_team_share(struct reef_team *team, size_t count, reef_range_work *work, void *context);
 
