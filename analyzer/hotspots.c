@@ -157,8 +157,12 @@ void reef_report_hotspots(struct reef_findings *findings, unsigned threads, bool
         .lines = new_tallies(),
         .loops = new_tallies(),
     };
-    reef_for_each_stack_in(reef_view_of(findings->trace), findings->trace, findings->names, threads,
-                           findings->damage, are_wanted ? add_stack : NULL, &state);
+    const struct reef_view *view = reef_view_of(findings->trace);
+    if (are_wanted)
+        reef_for_each_stack_in(view, findings->trace, findings->names, threads, findings->damage, add_stack,
+                               &state);
+    else
+        reef_check_samples_in(view, findings->trace, threads, findings->damage);
     report_tallies(&state, state.loops, "hot_loops", findings->report);
     report_tallies(&state, state.lines, "hot_lines", findings->report);
     report_tallies(&state, state.functions, "hotspots", findings->report);

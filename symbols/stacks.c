@@ -90,19 +90,12 @@ static void add_sample(void *data, const struct reef_sample *sample)
     tree->path[sample->depth - 1]->samples++;
 }
 
-static void ignore_sample(void *tree, const struct reef_sample *sample)
+static void read_process(const struct walk *walk, struct reef_reading *reading, uint32_t index,
+                         void (*see)(void *, const struct reef_sample *), void *context)
 {
-    (void)tree;
-    (void)sample;
-}
-
-static void read_process(void *context, void *tree, struct reef_reading *reading, uint32_t index)
-{
-    const struct walk *walk = context;
     const struct reef_process *process = reef_process_at(walk->trace, index);
     for (uint32_t i = 0; i < process->location_count && reef_view_has_rank(walk->view, process->rank); i++)
-        reef_read_samples(reading, process->first_location + i, &walk->damage[index],
-                          walk->visit ? add_sample : ignore_sample, tree);
+        reef_read_samples(reading, process->first_location + i, &walk->damage[index], see, context);
 }
 
 static void visit_rest(const struct walk *walk, uint32_t index, uint64_t sampled_ns)
@@ -148,7 +141,7 @@ static bool put_tree(void *walk, struct reef_reading *reading, uint32_t index, G
 {
     (void)error;
     struct tree *tree = new_tree(walk);
-    read_process(walk, tree, reading, index);
+    read_process(walk, reading, index, add_sample, tree);
     for (guint i = 0; i < tree->frames->len; i++) {
         const struct frame *frame = tree->frames->pdata[i];
         const uint64_t numbers[] = {frame->caller ? frame->caller->index + 1 : 0,
@@ -177,8 +170,7 @@ static bool take_tree(void *context, uint32_t index, struct reef_bytes *bytes, G
         frame->samples = reef_take_number(bytes);
         g_ptr_array_add(frames, frame);
     }
-    if (walk->visit)
-        visit_process(walk, walk->received, index);
+    visit_process(walk, walk->received, index);
     return true;
 }
 
@@ -191,5 +183,25 @@ void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trac
     reef_relay(&(struct reef_relay){trace, threads, trace->processes->len, true, &walk, put_tree, take_tree},
                NULL);
     free_tree(&walk, walk.received);
+    reef_sum_damage(trace, damage);
+}
+
+static void ignore_sample(void *context, const struct reef_sample *sample)
+{
+    (void)context;
+    (void)sample;
+}
+
+static void check_process(void *walk, void *worker, struct reef_reading *reading, uint32_t index)
+{
+    (void)worker;
+    read_process(walk, reading, index, ignore_sample, NULL);
+}
+
+void reef_check_samples_in(const struct reef_view *view, const struct reef_trace *trace, unsigned threads,
+                           struct reef_damage *damage)
+{
+    struct walk walk = {trace, view, .damage = damage};
+    reef_for_each_process(trace, threads, &(struct reef_parallel_job){&walk, .work = check_process});
     reef_sum_damage(trace, damage);
 }
