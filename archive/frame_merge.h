@@ -19,7 +19,8 @@ struct reef_damage {
 // The trace's losses, and those in `damage`, which has an entry for each process. An array of reef_loss.
 GArray *reef_all_losses(const struct reef_trace *trace, const struct reef_damage *damage);
 
-// All members of a crew call this, and then each has the damage that any has found.
+// All members of a crew call this once, after their last reading. Then each has the damage that any has
+// found.
 static inline void reef_sum_damage(const struct reef_trace *trace, struct reef_damage *damage)
 {
     reef_crew_sum((uint64_t *)damage, trace->processes->len * (sizeof *damage / sizeof(uint64_t)));

@@ -19,6 +19,7 @@ static int export_profile(const struct reef_export_request *request, profile_wri
     g_autoptr(GString) text = g_string_new(NULL);
     uint64_t count =
         write(&(struct reef_profile_export){trace, &request->view, names, request->threads, damage}, text);
+    reef_sum_damage(trace, damage);
     g_autoptr(GArray) losses = reef_all_losses(trace, damage);
     reef_names_add_losses(names, losses);
     fwrite(text->str, 1, text->len, output->stream);

@@ -183,7 +183,6 @@ void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trac
     reef_relay(&(struct reef_relay){trace, threads, trace->processes->len, true, &walk, put_tree, take_tree},
                NULL);
     free_tree(&walk, walk.received);
-    reef_sum_damage(trace, damage);
 }
 
 static void ignore_sample(void *context, const struct reef_sample *sample)
@@ -203,5 +202,4 @@ void reef_check_samples_in(const struct reef_view *view, const struct reef_trace
 {
     struct walk walk = {trace, view, .damage = damage};
     reef_for_each_process(trace, threads, &(struct reef_parallel_job){&walk, .work = check_process});
-    reef_sum_damage(trace, damage);
 }

@@ -19,8 +19,8 @@ struct reef_named_stack {
 typedef void reef_stack_visitor(void *context, const struct reef_named_stack *stack);
 
 // Visits the stacks that were sampled in a view one at a time, process by process, and in the same order for
-// any number of threads. `damage` has an entry for each process. All members of a crew call it together; the
-// chief names and visits the stacks of all.
+// any number of threads. `damage` has an entry for each process, and gets what this member finds. All members
+// of a crew call it together; the chief names and visits the stacks of all.
 void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trace *trace,
                             struct reef_names *names, unsigned threads, struct reef_damage *damage,
                             reef_stack_visitor *visit, void *context);

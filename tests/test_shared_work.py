@@ -1,5 +1,6 @@
 """Under mpirun, any number of processes gives what one gives, and each reads only its share."""
 
+import json
 import re
 import shutil
 import sys
@@ -60,6 +61,11 @@ def traces(tmp_path_factory):
     reeftrace("export", folder / "wide", "-o", folder / "wide-plain", "--no-markers")
     trace(folder / "sampled", built("examples/jacobi/jacobi-cpu"), 512, 150, launcher=open_mpi(3),
           options=["--sample-rate", 1000])
+    # The payload of each rank's last frame fails its checksum, which only reading it shows.
+    for events in shutil.copytree(folder / "sampled", folder / "damaged").glob("processes/*/*.events"):
+        content = bytearray(events.read_bytes())
+        content[-1] ^= 1
+        events.write_bytes(content)
     # Those that have not ended keep their last events in the live file.
     trace(folder / "killed", "sh", "-c", f"{sys.executable} -c 'sum(range(3000000))'; kill -9 $$", status=None,
           env=program_environment())
@@ -94,6 +100,8 @@ def test_a_failure_amid_messages_ends_all(library):
     ("killed", "mpich", 2, "--no-markers --to perfetto"),
     ("sampled", "mpich", 3, "--to folded"),
     ("sampled", "mpich", 2, "--to llvm-profile"),
+    ("damaged", "mpich", 3, ""),
+    ("damaged", "mpich", 3, "--to folded"),
     ("wide-plain", "mpich", 3, ""),
     ("ours", "mpich", 3, ""),
     ("ours", "mpich", 2, "--max-size 200K"),
@@ -120,6 +128,13 @@ def test_pack_is_that_of_one_process(traces, tmp_path, name, processes):
 ])
 def test_analysis_is_that_of_one_process(traces, tmp_path, name, library, processes, form):
     assert_writes_the_same(tmp_path, processes, "analyze", traces / name, "--format", form, library=library)
+
+
+@pytest.mark.parametrize("tables", ["losses", "regions"])
+def test_damage_is_counted_once(traces, tables):
+    report = json.loads(shared(3, "analyze", traces / "damaged", "--format", "json", "--table", tables).stdout)
+    counts = {row["rank"]: row["count"] for row in report["losses"] if row["kind"] == "damaged_frames"}
+    assert counts == {0: 1, 1: 1, 2: 1}
 
 
 def test_diff_is_that_of_one_process(traces, tmp_path):
