@@ -72,22 +72,18 @@ static void put_tightest(GByteArray *list, const struct reef_tightest *tightest)
 struct reef_tightest reef_take_tightest(struct reef_bytes *list)
 {
     struct reef_tightest tightest;
-    memcpy(&tightest, list->at, offsetof(struct reef_tightest, facts));
-    list->at += offsetof(struct reef_tightest, facts);
-    tightest.facts = (void *)list->at;
-    list->at += tightest.size;
+    size_t head_size = offsetof(struct reef_tightest, facts);
+    memcpy(&tightest, reef_take_bytes(list, head_size), head_size);
+    tightest.facts = (void *)reef_take_bytes(list, tightest.size);
     return tightest;
 }
 
 void reef_findings_list(struct reef_findings *findings)
 {
     g_autoptr(GPtrArray) sorted = reef_keyed_sorted(findings->tightest);
-    g_hash_table_steal_all(findings->tightest);
     findings->list = g_byte_array_new();
-    for (guint i = 0; i < sorted->len; i++) {
+    for (guint i = 0; i < sorted->len; i++)
         put_tightest(findings->list, sorted->pdata[i]);
-        free_tightest(sorted->pdata[i]);
-    }
     g_clear_pointer(&findings->tightest, g_hash_table_unref);
 }
 

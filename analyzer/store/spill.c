@@ -22,7 +22,6 @@ struct shard {
 struct reef_spill {
     struct shard shards[SHARDS];
     atomic_int failure;
-    atomic_uint shards_closed;
 };
 
 struct reef_spill *reef_spill_new(void)
@@ -34,17 +33,15 @@ struct reef_spill *reef_spill_new(void)
     return spill;
 }
 
-static void *close_shards(void *data)
+static void close_shard(void *spill, void *worker, struct reef_reading *reading, uint32_t number)
 {
-    struct reef_spill *spill = data;
-    for (unsigned next; (next = spill->shards_closed++) < SHARDS;) {
-        struct shard *shard = &spill->shards[next];
-        if (shard->file)
-            (void)fclose(shard->file);
-        g_free(shard->buffer);
-        g_mutex_clear(&shard->mutex);
-    }
-    return NULL;
+    (void)worker;
+    (void)reading;
+    struct shard *shard = &((struct reef_spill *)spill)->shards[number];
+    if (shard->file)
+        (void)fclose(shard->file);
+    g_free(shard->buffer);
+    g_mutex_clear(&shard->mutex);
 }
 
 void reef_spill_free(struct reef_spill *spill, unsigned threads)
@@ -52,7 +49,8 @@ void reef_spill_free(struct reef_spill *spill, unsigned threads)
     unsigned files = 0;
     for (int i = 0; i < SHARDS; i++)
         files += spill->shards[i].file != NULL;
-    reef_run_on_threads(MIN(threads, files), close_shards, spill);
+    reef_for_each_task(NULL, MIN(threads, files), SHARDS,
+                       &(struct reef_parallel_job){spill, .work = close_shard});
     free(spill);
 }
 
