@@ -45,7 +45,7 @@ REEF_INLINE void add(struct sites *sites, uint32_t site, uint64_t calls, uint64_
 REEF_INLINE_ACROSS void reef_call_sites_see_leave(void *state, const struct reef_location_reader *reader,
                                                   const struct reef_event *event)
 {
-    const struct reef_open_region *left = &reader->stack[reader->depth];
+    const struct reef_open_region *left = reader->left;
     if (left->site != REEF_NONE)
         add(state, left->site, reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1), left->inclusive_ns);
 }

@@ -47,7 +47,7 @@ REEF_INLINE_ACROSS void reef_ranks_see_leave(void *state, const struct reef_loca
     struct usage *usage = &((struct ranks *)state)->usage;
     if (event->family != REEF_FAMILY_MPI)
         return;
-    usage->mpi_ns += reader->stack[reader->depth].inclusive_ns;
+    usage->mpi_ns += reader->left->inclusive_ns;
     usage->mpi_calls += reef_event_attribute(event, REEF_ATTRIBUTE_CALLS, 1);
 }
 

@@ -219,7 +219,7 @@ REEF_APART uint64_t read_events(const struct audience *all, struct reef_timeline
                 see_region(all, reader, event, false);
             else
                 see_other(all, reader, event);
-        } while ((event = reef_location_reader_next(reader)) && event->time < timeline->horizon_ns);
+        } while ((event = reef_location_reader_next_inline(reader)) && event->time < timeline->horizon_ns);
     }
     return events;
 }

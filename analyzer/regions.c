@@ -86,7 +86,7 @@ REEF_INLINE_ACROSS void reef_regions_see_leave(void *state, const struct reef_lo
                                                const struct reef_event *event)
 {
     struct regions *regions = state;
-    const struct reef_open_region *left = &reader->stack[reader->depth];
+    const struct reef_open_region *left = reader->left;
     uint32_t id = regions->namesakes[left->region];
     struct tally *tally = &regions->tallies[id];
     if (G_UNLIKELY(!tally->is_touched)) {

@@ -103,7 +103,7 @@ REEF_INLINE_ACROSS void reef_stragglers_see_leave(void *state, const struct reef
 {
     const struct region *regions = ((struct stragglers *)state)->regions;
     struct calls *calls = &((struct stragglers *)state)->calls;
-    const struct reef_open_region *left = &reader->stack[reader->depth];
+    const struct reef_open_region *left = reader->left;
     const struct region *region = &regions[left->region];
     if (reader->place != 0 || region->use == COMPUTING ||
         (reader->depth > 0 && regions[left[-1].region].use != COMPUTING))

@@ -44,21 +44,6 @@ static inline uint64_t reef_clock_piece_apply(const struct reef_clock_piece *pie
            (uint64_t)((unsigned __int128)(ticks - piece->first_ticks) * piece->ns_per_tick >> 32);
 }
 
-// False if that needs another piece. A time before the origin wraps around.
-static inline bool reef_clock_convert_within(const struct reef_clock_piece *piece, uint64_t ticks,
-                                             uint64_t *ns)
-{
-    if (G_UNLIKELY(ticks - piece->first_ticks >= piece->tick_count))
-        return false;
-    *ns = reef_clock_piece_apply(piece, ticks);
-    if (!piece->is_shifted)
-        return true;
-    if (G_UNLIKELY(!reef_shift_piece_holds(&piece->shift, *ns)))
-        return false;
-    *ns += (uint64_t)reef_shift_piece_by(&piece->shift, *ns);
-    return true;
-}
-
 static inline uint64_t reef_clock_convert(const struct reef_clock *clock, struct reef_clock_piece *piece,
                                           uint64_t ticks)
 {

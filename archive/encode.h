@@ -18,6 +18,8 @@
 #else
 #define REEF_INLINE_ACROSS
 #endif
+// Keeps a pointer in its register. GCC would work it out again from its index at each use.
+#define REEF_HOLD(pointer) __asm__("" : "+r"(pointer))
 #define REEF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum { REEF_PACKED_MAX = 9, REEF_PACKED_UNDEFINED = 0xff };

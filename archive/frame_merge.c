@@ -72,6 +72,7 @@ static struct reef_open_frame *expand(struct reef_frame_merge *merge, const stru
     frame->header = header;
     frame->ticks = header.base_ticks;
     frame->stamps_used = 0;
+    frame->ahead = frame->ahead_end = frame->converted;
     frame->records = (struct reef_bytes){
         frame->expanded, frame->expanded + header.expanded_size - (size_t)header.stamps * header.planes,
         false};
@@ -90,14 +91,25 @@ static void count_damaged(struct reef_frame_merge *merge, uint8_t source)
     merge->gap_ahead |= source == REEF_SOURCE_INLINE;
 }
 
+// False if none is left.
+static bool take_stamp(struct reef_open_frame *frame)
+{
+    if (frame->ahead < frame->ahead_end)
+        frame->ticks = frame->ahead++->ticks;
+    else if (frame->stamps_used < frame->header.stamps)
+        frame->ticks += reef_stamp_at(frame, frame->stamps_used++, frame->header.planes);
+    else
+        return false;
+    return true;
+}
+
 // Decodes the frame's next event. False at its end.
 static bool advance(struct reef_frame_merge *merge, struct reef_open_frame *frame)
 {
     struct reef_bytes *records = &frame->records;
     while (records->at < records->end) {
-        if (*records->at == REEF_TIMESTAMP && frame->stamps_used < frame->header.stamps) {
+        if (*records->at == REEF_TIMESTAMP && take_stamp(frame)) {
             records->at++;
-            reef_read_stamp(frame);
             continue;
         }
         switch (reef_event_decode(records, merge->process->maps, &frame->event)) {

@@ -43,6 +43,13 @@ void reef_reading_free(struct reef_reading *reading);
 const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct reef_location *location,
                                   const struct reef_frame_place *place, struct reef_frame_header *header);
 
+enum { REEF_STAMPS_AHEAD = 64 };
+
+struct reef_stamp {
+    uint64_t ticks;
+    uint64_t ns;
+};
+
 // An expanded frame, with its next event decoded.
 struct reef_open_frame {
     struct reef_frame_header header;
@@ -52,21 +59,22 @@ struct reef_open_frame {
     uint32_t stamps_used;
     struct reef_bytes records;
     struct reef_bytes stated; // Enter records of the regions that were open at its start
+    // The next timestamps, where the location's reader has converted and checked a run of them at once. They
+    // count as used.
+    struct reef_stamp *ahead;
+    struct reef_stamp *ahead_end;
+    struct reef_stamp converted[REEF_STAMPS_AHEAD];
     uint8_t expanded[];
 };
 
-REEF_INLINE void reef_read_stamp(struct reef_open_frame *frame)
+// By how many ticks that timestamp follows the one before. `planes` is the header's.
+REEF_INLINE uint64_t reef_stamp_at(const struct reef_open_frame *frame, size_t index, unsigned planes)
 {
-    const uint8_t *plane = frame->records.end + frame->stamps_used++;
-    size_t stride = frame->header.stamps;
     uint64_t difference = 0;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < sizeof difference; i++, plane += stride) {
-        if (i == frame->header.planes)
-            break;
-        difference |= (uint64_t)*plane << 8 * i;
-    }
-    frame->ticks += difference;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < planes; i++)
+        difference |= (uint64_t)frame->records.end[i * (size_t)frame->header.stamps + index] << 8 * i;
+    return difference;
 }
 
 enum { REEF_MOST_OPEN_FRAMES = 32 };

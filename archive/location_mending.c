@@ -51,7 +51,7 @@ static struct reef_event *leave(struct reef_location_reader *reader, struct reef
     if (!reef_event_has(event, REEF_ATTRIBUTE_INSIDE))
         return event;
     // Between collapsed polls the caller runs, and other kinds of poll.
-    struct reef_open_region *left = &reader->stack[reader->depth];
+    struct reef_open_region *left = reader->left;
     uint64_t *inside = &event->attributes[event->attribute_places[REEF_ATTRIBUTE_INSIDE]].value;
     *inside = MIN(reef_clock_duration(reader->clock, *inside), left->exclusive_ns);
     if (reader->depth > 0)

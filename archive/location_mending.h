@@ -18,7 +18,7 @@ REEF_INLINE struct reef_event *reef_push_region(struct reef_location_reader *rea
 
 REEF_INLINE struct reef_event *reef_pop_region(struct reef_location_reader *reader, struct reef_event *event)
 {
-    struct reef_open_region *left = &reader->stack[--reader->depth];
+    struct reef_open_region *left = reader->left = &reader->stack[--reader->depth];
     left->inclusive_ns = event->time - left->entered_ns;
     left->exclusive_ns = left->inclusive_ns - left->nested_ns;
     if (reader->depth > 0)

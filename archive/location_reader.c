@@ -3,6 +3,7 @@
 #include "archive/location_mending.h"
 #include "archive/location_window.h"
 #include "archive/quick_decode.h"
+#include "archive/stamps_ahead.h"
 
 struct reef_location_reader *reef_location_reader_new(struct reef_reading *reading, uint32_t location,
                                                       struct reef_damage *damage)
@@ -13,6 +14,8 @@ struct reef_location_reader *reef_location_reader_new(struct reef_reading *readi
     reader->location = reef_location_at(reader->trace, location);
     reader->process = reef_process_at(reader->trace, reader->location->process);
     reader->place = location - reader->process->first_location;
+    if (reader->process->maps)
+        memcpy(reader->maps, reader->process->maps, sizeof reader->maps);
     reader->kind = reader->location->kind;
     reader->regions = reef_region_at(reader->trace, 0);
     reader->clock = reef_node_at(reader->trace, reader->process->node)->clock;
@@ -47,25 +50,22 @@ REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader
         if (!event)
             continue;
         if (reader->merge.open_count == 1 && reader->merge.damage->misplaced == misplaced && !reader->held &&
-            !reader->in_transfer && !reader->too_deep && !frame->follows_gap)
+            !reader->in_transfer && !reader->too_deep && !frame->follows_gap) {
+            reef_check_ahead(reader, frame);
             reader->sole = frame;
+        }
         return event;
     }
 }
 
-// False, with at most a timestamp read, if the next event's time needs a closer look.
+// False, with nothing read, if the next event's time needs a closer look.
 REEF_INLINE bool pass_stamp(struct reef_location_reader *reader, struct reef_open_frame *frame)
 {
-    if (REEF_UNLIKELY(frame->stamps_used == frame->header.stamps))
+    if (REEF_UNLIKELY(frame->ahead == frame->ahead_end) && !reef_convert_ahead(reader, frame))
         return false;
-    frame->records.at++;
-    reef_read_stamp(frame);
-    uint64_t time;
-    if (REEF_UNLIKELY(frame->ticks > reader->merge.next_ticks ||
-                      !reef_clock_convert_within(&reader->piece, frame->ticks, &time) || time < reader->now ||
-                      time > reader->location->end_ns))
-        return false;
-    frame->event.time = reader->now = time;
+    const struct reef_stamp *stamp = frame->ahead++;
+    frame->ticks = stamp->ticks;
+    reader->now = stamp->ns;
     return true;
 }
 
@@ -75,24 +75,23 @@ REEF_APART struct reef_event *hand_over(struct reef_location_reader *reader, str
     return next_with_care(reader);
 }
 
-REEF_INLINE bool leaves_plainly(const struct reef_location_reader *reader, const struct reef_event *leave)
+REEF_INLINE bool leaves_plainly(const struct reef_location_reader *reader, uint64_t region)
 {
-    return reader->depth > 0 && reader->stack[reader->depth - 1].region == leave->field[REEF_REGION_FIELD] &&
-           !reader->collective_end;
+    return reader->depth > 0 && reader->stack[reader->depth - 1].region == region && !reader->collective_end;
 }
 
 REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
                                            const uint8_t *record, bool enters)
 {
     struct reef_event *event = &frame->event;
-    const uint8_t *end = reef_quick_region(record, reader->process->maps, event);
+    const uint8_t *end = reef_quick_region(record, enters, reader->maps, event);
     if (REEF_UNLIKELY(!end || end > frame->records.end))
         return next_with_care(reader);
     frame->records.at = end;
     if (enters)
         return G_LIKELY(reader->depth < reader->capacity) ? reef_push_region(reader, event)
                                                           : hand_over(reader, frame);
-    bool is_plain = leaves_plainly(reader, event) && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
+    bool is_plain = leaves_plainly(reader, event->field[REEF_REGION_FIELD]) && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
     return G_LIKELY(is_plain) ? reef_pop_region(reader, event) : hand_over(reader, frame);
 }
 
@@ -100,7 +99,7 @@ REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader
                                              struct reef_open_frame *frame, const uint8_t *record)
 {
     struct reef_event *event = &frame->event;
-    const uint8_t *end = reef_quick_operation(record, reader->process->maps, event);
+    const uint8_t *end = reef_quick_operation(record, reader->maps, event);
     if (REEF_UNLIKELY(!end || end > frame->records.end))
         return next_with_care(reader);
     frame->records.at = end;
@@ -122,62 +121,81 @@ REEF_INLINE struct reef_event *next_record(struct reef_location_reader *reader, 
 REEF_APART struct reef_event *next_with_attributes(struct reef_location_reader *reader,
                                                    struct reef_open_frame *frame)
 {
-    const uint8_t *record = reef_quick_attributes(frame->records.at, reader->process->maps, &frame->event);
+    const uint8_t *record = reef_quick_attributes(frame->records.at, reader->maps, &frame->event);
     return record ? next_record(reader, frame, record) : next_with_care(reader);
 }
 
 // Most events follow each other in one frame, and need no mending.
-struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
+REEF_INLINE_ACROSS struct reef_event *reef_location_reader_next_inline(struct reef_location_reader *reader)
 {
     struct reef_open_frame *frame = reader->sole;
     if (REEF_UNLIKELY(!frame || frame->records.at == frame->records.end))
         return next_with_care(reader);
-    if (*frame->records.at != REEF_TIMESTAMP)
-        frame->event.time = reader->now;
-    else if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
-        return next_with_care(reader);
     const uint8_t *record = frame->records.at;
+    if (*record == REEF_TIMESTAMP) {
+        if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
+            return next_with_care(reader);
+        frame->records.at = ++record;
+    }
+    frame->event.time = reader->now;
     if (*record == REEF_ATTRIBUTE_LIST)
         return next_with_attributes(reader, frame);
     reef_event_drop_attributes(&frame->event);
     return next_record(reader, frame, record);
 }
 
-// Returns the record's end, or NULL if it is no such event.
-REEF_INLINE const uint8_t *skim_record(struct reef_location_reader *reader, struct reef_open_frame *frame,
-                                       const uint8_t *record)
+struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
 {
-    struct reef_event *event = &frame->event;
-    if (*record == REEF_MPI_IRECV_REQUEST || *record == REEF_MPI_ISEND_COMPLETE ||
-        *record == REEF_MPI_REQUEST_TEST) {
-        const uint8_t *end = record + 2 + record[1];
-        return record[1] <= sizeof(uint64_t) && end <= frame->records.end ? end : NULL;
+    return reef_location_reader_next_inline(reader);
+}
+
+// Returns the record's end, or NULL if it is no such event.
+REEF_INLINE const uint8_t *skim_record(struct reef_location_reader *reader, const uint8_t *record,
+                                       const uint8_t *limit)
+{
+    if (*record != REEF_ENTER && *record != REEF_LEAVE) {
+        bool is_skipped = *record == REEF_MPI_IRECV_REQUEST || *record == REEF_MPI_ISEND_COMPLETE ||
+                          *record == REEF_MPI_REQUEST_TEST;
+        return is_skipped && record[1] <= sizeof(uint64_t) && record + 2 + record[1] <= limit
+                   ? record + 2 + record[1]
+                   : NULL;
     }
-    bool enters = *record == REEF_ENTER;
-    const uint8_t *end =
-        enters || *record == REEF_LEAVE ? reef_quick_region(record, reader->process->maps, event) : NULL;
-    if (!end || end > frame->records.end ||
-        !(enters ? reader->depth < reader->capacity : leaves_plainly(reader, event)))
+    uint32_t region;
+    uint64_t local;
+    const uint8_t *end = reef_quick_region_id(record, reader->maps, &local, &region);
+    if (REEF_UNLIKELY(!end || end > limit))
         return NULL;
-    event->time = reader->now;
-    if (enters)
-        reef_push_region(reader, event);
-    else
+    if (*record == REEF_LEAVE) {
+        if (REEF_UNLIKELY(!leaves_plainly(reader, region)))
+            return NULL;
         reader->depth--;
+    } else {
+        if (REEF_UNLIKELY(reader->depth == reader->capacity))
+            return NULL;
+        struct reef_open_region *open = &reader->stack[reader->depth++];
+        open->region = region;
+        open->entered_ns = reader->now;
+        open->family = reader->regions[region].family;
+    }
     return end;
 }
 
-void reef_location_reader_skim(struct reef_location_reader *reader)
+REEF_INLINE_ACROSS void reef_location_reader_skim(struct reef_location_reader *reader)
 {
     struct reef_open_frame *frame = reader->sole;
-    for (const uint8_t *at = frame ? frame->records.at : NULL;
-         at && (frame->records.at = at) != frame->records.end;) {
-        if (*at == REEF_TIMESTAMP && REEF_UNLIKELY(!pass_stamp(reader, frame))) {
-            reader->sole = NULL;
-            return;
+    if (!frame)
+        return;
+    const uint8_t *at = frame->records.at;
+    for (const uint8_t *limit = frame->records.end, *end; at != limit; at = end) {
+        if (*at == REEF_TIMESTAMP) {
+            if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
+                break;
+            at++;
         }
-        at = frame->records.at;
-        at = skim_record(reader, frame,
-                         *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at);
+        end = skim_record(reader, *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at,
+                          limit);
+        if (!end)
+            break;
     }
+    frame->records.at = at;
 }

@@ -20,15 +20,15 @@ struct reef_location_reader {
     enum reef_location_kind kind;
     const struct reef_location *location;
     const struct reef_process *process;
-    // The open regions, outermost first. An Enter is on it when returned; after a Leave, stack[depth] is
-    // the region just left.
-    struct reef_open_region *stack;
+    struct reef_open_region *stack; // the open regions, outermost first. An Enter is on it when returned
+    struct reef_open_region *left;  // for a Leave: its region, which lies just beyond the stack
     uint32_t depth;
     uint64_t gaps;  // so far
     bool finishing; // the events still to come are made up, because the recorded ones ran out
 
     const struct reef_trace *trace;
     const struct reef_region *regions;
+    struct reef_id_map maps[REEF_REF_KINDS]; // the process's
     const struct reef_clock *clock;
     struct reef_clock_piece piece;
     struct reef_frame_merge merge;
@@ -56,10 +56,12 @@ void reef_location_reader_free(struct reef_location_reader *reader);
 
 // NULL at the end. The event is the caller's to change, until the next call.
 struct reef_event *reef_location_reader_next(struct reef_location_reader *reader);
+// The same, for the one loop that is worth a copy of its code.
+struct reef_event *reef_location_reader_next_inline(struct reef_location_reader *reader);
 
 // For one who wants only messages and collectives, and the calls around them. Passes over some of the next
-// events, as far as they are Enters, Leaves or about a request alone. The stack then no longer tells the time
-// spent in nested regions.
+// events, as far as they are Enters, Leaves or about a request alone. The stack then no longer tells the sites,
+// nor the time spent in nested regions.
 void reef_location_reader_skim(struct reef_location_reader *reader);
 
 #endif

@@ -90,18 +90,31 @@ REEF_INLINE const uint8_t *reef_quick_attributes(const uint8_t *at, const struct
     return REEF_UNLIKELY(is_odd || at > end) ? NULL : end;
 }
 
-// For an Enter or a Leave. These two return the record's end.
-REEF_INLINE const uint8_t *reef_quick_region(const uint8_t *at, const struct reef_id_map *maps,
-                                             struct reef_event *event)
+// For an Enter or a Leave. These three return the record's end.
+REEF_INLINE const uint8_t *reef_quick_region_id(const uint8_t *at, const struct reef_id_map *maps,
+                                                uint64_t *local, uint32_t *region)
 {
     bool is_odd = false;
+    at = reef_quick_number(at + 1, 4, local, &is_odd);
+    // An odd number is too large for any map.
+    if (REEF_UNLIKELY(*local >= maps[REEF_REF_REGION].count))
+        return NULL;
+    *region = maps[REEF_REF_REGION].ids[*local];
+    return REEF_UNLIKELY(*region == REEF_NONE) ? NULL : at;
+}
+
+REEF_INLINE const uint8_t *reef_quick_region(const uint8_t *at, bool enters, const struct reef_id_map *maps,
+                                             struct reef_event *event)
+{
     uint64_t local;
-    event->type = *at;
-    at = reef_quick_number(at + 1, 4, &local, &is_odd);
-    uint32_t region = reef_map_id(&maps[REEF_REF_REGION], local);
+    uint32_t region;
+    if (!(at = reef_quick_region_id(at, maps, &local, &region)))
+        return NULL;
+    event->type = enters ? REEF_ENTER : REEF_LEAVE;
     event->field[REEF_REGION_FIELD] = region;
-    event->site = reef_map_id(&maps[REEF_REF_SITE], local);
-    return REEF_UNLIKELY(is_odd || region == REEF_NONE) ? NULL : at;
+    if (enters)
+        event->site = reef_map_id(&maps[REEF_REF_SITE], local);
+    return at;
 }
 
 // Inlined with a constant layout, this unrolls into a reader for one record.

@@ -95,6 +95,7 @@ void reef_blocking_read(struct reef_blocking *calls, struct reef_tape_reader *jo
                         enum reef_entry_kind kind, uint32_t thread_index, unsigned flags)
 {
     struct reef_blocking_thread *thread = &calls->threads[thread_index];
+    REEF_HOLD(thread);
     struct reef_blocking_call *call =
         reef_call_with(calls, (struct reef_call_ticket){thread_index, thread->ended + 1});
     if (kind == REEF_ENTRY_RELEASE) {

@@ -64,7 +64,9 @@ static inline struct reef_blocking_call *reef_call_with(struct reef_blocking *ca
         return NULL;
     if (G_UNLIKELY(!thread->ring))
         reef_grow_calls(calls, (uint32_t)ticket.thread);
-    return &thread->ring[ticket.number & thread->mask];
+    struct reef_blocking_call *call = &thread->ring[ticket.number & thread->mask];
+    REEF_HOLD(call);
+    return call;
 }
 
 void reef_await_in(struct reef_blocking_call *call, uint64_t signal);
@@ -74,6 +76,7 @@ static inline void reef_offer_release(struct reef_blocking_call *call, enum reef
                                       const struct reef_release *release)
 {
     struct reef_release *latest = &call->latest[certainty];
+    REEF_HOLD(latest);
     if (release->signal != REEF_NO_SIGNAL && certainty == REEF_RELEASE_NEEDED)
         reef_await_in(call, release->signal);
     bool is_later = release->time_ns > latest->time_ns ||

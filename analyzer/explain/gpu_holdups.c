@@ -240,7 +240,7 @@ static void await_lanes(struct reef_holdups *holdups, uint32_t thread)
 static void wait_for_gpu(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                          const struct reef_event *leave, const struct scope *stream)
 {
-    const struct reef_open_region *left = &reader->stack[reader->depth];
+    const struct reef_open_region *left = reader->left;
     struct reef_calling_thread *thread = reef_thread_at(holdups, reader->id);
     const struct reef_gpu_holdups *gpus = holdups->gpus;
     uint16_t habits = holdups->story->habits[left->region];

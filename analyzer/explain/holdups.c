@@ -104,7 +104,7 @@ REEF_INLINE void end_call(struct reef_holdups *holdups, struct reef_calling_thre
     if (thread->is_in_journal) {
         // One poll now and then is no loop.
         if (habits & REEF_POLLS && thread->polls < 2) {
-            thread->since.begin_ns = reader->stack[reader->depth].entered_ns;
+            thread->since.begin_ns = reader->left->entered_ns;
             thread->since.polls = false;
         }
         write_call(holdups, thread, &thread->since, event->time);
@@ -179,6 +179,7 @@ REEF_INLINE_ACROSS void reef_holdups_see_region(struct reef_holdups *holdups,
                                                 const struct reef_event *event, bool enters)
 {
     struct reef_calling_thread *thread = &holdups->threads[reader->place];
+    REEF_HOLD(thread);
     if (G_UNLIKELY(!thread->has_begun))
         begin_thread(holdups, reader, event->time);
     if (thread->call_depth == 0 && (!enters || !may_block(event->family))) {

@@ -83,6 +83,7 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
     struct reef_activity_words words = reef_activity_words(key);
     struct reef_recent_activity *recent =
         &writer->recent[reef_activity_hash(words) >> (32 - REEF_RECENT_ACTIVITY_BITS)];
+    REEF_HOLD(recent);
     if (G_UNLIKELY(recent->key.place != words.place || recent->key.rest != words.rest ||
                    recent->key.function != words.function))
         reef_trail_recall(writer, recent, words.function, words.place, words.rest);

@@ -198,7 +198,7 @@ REEF_INLINE_ACROSS void reef_trail_see_region(struct reef_trail_writer *writer,
     struct reef_trail *trail = trail_of(writer, reader);
     uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
     // The innermost before the event.
-    const struct reef_open_region *inner = !enters             ? &reader->stack[reader->depth]
+    const struct reef_open_region *inner = !enters             ? reader->left
                                            : reader->depth > 1 ? &reader->stack[reader->depth - 2]
                                                                : NULL;
     if (inner && writer->habits[inner->region] & REEF_IS_CALL)

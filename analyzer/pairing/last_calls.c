@@ -27,8 +27,10 @@ REEF_INLINE bool is_followed(const struct reef_location_reader *reader, const st
                              uint32_t depth)
 {
     enum reef_family family = event->family;
+    if (G_LIKELY(family == REEF_FAMILY_MPI))
+        return true;
     if (family != REEF_FAMILY_CUDA_CALL)
-        return family == REEF_FAMILY_MPI || family == REEF_FAMILY_NCCL;
+        return family == REEF_FAMILY_NCCL;
     enum reef_family around = depth > 0 ? reader->stack[depth - 1].family : REEF_FAMILY_UNKNOWN;
     return around != REEF_FAMILY_MPI && around != REEF_FAMILY_NCCL;
 }

@@ -42,7 +42,9 @@ void reef_last_call_add_request(struct reef_last_call *call, uint64_t request);
 static inline struct reef_last_call *reef_last_call_of(struct reef_last_calls *calls,
                                                        const struct reef_location_reader *reader)
 {
-    return &calls->by_thread[reader->place];
+    struct reef_last_call *call = &calls->by_thread[reader->place];
+    REEF_HOLD(call);
+    return call;
 }
 
 static inline void reef_last_calls_see_other(struct reef_last_calls *calls,
