@@ -4,24 +4,15 @@
 
 #define NO_ACTIVITY UINT64_MAX
 
-static void free_items(const struct reef_account *account, struct reef_item *items)
-{
-    if (items != account->first_items)
-        g_free(items);
-}
+enum { KIND, REGION, SITE }; // a call's key
+enum { FIRST_ITEMS = 16, FIRST_ACCOUNTS = 8 };
 
-static void free_account(void *account)
-{
-    free_items(account, ((struct reef_account *)account)->items);
-    g_free(account);
-}
-
-static void start_items(struct reef_account *account, struct reef_item *items, uint64_t count)
+static void start_items(struct reef_account *account, uint32_t count)
 {
     account->mask = count - 1;
-    account->items = items;
-    for (uint64_t i = 0; i < count; i++)
-        items[i] = (struct reef_item){NO_ACTIVITY, 0};
+    account->items = g_new(struct reef_item, count);
+    for (uint32_t i = 0; i < count; i++)
+        account->items[i] = (struct reef_item){NO_ACTIVITY, 0};
 }
 
 // Its own, or the free one that would be.
@@ -39,13 +30,12 @@ __attribute__((noinline)) struct reef_item *reef_account_item(struct reef_accoun
     if (item->activity == activity)
         return item;
     if (4 * ++account->used > 3 * account->mask) {
-        struct reef_item *before = account->items;
-        uint64_t count = account->mask + 1;
-        start_items(account, g_new(struct reef_item, 2 * count), 2 * count);
+        g_autofree struct reef_item *before = account->items;
+        uint32_t count = account->mask + 1;
+        start_items(account, 2 * count);
         for (item = before; item < before + count; item++)
             if (item->activity != NO_ACTIVITY)
                 *place_for(account, item->activity) = *item;
-        free_items(account, before);
         item = place_for(account, activity);
     }
     item->activity = activity;
@@ -54,36 +44,70 @@ __attribute__((noinline)) struct reef_item *reef_account_item(struct reef_accoun
 
 void reef_ledger_open(struct reef_ledger *ledger)
 {
-    *ledger = (struct reef_ledger){g_ptr_array_new(), reef_keyed_new(g_free),
-                                   .accounts = reef_keyed_new(free_account)};
+    *ledger = (struct reef_ledger){reef_keyed_new(g_free), {{0}}};
 }
 
 REEF_INLINE_ACROSS struct reef_waiting_call *
 reef_ledger_add_wait(struct reef_ledger *ledger, const struct reef_holdup *holdup, uint64_t wait_ns)
 {
-    struct reef_waiting_call *call =
-        reef_recent_ensure(&ledger->recent_calls, ledger->known_calls,
-                           REEF_KEY(holdup->kind, holdup->region, holdup->site), sizeof *call);
+    struct reef_waiting_call *call = reef_recent_ensure(
+        &ledger->recent, ledger->calls, REEF_KEY(holdup->kind, holdup->region, holdup->site), sizeof *call);
     if (call->wait_ns == 0) {
-        call->number = ledger->calls->len;
-        g_ptr_array_add(ledger->calls, call);
+        start_items(&call->own, FIRST_ITEMS);
+        call->accounts = g_new0(struct reef_account, FIRST_ACCOUNTS);
+        call->mask = FIRST_ACCOUNTS - 1;
     }
     call->wait_ns += wait_ns;
     return call;
 }
 
-struct reef_account *reef_ledger_account(struct reef_ledger *ledger, const struct reef_waiting_call *call,
-                                         uint32_t process)
+REEF_INLINE uint32_t home_of(const struct reef_waiting_call *call, uint32_t process)
+{
+    return (uint32_t)(process * 0x9e3779b97f4a7c15ULL >> 32) & call->mask;
+}
+
+REEF_INLINE_ACROSS void reef_expect_account(const struct reef_waiting_call *call, uint32_t process)
+{
+    __builtin_prefetch(&call->accounts[home_of(call, process)]);
+}
+
+// Its own, or the free one that would be.
+REEF_INLINE struct reef_account *place_of_process(const struct reef_waiting_call *call, uint32_t process)
+{
+    uint32_t at = home_of(call, process);
+    while (call->accounts[at].process != process && call->accounts[at].items)
+        at = (at + 1) & call->mask;
+    return &call->accounts[at];
+}
+
+REEF_APART struct reef_account *open_account(struct reef_waiting_call *call, uint32_t process)
+{
+    if (2 * ++call->used > call->mask) {
+        g_autofree struct reef_account *before = call->accounts;
+        uint32_t count = call->mask + 1;
+        call->accounts = g_new0(struct reef_account, 2 * count);
+        call->mask = 2 * count - 1;
+        for (const struct reef_account *account = before; account < before + count; account++)
+            if (account->items)
+                *place_of_process(call, account->process) = *account;
+    }
+    struct reef_account *account = place_of_process(call, process);
+    account->process = process;
+    start_items(account, FIRST_ITEMS);
+    return account;
+}
+
+REEF_INLINE_ACROSS struct reef_account *reef_account_of(struct reef_waiting_call *call, uint32_t process)
+{
+    struct reef_account *account = place_of_process(call, process);
+    return G_LIKELY(account->items) ? account : open_account(call, process);
+}
+
+REEF_INLINE_ACROSS void reef_expect_items(const struct reef_account *account)
 {
     enum { ITEMS_A_LINE = 4, MOST_FETCHED = 64 };
-    struct reef_account *account = reef_recent_ensure(&ledger->recent_accounts, ledger->accounts,
-                                                      REEF_KEY(call->number, process), sizeof *account);
-    if (!account->items)
-        start_items(account, account->first_items, G_N_ELEMENTS(account->first_items));
-    // Most were last used long ago, and their lines of memory come sooner together.
-    for (uint64_t i = 0; i <= MIN(account->mask, MOST_FETCHED); i += ITEMS_A_LINE)
+    for (uint32_t i = 0; i <= MIN(account->mask, MOST_FETCHED); i += ITEMS_A_LINE)
         __builtin_prefetch(&account->items[i]);
-    return account;
 }
 
 // Hands a total out by weights, so that the shares add up to it exactly.
@@ -116,9 +140,10 @@ struct closing {
     struct balance *balances; // by the name's order
     GArray *names;            // uint32_t: those in use
     GArray *parts;            // struct reef_part
+    GArray *waits;            // struct reef_sum
 };
 
-static void weigh(const struct closing *closing, const struct reef_account *account)
+static void weigh(const struct closing *closing, const struct reef_account *account, bool is_own)
 {
     for (const struct reef_item *item = account->items; item <= account->items + account->mask; item++) {
         if (item->activity == NO_ACTIVITY)
@@ -128,7 +153,7 @@ static void weigh(const struct closing *closing, const struct reef_account *acco
         if (!balance->is_listed)
             g_array_append_val(closing->names, name);
         balance->is_listed = true;
-        *(account->key.part[1] == REEF_OWN_WAY ? &balance->own_ns : &balance->among_theirs.weights) +=
+        *(is_own ? &balance->own_ns : &balance->among_theirs.weights) +=
             item->time_ns;
     }
 }
@@ -161,11 +186,21 @@ static int by_activity(const void *left, const void *right)
                         ((const struct reef_part *)right)->activity->order);
 }
 
+// Adds it to the last one, if that has its key.
+static void append_sum(GArray *sums, const struct reef_sum *sum)
+{
+    struct reef_sum *last = sums->len > 0 ? &g_array_index(sums, struct reef_sum, sums->len - 1) : NULL;
+    if (last && reef_keys_are_equal(last->key, sum->key))
+        reef_sum_add(last, sum);
+    else
+        g_array_append_vals(sums, sum, 1);
+}
+
 // In an order that does not depend on the activities' ids, since the shares are rounded as they come.
 static void charge(const struct closing *closing, const struct reef_account *account,
-                   const struct reef_waiting_call *call, uint32_t region, GHashTable *waits)
+                   const struct reef_waiting_call *call, uint32_t region)
 {
-    uint32_t process = account->key.part[1];
+    uint32_t process = account->process;
     struct reef_part *parts =
         (struct reef_part *)(void *)g_array_set_size(closing->parts, account->used)->data;
     size_t count = 0;
@@ -173,7 +208,7 @@ static void charge(const struct closing *closing, const struct reef_account *acc
         const struct reef_activity *activity =
             item->activity == NO_ACTIVITY ? NULL : reef_activity_at(closing->activities, item->activity);
         if (activity && closing->balances[activity->name_order].among_theirs.total > 0)
-            parts[count++] = (struct reef_part){activity, item->time_ns, process, call->key.part[2]};
+            parts[count++] = (struct reef_part){activity, item->time_ns, process, call->key.part[SITE]};
     }
     if (count > 1)
         qsort(parts, count, sizeof *parts, by_activity);
@@ -181,31 +216,77 @@ static void charge(const struct closing *closing, const struct reef_account *acc
         uint32_t name = part->activity->name_order;
         part->time_ns = share_for(&closing->balances[name].among_theirs, part->time_ns);
         if (part->time_ns > 0)
-            reef_add_part(waits, REEF_KEY(call->key.part[0], region, name, process), *part);
+            append_sum(closing->waits,
+                       &(struct reef_sum){REEF_KEY(call->key.part[KIND], region, name, process), part->time_ns, 1, *part});
     }
 }
 
-static void close_ledger(const struct closing *closing, struct reef_ledger *ledger, const uint32_t *namesakes,
-                         GHashTable *waits)
+static int by_process(const void *left, const void *right)
 {
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(ledger->accounts);
-    struct reef_account **accounts = (struct reef_account **)sorted->pdata;
-    for (guint first = 0, end = 0; first < sorted->len; first = end) {
-        const struct reef_waiting_call *call = ledger->calls->pdata[accounts[first]->key.part[0]];
-        for (; end < sorted->len && accounts[end]->key.part[0] == call->number; end++)
-            weigh(closing, accounts[end]);
-        divide_by_name(closing, call->wait_ns);
-        uint32_t region = call->key.part[1];
-        for (guint i = first; i < end; i++)
-            if (accounts[i]->key.part[1] != REEF_OWN_WAY)
-                charge(closing, accounts[i], call, region == REEF_NONE ? region : namesakes[region], waits);
-        for (guint i = 0; i < closing->names->len; i++)
-            closing->balances[g_array_index(closing->names, uint32_t, i)] = (struct balance){0};
-        g_array_set_size(closing->names, 0);
+    return reef_compare(((const struct reef_account *)left)->process,
+                        ((const struct reef_account *)right)->process);
+}
+
+static void close_call(const struct closing *closing, struct reef_waiting_call *call, uint32_t region)
+{
+    g_autofree struct reef_account *accounts = call->accounts;
+    for (uint32_t i = 0, kept = 0; kept < call->used; i++)
+        if (accounts[i].items)
+            accounts[kept++] = accounts[i];
+    qsort(accounts, call->used, sizeof *accounts, by_process);
+    weigh(closing, &call->own, true);
+    g_free(call->own.items);
+    for (uint32_t i = 0; i < call->used; i++)
+        weigh(closing, &accounts[i], false);
+    divide_by_name(closing, call->wait_ns);
+    for (uint32_t i = 0; i < call->used; i++) {
+        charge(closing, &accounts[i], call, region);
+        g_free(accounts[i].items);
     }
-    g_hash_table_unref(ledger->accounts);
-    g_hash_table_unref(ledger->known_calls);
-    g_ptr_array_unref(ledger->calls);
+    for (guint i = 0; i < closing->names->len; i++)
+        closing->balances[g_array_index(closing->names, uint32_t, i)] = (struct balance){0};
+    g_array_set_size(closing->names, 0);
+}
+
+static struct reef_key name_of(const struct reef_waiting_call *call, const uint32_t *namesakes)
+{
+    uint32_t region = call->key.part[REGION];
+    return REEF_KEY(call->key.part[KIND], region == REEF_NONE ? region : namesakes[region]);
+}
+
+static int by_name(const void *left, const void *right, void *namesakes)
+{
+    struct reef_key names[] = {name_of(*(void *const *)left, namesakes), name_of(*(void *const *)right, namesakes)};
+    return reef_compare_keys(&names[0], &names[1]);
+}
+
+// Those from `first` on.
+static void join_equal_sums(GArray *sums, guint first)
+{
+    g_autoptr(GHashTable) joined = reef_keyed_new(g_free);
+    for (guint i = first; i < sums->len; i++)
+        reef_add_sum(joined, &g_array_index(sums, struct reef_sum, i));
+    g_array_set_size(sums, first);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, joined);
+    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+        g_array_append_vals(sums, sum, 1);
+}
+
+// Only calls of one name can have equal sums.
+static void close_ledger(const struct closing *closing, struct reef_ledger *ledger, const uint32_t *namesakes)
+{
+    g_autoptr(GPtrArray) calls = reef_keyed_records(ledger->calls);
+    g_ptr_array_sort_with_data(calls, by_name, (void *)namesakes);
+    for (guint first = 0, end = 0; first < calls->len; first = end) {
+        struct reef_key name = name_of(calls->pdata[first], namesakes);
+        guint first_sum = closing->waits->len;
+        for (; end < calls->len && reef_keys_are_equal(name_of(calls->pdata[end], namesakes), name); end++)
+            close_call(closing, calls->pdata[end], name.part[REGION]);
+        if (end - first > 1)
+            join_equal_sums(closing->waits, first_sum);
+    }
+    g_hash_table_unref(ledger->calls);
 }
 
 void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes, struct reef_ledger *ledgers,
@@ -214,11 +295,10 @@ void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes
     g_autofree struct balance *balances = g_new0(struct balance, reef_activity_count(story->activities));
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct reef_part));
-    g_autoptr(GHashTable) waits = reef_keyed_new(g_free);
+    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct reef_sum));
     for (uint32_t i = 0; i < count; i++) {
-        close_ledger(&(struct closing){story->activities, balances, names, parts}, &ledgers[i], namesakes,
-                     waits);
+        close_ledger(&(struct closing){story->activities, balances, names, parts, waits}, &ledgers[i], namesakes);
         visitor->see(visitor->context, first_process + i, waits);
-        g_hash_table_remove_all(waits);
+        g_array_set_size(waits, 0);
     }
 }

@@ -5,33 +5,33 @@
 #include "analyzer/explain/blame.h"
 #include "archive/recent.h"
 
-// In place of a process: the way of the one that waited.
-enum { REEF_OWN_WAY = REEF_NONE - 1 };
+struct reef_item {
+    uint64_t activity;
+    uint64_t time_ns;
+};
 
 // What one process did on the ways to one call: a small hash table by activity.
 struct reef_account {
-    struct reef_key key; // the call's number, and the process
-    uint64_t mask;
-    uint64_t used;
-    struct reef_item {
-        uint64_t activity;
-        uint64_t time_ns;
-    } * items, first_items[16];
+    struct reef_item *items; // NULL in a free place
+    uint32_t process;
+    uint32_t mask;
+    uint32_t used;
 };
 
+// A walk finds most accounts gone from the processor's cache. So they lie in a hash table by process
+// themselves, where a GHashTable would take two more visits to memory.
 struct reef_waiting_call {
     struct reef_key key; // kind, region, site
-    uint32_t number;
     uint64_t wait_ns;
-    struct reef_account *latest[2]; // of the others, and its own
+    struct reef_account own;
+    struct reef_account *accounts;
+    uint32_t mask;
+    uint32_t used;
 };
 
 struct reef_ledger {
-    GPtrArray *calls;
-    GHashTable *known_calls;
-    GHashTable *accounts;
-    struct reef_recent recent_calls;
-    struct reef_recent recent_accounts;
+    GHashTable *calls;
+    struct reef_recent recent;
 };
 
 void reef_ledger_open(struct reef_ledger *ledger);
@@ -39,8 +39,13 @@ void reef_ledger_open(struct reef_ledger *ledger);
 // `wait_ns` is more than 0.
 struct reef_waiting_call *reef_ledger_add_wait(struct reef_ledger *ledger, const struct reef_holdup *holdup,
                                                uint64_t wait_ns);
-struct reef_account *reef_ledger_account(struct reef_ledger *ledger, const struct reef_waiting_call *call,
-                                         uint32_t process);
+// It lasts until the call's next is asked for. `process` may be REEF_NONE.
+struct reef_account *reef_account_of(struct reef_waiting_call *call, uint32_t process);
+
+// These two ask the processor to fetch what will soon be needed.
+void reef_expect_account(const struct reef_waiting_call *call, uint32_t process);
+void reef_expect_items(const struct reef_account *account);
+
 struct reef_item *reef_account_item(struct reef_account *account, uint64_t activity);
 
 REEF_INLINE void reef_book_step(void *context, uint64_t activity, uint64_t begin_ns, uint64_t end_ns)

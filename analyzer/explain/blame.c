@@ -10,65 +10,90 @@
 // In a pipeline every rank's chain of waits passes all before it, which would take the square of their
 // number. So each location may take only a few times the mean rank's holdups in hops.
 enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
+enum { SLICES_A_BLOCK = 100 }; // of a log of holdups: one or two fall into each
+
+struct leg {
+    struct reef_waiting_call *call;
+    uint32_t location;
+    uint32_t process;
+    uint64_t from_ns;
+    uint64_t until_ns;
+};
+
+// Legs are booked several at a time, so that their accounts come from memory side by side.
+struct legs {
+    uint32_t count;
+    struct leg all[16];
+};
 
 struct waiter {
     uint32_t location;
     struct reef_ledger *ledger;
     struct reef_log_cursor holdups;
-    uint64_t next_ns; // no holdup is left that ends earlier
-    uint64_t met_ns;  // the end of its last wait in MPI
+    struct reef_holdup next; // it ends at UINT64_MAX once none is left
+    uint64_t met_ns; // the end of its last wait in MPI
     struct reef_walk walk;
     struct reef_waiting_call *call; // the one in hand
+    struct legs *unbooked;
 };
 
-REEF_INLINE void book(const struct waiter *waiter, bool is_own, uint32_t location, uint64_t from_ns,
-                      uint64_t until_ns)
+REEF_APART void book_legs(const struct reef_story *story, struct reef_log_cache *cache, struct legs *legs)
 {
+    const struct leg *end = legs->all + legs->count;
+    for (const struct leg *leg = legs->all; leg < end; leg++)
+        reef_expect_items(reef_account_of(leg->call, leg->process));
+    for (const struct leg *leg = legs->all; leg < end; leg++)
+        reef_follow_leg(story, cache, leg->location, leg->from_ns, leg->until_ns, reef_book_step,
+                        reef_account_of(leg->call, leg->process));
+    legs->count = 0;
+}
+
+REEF_INLINE void book_theirs(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    const struct waiter *waiter = context;
     const struct reef_story *story = waiter->walk.story;
-    uint32_t process = is_own                  ? REEF_OWN_WAY
-                       : location == REEF_NONE ? REEF_NONE
-                                               : reef_location_at(story->trace, location)->process;
-    struct reef_account **account = &waiter->call->latest[is_own];
-    if (!*account || (*account)->key.part[1] != process)
-        *account = reef_ledger_account(waiter->ledger, waiter->call, process);
-    reef_follow_leg(story, waiter->walk.cache, location, from_ns, until_ns, reef_book_step, *account);
+    uint32_t process = location == REEF_NONE ? REEF_NONE : reef_location_at(story->trace, location)->process;
+    struct legs *legs = waiter->unbooked;
+    if (legs->count == G_N_ELEMENTS(legs->all))
+        book_legs(story, waiter->walk.cache, legs);
+    legs->all[legs->count++] = (struct leg){waiter->call, location, process, from_ns, until_ns};
+    reef_expect_account(waiter->call, process);
 }
 
-REEF_INLINE void book_theirs(void *waiter, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+REEF_INLINE void book_own(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
 {
-    book(waiter, false, location, from_ns, until_ns);
+    const struct waiter *waiter = context;
+    reef_follow_leg(waiter->walk.story, waiter->walk.cache, location, from_ns, until_ns, reef_book_step,
+                    &waiter->call->own);
 }
 
-REEF_INLINE void book_own(void *waiter, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+REEF_INLINE void fetch_next(struct waiter *waiter)
 {
-    book(waiter, true, location, from_ns, until_ns);
+    const uint64_t *record = reef_log_next(&waiter->holdups);
+    if (record)
+        waiter->next = reef_holdup_from(record);
+    else
+        waiter->next.end_ns = UINT64_MAX;
 }
 
 static void book_until(struct waiter *waiter, uint64_t until_ns)
 {
     struct reef_walk *walk = &waiter->walk;
-    while (waiter->next_ns <= until_ns) {
-        struct reef_log_cursor before = waiter->holdups;
-        const uint64_t *record = reef_log_next(&waiter->holdups);
-        waiter->next_ns = record ? record[REEF_HOLDUP_END] : UINT64_MAX;
-        if (!record || waiter->next_ns > until_ns) {
-            waiter->holdups = before;
-            break;
-        }
-        struct reef_holdup holdup = reef_holdup_from(record);
+    for (; waiter->next.end_ns <= until_ns; fetch_next(waiter)) {
+        const struct reef_holdup *holdup = &waiter->next;
         walk->hops_left += HOPS_PER_HOLDUP;
         // A host and its GPU are not alike, so between them only the time of the wait itself counts.
-        bool is_in_mpi = holdup.kind < REEF_MARK_GPU_SYNC;
-        uint64_t begin_ns = holdup.end_ns - holdup.wait_ns;
+        bool is_in_mpi = holdup->kind < REEF_MARK_GPU_SYNC;
+        uint64_t begin_ns = holdup->end_ns - holdup->wait_ns;
         uint64_t since_ns = is_in_mpi ? waiter->met_ns : begin_ns;
-        waiter->met_ns = is_in_mpi && holdup.wait_ns > 0 ? holdup.end_ns : waiter->met_ns;
-        uint64_t wait_ns = reef_time_in_view(walk->story->view, begin_ns, holdup.end_ns);
+        waiter->met_ns = is_in_mpi && holdup->wait_ns > 0 ? holdup->end_ns : waiter->met_ns;
+        uint64_t wait_ns = reef_time_in_view(walk->story->view, begin_ns, holdup->end_ns);
         if (wait_ns == 0)
             continue;
-        waiter->call = reef_ledger_add_wait(waiter->ledger, &holdup, wait_ns);
+        waiter->call = reef_ledger_add_wait(waiter->ledger, holdup, wait_ns);
         walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
-        uint64_t parted_ns = reef_walk_back(walk, holdup.cause, holdup.end_ns, since_ns, book_theirs, waiter);
+        uint64_t parted_ns = reef_walk_back(walk, holdup->cause, holdup->end_ns, since_ns, book_theirs, waiter);
         walk->goal = REEF_NONE;
         reef_walk_back(walk, waiter->location, begin_ns, parted_ns, book_own, waiter);
     }
@@ -79,24 +104,31 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, co
 {
     g_autofree struct reef_ledger *ledgers = g_new(struct reef_ledger, count);
     g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter));
-    uint32_t slices = 1; // of time, each with about a block of a log
+    struct legs unbooked = {0};
+    uint64_t holdup_blocks = 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct reef_process *process = reef_process_at(story->trace, first + i);
         reef_ledger_open(&ledgers[i]);
         for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
              id++) {
             struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
+                                    .unbooked = &unbooked,
                                     .walk = {story, cache,
                                              .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
                                                                            story->trace->ranked_processes}};
-            if (story->holdups[id].index.block_count > 0 && reef_view_has_rank(story->view, process->rank))
-                g_array_append_val(waiters, waiter);
-            slices = MAX(slices, story->trails[id].index.block_count);
+            if (story->holdups[id].index.block_count == 0 || !reef_view_has_rank(story->view, process->rank))
+                continue;
+            fetch_next(&waiter);
+            g_array_append_val(waiters, waiter);
+            holdup_blocks += story->holdups[id].index.block_count;
         }
     }
-    for (uint32_t slice = 1; slice <= slices; slice++)
+    // Ranks that wait at the same time walk much the same way, so they take turns in thin slices of time.
+    uint64_t slices = 1 + holdup_blocks * SLICES_A_BLOCK / MAX(waiters->len, 1);
+    for (uint64_t slice = 1; slice <= slices; slice++)
         for (guint i = 0; i < waiters->len; i++)
             book_until(&g_array_index(waiters, struct waiter, i),
                        slice < slices ? story->trace->duration_ns / slices * slice : UINT64_MAX - 1);
+    book_legs(story, cache, &unbooked);
     reef_divide_waits(story, namesakes, ledgers, first, count, visitor);
 }

@@ -11,7 +11,7 @@ enum { REEF_WAIT_KIND, REEF_WAIT_REGION, REEF_WAIT_CAUSE_NAME, REEF_WAIT_CAUSE_P
 
 struct reef_waits_visitor {
     void *context;
-    void (*see)(void *context, uint32_t process, GHashTable *waits); // a keyed table of reef_sum
+    void (*see)(void *context, uint32_t process, GArray *waits); // struct reef_sum, each key once
 };
 
 // Shows the waits of `count` processes from `first` on. They go through time together, as they mostly wait

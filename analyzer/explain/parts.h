@@ -19,10 +19,9 @@ struct reef_sum {
     struct reef_part largest;
 };
 
-// `sums` is a keyed table of reef_sum. The result does not depend on the order of adding.
-static inline void reef_add_sum(GHashTable *sums, const struct reef_sum *more)
+// The result does not depend on the order of adding.
+static inline void reef_sum_add(struct reef_sum *sum, const struct reef_sum *more)
 {
-    struct reef_sum *sum = reef_keyed_ensure(sums, more->key, sizeof *sum);
     const struct reef_part *largest = &sum->largest;
     const struct reef_part *part = &more->largest;
     int order = reef_compare(part->time_ns, largest->time_ns);
@@ -33,6 +32,12 @@ static inline void reef_add_sum(GHashTable *sums, const struct reef_sum *more)
         sum->largest = *part;
     sum->parts += more->parts;
     sum->time_ns += more->time_ns;
+}
+
+// `sums` is a keyed table of reef_sum.
+static inline void reef_add_sum(GHashTable *sums, const struct reef_sum *more)
+{
+    reef_sum_add(reef_keyed_ensure(sums, more->key, sizeof *more), more);
 }
 
 static inline void reef_add_part(GHashTable *sums, struct reef_key key, struct reef_part part)

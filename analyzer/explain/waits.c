@@ -3,12 +3,13 @@
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
 #include "archive/progress.h"
+#include "archive/recent.h"
 #include "symbols/call_sites.h"
 
 // Any rank may be late for any other, so the rows of each are limited.
 enum { MOST_ROWS = 1 << 16, LEAST_ROWS_A_RANK = 4, MOST_ROWS_A_RANK = 1024 };
 
-enum { LARGEST_BATCH = 64, MOST_SUMS_A_THREAD = 1 << 13 };
+enum { MOST_SUMS_A_THREAD = 1 << 13 };
 
 struct pass {
     const struct reef_story *story;
@@ -115,36 +116,40 @@ static void put_largest_first(GPtrArray *sums, guint count)
 }
 
 // The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
-static void choose_rows(const struct reef_story *story, GHashTable *waits, uint32_t rank, GArray *rows)
+static void choose_rows(const struct reef_story *story, GArray *waits, uint32_t rank, GArray *rows)
 {
     guint limit = CLAMP(MOST_ROWS / (story->view->ranks ? MAX(story->ranks, 1) : story->trace->ranks),
                         LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
-    g_autoptr(GHashTable) sums = g_hash_table_ref(waits);
-    for (int dropped = REEF_WAIT_CAUSE_PROCESS; g_hash_table_size(sums) > 0; dropped--) {
-        g_autoptr(GPtrArray) sorted = reef_keyed_records(sums);
-        put_largest_first(sorted, limit);
+    g_autoptr(GHashTable) owner = NULL; // of the sums, after the first round
+    g_autoptr(GPtrArray) sums = g_ptr_array_sized_new(waits->len);
+    for (guint i = 0; i < waits->len; i++)
+        g_ptr_array_add(sums, &g_array_index(waits, struct reef_sum, i));
+    for (int dropped = REEF_WAIT_CAUSE_PROCESS; sums->len > 0; dropped--) {
+        put_largest_first(sums, limit);
         GHashTable *rest = reef_keyed_new(g_free);
-        for (guint i = 0; i < sorted->len; i++) {
-            const struct reef_sum *sum = sorted->pdata[i];
-            struct reef_key coarser = sum->key;
-            coarser.part[dropped] = REEF_NONE;
+        struct reef_recent recent = {0};
+        for (guint i = 0; i < sums->len; i++) {
+            const struct reef_sum *sum = sums->pdata[i];
+            struct reef_sum coarser = {sum->key, sum->time_ns, 1, reef_part_of(sum)};
+            coarser.key.part[dropped] = REEF_NONE;
             if (i < limit || dropped < REEF_WAIT_CAUSE_NAME)
                 g_array_append_vals(rows, &(struct row){*sum, rank}, 1);
             else
-                reef_add_part(rest, coarser, reef_part_of(sum));
+                reef_sum_add(reef_recent_ensure(&recent, rest, coarser.key, sizeof coarser), &coarser);
         }
-        g_hash_table_unref(sums);
-        sums = rest;
+        g_ptr_array_unref(sums);
+        g_clear_pointer(&owner, g_hash_table_unref);
+        sums = reef_keyed_records(owner = rest);
     }
 }
 
-static void see_waits(void *context, uint32_t process, GHashTable *waits)
+static void see_waits(void *context, uint32_t process, GArray *waits)
 {
     const struct worker *worker = context;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, waits);
-    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
+    for (guint i = 0; i < waits->len; i++) {
+        const struct reef_sum *sum = &g_array_index(waits, struct reef_sum, i);
         reef_add_part(worker->all, sum->key, reef_part_of(sum));
+    }
     choose_rows(worker->story, waits, reef_process_at(worker->story->trace, process)->rank, worker->rows);
 }
 
@@ -244,6 +249,15 @@ static void add_causes(struct pass *pass, struct reef_table *table)
         add_row(pass, table, sum, reef_ratio_cell(sum->largest.time_ns, sum->time_ns));
 }
 
+// Each batch reads the logs anew, but holds an account for every rank on the ways to each of its own.
+static uint32_t largest_batch(const struct reef_story *story)
+{
+    enum { LEAST = 8, MOST = 128, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
+    uint64_t ranks = MAX(story->trace->ranked_processes, 1);
+    uint64_t accounts = CLAMP(RANKS_ON_A_WAY * story->holdup_count / ranks, 1, ranks);
+    return (uint32_t)CLAMP(MOST_ACCOUNTS / accounts, LEAST, MOST);
+}
+
 #define WAIT_COLUMNS(rank_key, rank_heading)                                                  \
     {"region", REEF_COLUMN_WORD, "in"}, {rank_key, REEF_COLUMN_NUMBER, rank_heading},         \
         {"cause", REEF_COLUMN_NAME, "cause"}, {"wait_ns", REEF_COLUMN_TIME, "waited"},        \
@@ -269,7 +283,7 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     struct reef_share own = reef_own_processes(trace);
     own.end = MAX(own.first, MIN(own.end, trace->ranked_processes));
     REEF_STAGE("Explaining the waits", REEF_PROGRESS_ITEMS, own.end - own.first);
-    uint32_t batch = CLAMP((own.end - own.first) / threads, 1, LARGEST_BATCH);
+    uint32_t batch = CLAMP((own.end - own.first) / threads, 1, largest_batch(story));
     struct pass pass = {story,
                         own,
                         batch,
