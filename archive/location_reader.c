@@ -91,7 +91,8 @@ REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, 
     if (enters)
         return G_LIKELY(reader->depth < reader->capacity) ? reef_push_region(reader, event)
                                                           : hand_over(reader, frame);
-    bool is_plain = leaves_plainly(reader, event->field[REEF_REGION_FIELD]) && !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
+    bool is_plain = leaves_plainly(reader, event->field[REEF_REGION_FIELD]) &&
+                    !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
     return G_LIKELY(is_plain) ? reef_pop_region(reader, event) : hand_over(reader, frame);
 }
 
@@ -192,8 +193,8 @@ REEF_INLINE_ACROSS void reef_location_reader_skim(struct reef_location_reader *r
                 break;
             at++;
         }
-        end = skim_record(reader, *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at,
-                          limit);
+        end = skim_record(
+            reader, *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at, limit);
         if (!end)
             break;
     }

@@ -38,7 +38,8 @@ bool reef_convert_ahead(const struct reef_location_reader *reader, struct reef_o
 {
     unsigned planes = frame->header.planes;
     // With all planes in use, a run could come round to where it began.
-    size_t count = MIN(frame->header.stamps - frame->stamps_used, planes < sizeof(uint64_t) ? REEF_STAMPS_AHEAD : 1);
+    size_t count =
+        MIN(frame->header.stamps - frame->stamps_used, planes < sizeof(uint64_t) ? REEF_STAMPS_AHEAD : 1);
     if (planes == 2)
         convert(frame, count, 2, reader->piece);
     else if (planes == 3)

@@ -3,13 +3,19 @@
 #include "analyzer/clocks/findings.h"
 
 // Partners share these places, so that a node that talks to all others costs no more.
-enum { WINDOWS_PER_STRETCH = 4, PLACES_FOR_PARTNERS = 31, PLACES_FOR_MEETINGS = 7 };
+enum {
+    WINDOWS_PER_STRETCH = 4,
+    PLACES_FOR_PARTNERS = 31,
+    PLACES_FOR_MEETINGS = REEF_PLACES - PLACES_FOR_PARTNERS
+};
 
 // A node's stretch in hand.
 struct cursor {
     struct reef_shift_piece piece;
     uint32_t stretch;
     bool is_troubled;
+    uint8_t window;
+    struct reef_contest *contest; // of that window; may be NULL
 };
 
 // One lane's part.
@@ -24,10 +30,10 @@ REEF_APART void move_cursor(const struct scan *scan, uint32_t node, uint64_t ns)
 {
     const GArray *shifts = scan->estimate->pdata[node];
     scan->cursors[node] =
-        (struct cursor){reef_shift_piece_at(shifts, ns), reef_shift_index(shifts, ns), false};
+        (struct cursor){reef_shift_piece_at(shifts, ns), reef_shift_index(shifts, ns), .contest = NULL};
 }
 
-REEF_INLINE const struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
+REEF_INLINE struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
 {
     if (G_UNLIKELY(!reef_shift_piece_holds(&scan->cursors[node].piece, ns)))
         move_cursor(scan, node, ns);
@@ -48,11 +54,16 @@ REEF_INLINE void mark_troubled(struct scan *scan, uint32_t node, uint64_t ns)
     reef_findings_trouble(&scan->findings, REEF_KEY(node, scan->cursors[node].stretch));
 }
 
-REEF_INLINE struct reef_key key_of(const struct scan *scan, uint32_t node, uint64_t ns, uint32_t place)
+REEF_INLINE struct reef_contest *contest_at(struct scan *scan, uint32_t node, uint64_t ns)
 {
-    const struct cursor *cursor = seek(scan, node, ns);
+    struct cursor *cursor = seek(scan, node, ns);
     double share = (double)(ns - cursor->piece.first_ns) / (double)cursor->piece.length_ns;
-    return REEF_KEY(node, cursor->stretch, (uint32_t)(share * WINDOWS_PER_STRETCH), place);
+    uint8_t window = (uint8_t)(share * WINDOWS_PER_STRETCH);
+    if (G_UNLIKELY(!cursor->contest || cursor->window != window)) {
+        cursor->contest = reef_contest_for(&scan->findings, REEF_KEY(node, cursor->stretch, window));
+        cursor->window = window;
+    }
+    return cursor->contest;
 }
 
 static void see_ordering(void *context, const struct reef_ordering *ordering)
@@ -60,10 +71,8 @@ static void see_ordering(void *context, const struct reef_ordering *ordering)
     struct scan *scan = context;
     int64_t slack_ns = corrected(scan, ordering->to, ordering->received_ns) -
                        corrected(scan, ordering->from, ordering->sent_ns);
-    reef_findings_offer(
-        &scan->findings,
-        key_of(scan, ordering->to, ordering->received_ns, ordering->from % PLACES_FOR_PARTNERS), slack_ns,
-        ordering, sizeof *ordering);
+    reef_contest_offer(contest_at(scan, ordering->to, ordering->received_ns),
+                       ordering->from % PLACES_FOR_PARTNERS, slack_ns, ordering, sizeof *ordering);
     if (slack_ns < 0) {
         scan->violations_at[ordering->to]++;
         scan->findings.violated_ns += -(uint64_t)slack_ns;
@@ -105,8 +114,8 @@ static void see_meeting(void *context, const struct reef_attendance *nodes, uint
                                                           nodes[i].left_ns, false});
     }
     uint32_t place = PLACES_FOR_PARTNERS + (count + nodes[count - 1].node) % PLACES_FOR_MEETINGS;
-    reef_findings_offer(&scan->findings, key_of(scan, nodes->node, nodes->left_ns, place), least_ns, nodes,
-                        count * sizeof *nodes);
+    reef_contest_offer(contest_at(scan, nodes->node, nodes->left_ns), place, least_ns, nodes,
+                       count * sizeof *nodes);
 }
 
 static void keep_meeting(struct reef_evidence *evidence, const struct scan *scan,
@@ -173,7 +182,6 @@ static void add_up(struct reef_team *team, struct scan *scans)
 
 struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const GPtrArray *estimate)
 {
-    enum { PLACE = 3 };
     struct reef_team *team = reef_ordering_log_team(log);
     g_autofree struct scan *scan = g_new0(struct scan, team->lanes);
     while (!scan_all(log, estimate, scan))
@@ -192,7 +200,7 @@ struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const 
         evidence->violations += evidence->violations_at[i];
     for (struct reef_bytes list = reef_bytes_of(scan->findings.list); reef_bytes_left(&list) > 0;) {
         struct reef_tightest tightest = reef_take_tightest(&list);
-        if (tightest.key.part[PLACE] >= PLACES_FOR_PARTNERS)
+        if (tightest.key.part[REEF_PLACE_PART] >= PLACES_FOR_PARTNERS)
             keep_meeting(evidence, scan, tightest.facts, tightest.size / sizeof(struct reef_attendance));
         else
             g_array_append_vals(evidence->orderings, tightest.facts, 1);

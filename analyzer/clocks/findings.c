@@ -2,22 +2,31 @@
 
 #include "archive/crew.h"
 
-static void free_tightest(void *tightest)
+static void *facts_of(struct reef_leader *leader)
 {
-    g_free(((struct reef_tightest *)tightest)->facts);
-    g_free(tightest);
+    return leader->size > sizeof leader->facts ? leader->facts.lengthy : leader->facts.brief;
+}
+
+static void free_contest(void *data)
+{
+    struct reef_contest *contest = data;
+    for (unsigned i = 0; i < contest->count; i++)
+        if (contest->leaders[i].size > sizeof contest->leaders->facts)
+            g_free(contest->leaders[i].facts.lengthy);
+    g_free(contest->leaders);
+    g_free(contest);
 }
 
 void reef_findings_start(struct reef_findings *findings)
 {
     *findings =
-        (struct reef_findings){.troubled = reef_keyed_new(g_free), .tightest = reef_keyed_new(free_tightest)};
+        (struct reef_findings){.troubled = reef_keyed_new(g_free), .contests = reef_keyed_new(free_contest)};
 }
 
 void reef_findings_clear(struct reef_findings *findings)
 {
     g_hash_table_unref(findings->troubled);
-    g_clear_pointer(&findings->tightest, g_hash_table_unref);
+    g_clear_pointer(&findings->contests, g_hash_table_unref);
     g_clear_pointer(&findings->list, g_byte_array_unref);
 }
 
@@ -28,15 +37,36 @@ static bool is_tighter(int64_t slack_ns, const void *facts, size_t size, const s
     return size == other->size ? memcmp(facts, other->facts, size) < 0 : size > other->size;
 }
 
-void reef_tightest_offer(struct reef_tightest *tightest, int64_t slack_ns, const void *facts, size_t size)
+static struct reef_tightest tightest_in(const struct reef_contest *contest, uint32_t place)
 {
-    if (tightest->facts && !is_tighter(slack_ns, facts, size, tightest))
-        return;
-    if (!tightest->facts || size != tightest->size)
-        tightest->facts = g_realloc(tightest->facts, size);
-    memcpy(tightest->facts, facts, size);
-    tightest->size = size;
-    tightest->slack_ns = slack_ns;
+    struct reef_leader *leader = &contest->leaders[contest->numbers[place] - 1];
+    struct reef_tightest tightest = {contest->key, leader->slack_ns, leader->size, facts_of(leader)};
+    tightest.key.part[REEF_PLACE_PART] = place;
+    return tightest;
+}
+
+void reef_contest_judge(struct reef_contest *contest, uint32_t place, int64_t slack_ns, const void *facts,
+                        size_t size)
+{
+    enum { GROWTH = 4 };
+    if (!contest->numbers[place]) {
+        if (contest->count % GROWTH == 0)
+            contest->leaders = g_renew(struct reef_leader, contest->leaders, contest->count + GROWTH);
+        contest->leaders[contest->count].size = 0;
+        contest->numbers[place] = ++contest->count;
+    } else {
+        struct reef_tightest so_far = tightest_in(contest, place);
+        if (!is_tighter(slack_ns, facts, size, &so_far))
+            return;
+    }
+    struct reef_leader *leader = &contest->leaders[contest->numbers[place] - 1];
+    if (size != leader->size && leader->size > sizeof leader->facts)
+        g_free(leader->facts.lengthy);
+    if (size != leader->size && size > sizeof leader->facts)
+        leader->facts.lengthy = g_malloc(size);
+    leader->slack_ns = slack_ns;
+    leader->size = size;
+    memcpy(facts_of(leader), facts, size);
 }
 
 static GByteArray *pack_violations(const struct reef_findings *findings, GByteArray *parcel)
@@ -80,11 +110,18 @@ struct reef_tightest reef_take_tightest(struct reef_bytes *list)
 
 void reef_findings_list(struct reef_findings *findings)
 {
-    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(findings->tightest);
+    g_autoptr(GPtrArray) sorted = reef_keyed_sorted(findings->contests);
     findings->list = g_byte_array_new();
-    for (guint i = 0; i < sorted->len; i++)
-        put_tightest(findings->list, sorted->pdata[i]);
-    g_clear_pointer(&findings->tightest, g_hash_table_unref);
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct reef_contest *contest = sorted->pdata[i];
+        for (uint32_t place = 0; place < REEF_PLACES; place++) {
+            if (!contest->numbers[place])
+                continue;
+            struct reef_tightest tightest = tightest_in(contest, place);
+            put_tightest(findings->list, &tightest);
+        }
+    }
+    g_clear_pointer(&findings->contests, g_hash_table_unref);
 }
 
 static GByteArray *merge_lists(const GByteArray *one, const GByteArray *other)

@@ -2,8 +2,8 @@
 #ifndef REEF_CLOCKS_FINDINGS_H
 #define REEF_CLOCKS_FINDINGS_H
 
+#include "archive/keyed.h"
 #include "archive/parcel.h"
-#include "archive/recent.h"
 
 struct reef_tightest {
     struct reef_key key;
@@ -12,13 +12,29 @@ struct reef_tightest {
     void *facts;
 };
 
+enum { REEF_PLACE_PART = 3, REEF_PLACES = 38 };
+
+// The tightest so far of those whose keys differ only in the last part, their place.
+struct reef_contest {
+    struct reef_key key;
+    struct reef_leader {
+        int64_t slack_ns;
+        uint64_t size;
+        union {
+            uint64_t brief[4];
+            void *lengthy;
+        } facts;
+    } * leaders;
+    uint8_t count;
+    uint8_t numbers[REEF_PLACES]; // among the leaders, from 1; 0 while nothing has that place
+};
+
 struct reef_findings {
     unsigned __int128 violated_ns;
     uint64_t worst_ns;
     GHashTable *troubled; // of bare keys
-    GHashTable *tightest; // until they are listed
-    struct reef_recent recently_tightest;
-    GByteArray *list; // of the tightest, in the order of their keys
+    GHashTable *contests; // until the tightest are listed
+    GByteArray *list;     // of the tightest, in the order of their keys
 };
 
 void reef_findings_start(struct reef_findings *findings);
@@ -29,16 +45,20 @@ static inline void reef_findings_trouble(struct reef_findings *findings, struct 
     reef_keyed_ensure(findings->troubled, key, sizeof key);
 }
 
-void reef_tightest_offer(struct reef_tightest *tightest, int64_t slack_ns, const void *facts, size_t size);
-
-// Keeps the facts if none under that key has less slack.
-static inline void reef_findings_offer(struct reef_findings *findings, struct reef_key key, int64_t slack_ns,
-                                       const void *facts, size_t size)
+static inline struct reef_contest *reef_contest_for(struct reef_findings *findings, struct reef_key key)
 {
-    struct reef_tightest *tightest =
-        reef_recent_ensure(&findings->recently_tightest, findings->tightest, key, sizeof *tightest);
-    if (!tightest->facts || slack_ns <= tightest->slack_ns)
-        reef_tightest_offer(tightest, slack_ns, facts, size);
+    return reef_keyed_ensure(findings->contests, key, sizeof(struct reef_contest));
+}
+
+void reef_contest_judge(struct reef_contest *contest, uint32_t place, int64_t slack_ns, const void *facts,
+                        size_t size);
+
+// Keeps the facts if none in that place has less slack.
+static inline void reef_contest_offer(struct reef_contest *contest, uint32_t place, int64_t slack_ns,
+                                      const void *facts, size_t size)
+{
+    if (!contest->numbers[place] || slack_ns <= contest->leaders[contest->numbers[place] - 1].slack_ns)
+        reef_contest_judge(contest, place, slack_ns, facts, size);
 }
 
 // Ends the offers. It takes a while, so each lane does it for its own.

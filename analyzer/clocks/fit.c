@@ -182,7 +182,10 @@ bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
     g_autofree uint32_t *first_unknown = g_new0(uint32_t, estimate->len + 1);
     for (guint node = 0; node < estimate->len; node++)
         first_unknown[node + 1] = first_unknown[node] + ((const GArray *)estimate->pdata[node])->len;
-    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(struct reef_term));
+    enum { MOST_EXPECTATIONS_A_SHIFT = 3 };
+    g_autoptr(GArray) terms = g_array_sized_new(FALSE, FALSE, sizeof(struct reef_term),
+                                                evidence->orderings->len + fitting->walls->len +
+                                                    MOST_EXPECTATIONS_A_SHIFT * first_unknown[estimate->len]);
     struct fit fit = {
         estimate,      evidence, fitting->reference,
         first_unknown, terms,    is_first ? LEAST_LATENCY_NS : usual_latency_ns(evidence, estimate)};

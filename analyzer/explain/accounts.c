@@ -5,11 +5,12 @@
 #define NO_ACTIVITY UINT64_MAX
 
 enum { KIND, REGION, SITE }; // a call's key
-enum { FIRST_ITEMS = 16, FIRST_ACCOUNTS = 8 };
+enum { FIRST_ITEMS = 16, FIRST_ACCOUNTS = 8, DETOURS_AN_ITEM = 256, LARGEST_FOR_SPEED = 511 };
 
 static void start_items(struct reef_account *account, uint32_t count)
 {
     account->mask = count - 1;
+    account->detours = 0;
     account->items = g_new(struct reef_item, count);
     for (uint32_t i = 0; i < count; i++)
         account->items[i] = (struct reef_item){NO_ACTIVITY, 0};
@@ -27,9 +28,10 @@ static struct reef_item *place_for(const struct reef_account *account, uint64_t 
 __attribute__((noinline)) struct reef_item *reef_account_item(struct reef_account *account, uint64_t activity)
 {
     struct reef_item *item = place_for(account, activity);
-    if (item->activity == activity)
-        return item;
-    if (4 * ++account->used > 3 * account->mask) {
+    account->used += item->activity != activity;
+    // One that is used often is worth the room in which each activity has a place of its own.
+    bool is_busy = ++account->detours > DETOURS_AN_ITEM * account->mask && account->mask < LARGEST_FOR_SPEED;
+    if (is_busy || 4 * account->used > 3 * account->mask) {
         g_autofree struct reef_item *before = account->items;
         uint32_t count = account->mask + 1;
         start_items(account, 2 * count);
@@ -105,8 +107,8 @@ REEF_INLINE_ACROSS struct reef_account *reef_account_of(struct reef_waiting_call
 
 REEF_INLINE_ACROSS void reef_expect_items(const struct reef_account *account)
 {
-    enum { ITEMS_A_LINE = 4, MOST_FETCHED = 64 };
-    for (uint32_t i = 0; i <= MIN(account->mask, MOST_FETCHED); i += ITEMS_A_LINE)
+    enum { ITEMS_A_LINE = 4, MOST_FETCHED = 128 };
+    for (uint32_t i = 0; i <= account->mask && account->mask < MOST_FETCHED; i += ITEMS_A_LINE)
         __builtin_prefetch(&account->items[i]);
 }
 
@@ -153,8 +155,7 @@ static void weigh(const struct closing *closing, const struct reef_account *acco
         if (!balance->is_listed)
             g_array_append_val(closing->names, name);
         balance->is_listed = true;
-        *(is_own ? &balance->own_ns : &balance->among_theirs.weights) +=
-            item->time_ns;
+        *(is_own ? &balance->own_ns : &balance->among_theirs.weights) += item->time_ns;
     }
 }
 
@@ -217,7 +218,8 @@ static void charge(const struct closing *closing, const struct reef_account *acc
         part->time_ns = share_for(&closing->balances[name].among_theirs, part->time_ns);
         if (part->time_ns > 0)
             append_sum(closing->waits,
-                       &(struct reef_sum){REEF_KEY(call->key.part[KIND], region, name, process), part->time_ns, 1, *part});
+                       &(struct reef_sum){REEF_KEY(call->key.part[KIND], region, name, process),
+                                          part->time_ns, 1, *part});
     }
 }
 
@@ -256,7 +258,8 @@ static struct reef_key name_of(const struct reef_waiting_call *call, const uint3
 
 static int by_name(const void *left, const void *right, void *namesakes)
 {
-    struct reef_key names[] = {name_of(*(void *const *)left, namesakes), name_of(*(void *const *)right, namesakes)};
+    struct reef_key names[] = {name_of(*(void *const *)left, namesakes),
+                               name_of(*(void *const *)right, namesakes)};
     return reef_compare_keys(&names[0], &names[1]);
 }
 
@@ -297,7 +300,8 @@ void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct reef_part));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct reef_sum));
     for (uint32_t i = 0; i < count; i++) {
-        close_ledger(&(struct closing){story->activities, balances, names, parts, waits}, &ledgers[i], namesakes);
+        close_ledger(&(struct closing){story->activities, balances, names, parts, waits}, &ledgers[i],
+                     namesakes);
         visitor->see(visitor->context, first_process + i, waits);
         g_array_set_size(waits, 0);
     }

@@ -16,6 +16,7 @@ struct reef_account {
     uint32_t process;
     uint32_t mask;
     uint32_t used;
+    uint32_t detours; // uses of an item that was not in its first place
 };
 
 // A walk finds most accounts gone from the processor's cache. So they lie in a hash table by process

@@ -20,7 +20,9 @@ struct leg {
     uint64_t until_ns;
 };
 
-// Legs are booked several at a time, so that their accounts come from memory side by side.
+// Unless a call has so few accounts that they stay in the processor's cache, its legs are booked several at a
+// time. Their accounts then come from memory side by side.
+enum { FEW_ACCOUNTS = 8 };
 struct legs {
     uint32_t count;
     struct leg all[16];
@@ -31,7 +33,7 @@ struct waiter {
     struct reef_ledger *ledger;
     struct reef_log_cursor holdups;
     struct reef_holdup next; // it ends at UINT64_MAX once none is left
-    uint64_t met_ns; // the end of its last wait in MPI
+    uint64_t met_ns;         // the end of its last wait in MPI
     struct reef_walk walk;
     struct reef_waiting_call *call; // the one in hand
     struct legs *unbooked;
@@ -53,6 +55,11 @@ REEF_INLINE void book_theirs(void *context, uint32_t location, uint64_t from_ns,
     const struct waiter *waiter = context;
     const struct reef_story *story = waiter->walk.story;
     uint32_t process = location == REEF_NONE ? REEF_NONE : reef_location_at(story->trace, location)->process;
+    if (waiter->call->used < FEW_ACCOUNTS) {
+        reef_follow_leg(story, waiter->walk.cache, location, from_ns, until_ns, reef_book_step,
+                        reef_account_of(waiter->call, process));
+        return;
+    }
     struct legs *legs = waiter->unbooked;
     if (legs->count == G_N_ELEMENTS(legs->all))
         book_legs(story, waiter->walk.cache, legs);
@@ -93,7 +100,8 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
         waiter->call = reef_ledger_add_wait(waiter->ledger, holdup, wait_ns);
         walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
-        uint64_t parted_ns = reef_walk_back(walk, holdup->cause, holdup->end_ns, since_ns, book_theirs, waiter);
+        uint64_t parted_ns =
+            reef_walk_back(walk, holdup->cause, holdup->end_ns, since_ns, book_theirs, waiter);
         walk->goal = REEF_NONE;
         reef_walk_back(walk, waiter->location, begin_ns, parted_ns, book_own, waiter);
     }

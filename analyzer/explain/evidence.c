@@ -74,21 +74,13 @@ static void follow_synchronisation(struct reef_path_witness *witness, const stru
     }
 }
 
-void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
+// For a stretch between its process's first and last GPU work.
+REEF_APART void see_steady(struct reef_path_witness *witness, uint32_t process_index,
                            const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns)
 {
     const struct reef_story *story = witness->evidence.story;
-    const struct reef_process_story *process = &story->processes[process_index];
     struct reef_path_time *time = &witness->evidence.path[activity->id];
-    time->all_ns += end_ns - begin_ns;
-    if (activity->key.kind == REEF_ACTIVITY_CODE && witness->next && end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
-        witness->evidence.path[witness->next->id].lead_in_ns += end_ns - begin_ns;
     bool follows_gpu = witness->next && witness->next->on == REEF_ON_GPU;
-    witness->next = activity;
-    begin_ns = MAX(begin_ns, process->gpu.begin_ns);
-    end_ns = MIN(end_ns, process->gpu.end_ns);
-    if (begin_ns >= end_ns)
-        return;
     time->steady_ns += end_ns - begin_ns;
     time->visits++;
     if (activity->key.kind == REEF_ACTIVITY_GPU_GAP && witness->next_work)
@@ -100,6 +92,19 @@ void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_i
             end_ns - begin_ns - reef_kernel_time(story, process_index, witness->cache, begin_ns, end_ns);
     follow_synchronisation(witness, activity, follows_gpu, end_ns - begin_ns);
     witness->next_work = is_gpu_work(activity) ? activity : witness->next_work;
+}
+
+REEF_INLINE_ACROSS void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
+                                              const struct reef_activity *activity, uint64_t begin_ns,
+                                              uint64_t end_ns)
+{
+    const struct reef_stretch *gpu = &witness->evidence.story->processes[process_index].gpu;
+    witness->evidence.path[activity->id].all_ns += end_ns - begin_ns;
+    if (activity->key.kind == REEF_ACTIVITY_CODE && witness->next && end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
+        witness->evidence.path[witness->next->id].lead_in_ns += end_ns - begin_ns;
+    if (begin_ns < gpu->end_ns && MAX(begin_ns, gpu->begin_ns) < MIN(end_ns, gpu->end_ns))
+        see_steady(witness, process_index, activity, MAX(begin_ns, gpu->begin_ns), MIN(end_ns, gpu->end_ns));
+    witness->next = activity;
 }
 
 // Starting CUDA takes much of a short run, so in one with GPUs the time from their first work to their last

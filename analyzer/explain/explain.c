@@ -16,16 +16,16 @@ static void send_path(const struct marking *marking)
         marking->question->see_mark(marking->question->context, &marking->path);
 }
 
-static void mark_path(void *context, uint32_t location, const struct reef_activity *activity,
-                      uint64_t begin_ns, uint64_t end_ns)
+static void mark_path(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
 {
-    (void)activity;
     struct marking *marking = context;
+    if (from_ns <= until_ns)
+        return;
     if (location != marking->path.location) {
         send_path(marking);
-        marking->path = (struct reef_mark){REEF_MARK_CRITICAL_PATH, location, REEF_NONE, 0, end_ns};
+        marking->path = (struct reef_mark){REEF_MARK_CRITICAL_PATH, location, REEF_NONE, 0, from_ns};
     }
-    marking->path.begin_ns = begin_ns;
+    marking->path.begin_ns = until_ns;
 }
 
 static void send_marks(const struct reef_story *story, const struct reef_question *question)
@@ -41,10 +41,10 @@ static void send_marks(const struct reef_story *story, const struct reef_questio
                                                        holdup.end_ns - holdup.wait_ns, holdup.end_ns});
         }
     }
-    reef_log_cache_free(cache);
     struct marking marking = {question, {.location = REEF_NONE}};
-    reef_walk_critical_path(story, mark_path, &marking);
+    reef_walk_critical_path(story, cache, mark_path, &marking);
     send_path(&marking);
+    reef_log_cache_free(cache);
 }
 
 static void finish_story(struct reef_story *story, const struct reef_question *question)
@@ -63,24 +63,35 @@ struct followers {
     const struct reef_story *story;
     struct reef_path_tally *tally;
     struct reef_path_witness *witness;
+    struct reef_log_cache *cache;
+    uint32_t process; // of the leg in hand
 };
 
-static void show_stretch(void *context, uint32_t location, const struct reef_activity *activity,
-                         uint64_t begin_ns, uint64_t end_ns)
+REEF_INLINE void show_stretch(void *context, uint64_t id, uint64_t begin_ns, uint64_t end_ns)
 {
     const struct followers *followers = context;
-    uint32_t process = reef_location_at(followers->story->trace, location)->process;
+    const struct reef_activity *activity = reef_activity_at(followers->story->activities, id);
     if (followers->tally)
-        reef_path_tally_add(followers->tally, process, activity, end_ns - begin_ns);
+        reef_path_tally_add(followers->tally, followers->process, activity, end_ns - begin_ns);
     if (followers->witness)
-        reef_path_witness_see(followers->witness, process, activity, begin_ns, end_ns);
+        reef_path_witness_see(followers->witness, followers->process, activity, begin_ns, end_ns);
+}
+
+static void show_leg(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
+{
+    struct followers followers = *(const struct followers *)context;
+    followers.process = reef_location_at(followers.story->trace, location)->process;
+    reef_follow_leg(followers.story, followers.cache, location, from_ns, until_ns, show_stretch, &followers);
 }
 
 static void *follow_path(void *data)
 {
     struct followers *followers = data;
-    if (followers->tally || followers->witness)
-        reef_walk_critical_path(followers->story, show_stretch, followers);
+    if (!followers->tally && !followers->witness)
+        return NULL;
+    followers->cache = reef_story_cache_new(followers->story);
+    reef_walk_critical_path(followers->story, followers->cache, show_leg, followers);
+    reef_log_cache_free(followers->cache);
     return NULL;
 }
 
@@ -91,8 +102,9 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
         finish_story(story, question);
     bool leads = story && reef_is_chief();
     struct followers followers = {
-        story, leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
-        leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL};
+        story, .tally = leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
+        .witness =
+            leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL};
     // The path cannot be shared out, so it is followed meanwhile. In a crew it would have to borrow logs
     // during the exchanges.
     GThread *follower = leads && question->threads > 1 && reef_crew_size() == 1

@@ -65,6 +65,14 @@ REEF_APART void write_call(struct reef_holdups *holdups, struct reef_calling_thr
     thread->is_in_journal = false;
 }
 
+__attribute__((noinline)) uint64_t reef_log_signal(struct reef_holdups *holdups, uint32_t location,
+                                                   uint64_t time_ns, uint64_t signal)
+{
+    signal = signal == REEF_NO_SIGNAL ? ++holdups->last_signal : signal;
+    REEF_LOG(holdups->story->spill, &holdups->story->signals[location], time_ns, signal);
+    return signal;
+}
+
 void reef_note_pause(struct reef_holdups *holdups, uint32_t location, struct reef_stretch pause,
                      const struct reef_release *release)
 {

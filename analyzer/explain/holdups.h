@@ -109,16 +109,14 @@ void reef_await_signal(struct reef_holdups *holdups, uint32_t location, uint64_t
 void reef_note_pause(struct reef_holdups *holdups, uint32_t location, struct reef_stretch pause,
                      const struct reef_release *release);
 
+uint64_t reef_log_signal(struct reef_holdups *holdups, uint32_t location, uint64_t time_ns, uint64_t signal);
+
 // Sends that signal, or a new one for REEF_NO_SIGNAL. Does nothing unless there are changes to estimate.
 static inline uint64_t reef_send_signal(struct reef_holdups *holdups, uint32_t location, uint64_t time_ns,
                                         uint64_t signal)
 {
-    struct reef_story *story = holdups->story;
-    if (G_LIKELY(!story->signals))
-        return REEF_NO_SIGNAL;
-    signal = signal == REEF_NO_SIGNAL ? ++holdups->last_signal : signal;
-    REEF_LOG(story->spill, &story->signals[location], time_ns, signal);
-    return signal;
+    return G_LIKELY(!holdups->story->signals) ? REEF_NO_SIGNAL
+                                              : reef_log_signal(holdups, location, time_ns, signal);
 }
 
 #endif

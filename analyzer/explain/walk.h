@@ -105,10 +105,8 @@ REEF_INLINE void reef_follow_leg(const struct reef_story *story, struct reef_log
     }
 }
 
-typedef void reef_stretch_visitor(void *context, uint32_t location, const struct reef_activity *activity,
-                                  uint64_t begin_ns, uint64_t end_ns);
-
-// From the end of the view to its start.
-void reef_walk_critical_path(const struct reef_story *story, reef_stretch_visitor *visit, void *context);
+// Visits its legs, from the end of the view to its start. The visitor may use the cache.
+void reef_walk_critical_path(const struct reef_story *story, struct reef_log_cache *cache,
+                             reef_leg_visitor *visit, void *context);
 
 #endif
