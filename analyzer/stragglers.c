@@ -33,6 +33,7 @@ struct stragglers {
         enum use use;
         uint64_t hash;
     } * regions;
+    bool compares_nodes;
     struct calls calls;
     GHashTable *launches;
     struct reef_recent recent;
@@ -77,6 +78,7 @@ static void *create(const struct reef_trace *trace)
 {
     struct stragglers *state = g_new0(struct stragglers, 1);
     state->trace = trace;
+    state->compares_nodes = trace->nodes->len > 1;
     state->regions = g_new(struct region, trace->regions->len);
     for (guint id = 0; id < trace->regions->len; id++) {
         const struct reef_region *region = reef_region_at(trace, id);
@@ -101,6 +103,8 @@ static void destroy(void *data)
 REEF_INLINE_ACROSS void reef_stragglers_see_leave(void *state, const struct reef_location_reader *reader,
                                                   const struct reef_event *event)
 {
+    if (!((struct stragglers *)state)->compares_nodes)
+        return;
     const struct region *regions = ((struct stragglers *)state)->regions;
     struct calls *calls = &((struct stragglers *)state)->calls;
     const struct reef_open_region *left = reader->left;

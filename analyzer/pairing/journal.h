@@ -59,7 +59,7 @@ struct reef_end_label {
     uint64_t comm;
     uint64_t tag;
     uint64_t thread; // its place in the process: of the call in a journal, and of the posting in a letter
-    uint64_t bytes;  // 0 in a letter
+    uint64_t bytes;  // 0 where nothing counts them: in a letter, and for a receive that was not staged
 };
 
 // For either, where any of these is not 0.

@@ -196,8 +196,9 @@ static void write_down(struct reef_message_letters *letters, struct end *end)
     unsigned doubts =
         (base->is_void ? REEF_END_IS_VOID : 0) | (base->is_uncertain ? REEF_END_IS_UNCERTAIN : 0);
     struct reef_call_mention call = reef_mention_of(letters->holdups, end->call);
-    unsigned label = relabel(&line->in_journal, (struct reef_end_label){base->route.comm, base->route.tag,
-                                                                        call.thread, end->bytes});
+    unsigned label =
+        relabel(&line->in_journal, (struct reef_end_label){base->route.comm, base->route.tag, call.thread,
+                                                           base->sends || staged ? end->bytes : 0});
     REEF_JOURNAL_HEAD(letters->journal, REEF_ENTRY_END, doubts | details | label, line->number);
     REEF_TAPE_WRITE(letters->journal, struct reef_end_entry, reef_step_to(&letters->last_ns, base->time_ns),
                     end->done_ns - MIN(base->time_ns, end->done_ns), call.age);
