@@ -7,7 +7,7 @@
 
 // A parcel travels in pieces, of which only the last is smaller than this.
 enum { PIECE_BYTES = 4 << 20 };
-enum { EAGER_US = 30, LONGEST_SLEEP_US = 1000, WATCH_US = 20000 };
+enum { EAGER_US = 30, BUSY_LOOK_US = 10, LONGEST_SLEEP_US = 1000, WATCH_US = 20000 };
 
 // MPI never frees some of its memory.
 void __lsan_disable(void) __attribute__((weak));       // NOLINT(bugprone-reserved-identifier)
@@ -84,11 +84,19 @@ static void begin_transfer(struct transfer *transfer, reef_mpi_request request)
     g_queue_push_tail_link(&courier.transfers, &transfer->link);
 }
 
+// A long message may move only bit by bit, while both ends are in MPI. A look that takes a while has moved
+// some.
 static void await_transfer(struct transfer *transfer)
 {
     int64_t since_us = g_get_monotonic_time();
-    for (enter(); !courier.mpi->is_done(&transfer->request); enter()) {
+    for (;;) {
+        enter();
+        int64_t looked_us = g_get_monotonic_time();
+        if (courier.mpi->is_done(&transfer->request))
+            break;
         leave();
+        if (g_get_monotonic_time() - looked_us >= BUSY_LOOK_US)
+            since_us = g_get_monotonic_time();
         reef_courier_pause(since_us);
     }
     g_queue_unlink(&courier.transfers, &transfer->link);
