@@ -1,5 +1,6 @@
 #include "analyzer/flow_tally.h"
 
+#include "analyzer/store/shared_sort.h"
 #include "analyzer/summary.h"
 #include "archive/recent.h"
 
@@ -12,12 +13,17 @@ struct flow {
     uint64_t count;
     uint64_t bytes;
     uint64_t total_ns;
-    struct reef_spread spread;
 };
 enum { PROCESS, WAY, DEVICE };
 
+struct way {
+    struct flow flow;
+    struct reef_spread spread;
+};
+
 struct reef_flow_tally {
     GHashTable *by_place;
+    GArray *settled; // struct flow, by place too. There are several for each rank, and some have one key
     GHashTable *by_size;
     struct reef_recent recent_places;
     struct reef_recent recent_sizes;
@@ -55,28 +61,29 @@ struct reef_transfer reef_collective_transfer_of(const struct reef_location_read
 struct reef_flow_tally *reef_flow_tally_new(void)
 {
     struct reef_flow_tally *tally = g_new(struct reef_flow_tally, 1);
-    *tally = (struct reef_flow_tally){reef_keyed_new(g_free), .by_size = reef_keyed_new(g_free)};
+    *tally = (struct reef_flow_tally){reef_keyed_new(g_free), g_array_new(FALSE, FALSE, sizeof(struct flow)),
+                                      .by_size = reef_keyed_new(g_free)};
     return tally;
 }
 
 void reef_flow_tally_free(struct reef_flow_tally *tally)
 {
     g_hash_table_unref(tally->by_place);
+    g_array_unref(tally->settled);
     g_hash_table_unref(tally->by_size);
     g_free(tally);
 }
 
-static inline struct flow *add_amounts(struct flow *flow, const struct flow *amounts)
+static inline void add_amounts(struct flow *flow, const struct flow *amounts)
 {
     flow->count += amounts->count;
     flow->bytes += amounts->bytes;
     flow->total_ns += amounts->total_ns;
-    return flow;
 }
 
-static struct flow *add_to(GHashTable *flows, struct reef_key key, const struct flow *amounts)
+static void add_to(GHashTable *flows, struct reef_key key, const struct flow *amounts)
 {
-    return add_amounts(reef_keyed_ensure(flows, key, sizeof(struct flow)), amounts);
+    add_amounts(reef_keyed_ensure(flows, key, sizeof(struct flow)), amounts);
 }
 
 // A size class is the number of bits in the size.
@@ -105,25 +112,30 @@ void reef_flow_tally_add_time(struct reef_flow_tally *tally, const struct reef_t
     add(tally, transfer, &(struct flow){.total_ns = time_ns});
 }
 
-static void merge(GHashTable *total, GHashTable *part)
+void reef_flow_tally_settle(struct reef_flow_tally *tally)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, part);
-    for (const struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);)
-        add_to(total, flow->key, flow);
-    g_hash_table_remove_all(part);
+    reef_keyed_drain(tally->by_place, tally->settled);
+    tally->recent_places = (struct reef_recent){0};
 }
 
 void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally *part)
 {
-    merge(total->by_place, part->by_place);
-    merge(total->by_size, part->by_size);
-    part->recent_places = part->recent_sizes = (struct reef_recent){0};
+    if (g_hash_table_size(part->by_place) > 0)
+        reef_flow_tally_settle(part);
+    g_array_append_vals(total->settled, part->settled->data, part->settled->len);
+    g_array_set_size(part->settled, 0);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, part->by_size);
+    for (const struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);)
+        add_to(total->by_size, flow->key, flow);
+    g_hash_table_remove_all(part->by_size);
+    part->recent_sizes = (struct reef_recent){0};
 }
 
 void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally)
 {
-    reef_carry_keyed(carrier, tally->by_place, sizeof(struct flow), NULL);
+    reef_flow_tally_settle(tally);
+    reef_carry_array(carrier, tally->settled);
     reef_carry_keyed(carrier, tally->by_size, sizeof(struct flow), NULL);
 }
 
@@ -162,19 +174,26 @@ union reef_cell reef_bandwidth_cell(uint64_t bytes, uint64_t time_ns)
 #define TIME_CELLS(flow) REEF_N((flow)->total_ns), reef_bandwidth_cell((flow)->bytes, (flow)->total_ns)
 
 // Fills `by_way` as well.
-static void report_ranks(GHashTable *by_rank, GHashTable *by_way, const struct reef_trace *trace,
+static void report_ranks(GArray *by_place, GHashTable *by_way, const struct reef_trace *trace,
                          struct reef_report *report)
 {
     static const struct reef_column columns[] = {
         {"rank", REEF_COLUMN_NUMBER, "rank"}, WAY_COLUMNS, SIZE_COLUMNS, TIME_COLUMNS};
     struct reef_table *table = reef_report_add(report, "rank_flows", columns, G_N_ELEMENTS(columns));
-    g_autoptr(GPtrArray) all = reef_keyed_sorted(by_rank);
-    for (guint i = 0; i < all->len; i++) {
-        const struct flow *flow = all->pdata[i];
-        const uint32_t *key = flow->key.part;
+    reef_sort_by_key(by_place, report->threads);
+    const struct flow *places = (const struct flow *)(void *)by_place->data;
+    for (guint i = 0; i < by_place->len;) {
+        const uint32_t *key = places[i].key.part;
+        struct flow flow = {0};
+        for (; i < by_place->len && places[i].key.part[PROCESS] == key[PROCESS] &&
+               places[i].key.part[WAY] == key[WAY];
+             i++)
+            add_amounts(&flow, &places[i]);
         REEF_ADD_ROW(table, REEF_RANK_CELL(reef_process_at(trace, key[PROCESS])->rank), WAY_CELLS(key[WAY]),
-                     SIZE_CELLS(flow), TIME_CELLS(flow));
-        reef_spread_add(&add_to(by_way, REEF_KEY(key[WAY]), flow)->spread, trace, key[PROCESS], flow->bytes);
+                     SIZE_CELLS(&flow), TIME_CELLS(&flow));
+        struct way *way = reef_keyed_ensure(by_way, REEF_KEY(key[WAY]), sizeof *way);
+        add_amounts(&way->flow, &flow);
+        reef_spread_add(&way->spread, trace, key[PROCESS], flow.bytes);
     }
 }
 
@@ -185,9 +204,10 @@ static void report_totals(GHashTable *by_way, const struct reef_trace *trace, st
     struct reef_table *table = reef_report_add(report, "flows", columns, G_N_ELEMENTS(columns));
     GHashTableIter each;
     g_hash_table_iter_init(&each, by_way);
-    for (struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);) {
-        reef_spread_finish(&flow->spread, trace);
-        REEF_ADD_ROW(table, WAY_CELLS(flow->key.part[0]), SIZE_CELLS(flow), REEF_SPREAD_CELLS(flow->spread),
+    for (struct way *way; g_hash_table_iter_next(&each, (void **)&way, NULL);) {
+        const struct flow *flow = &way->flow;
+        reef_spread_finish(&way->spread, trace);
+        REEF_ADD_ROW(table, WAY_CELLS(flow->key.part[0]), SIZE_CELLS(flow), REEF_SPREAD_CELLS(way->spread),
                      TIME_CELLS(flow));
     }
     reef_table_sort(table, "bytes");
@@ -228,21 +248,18 @@ static void report_sizes(GHashTable *by_size, struct reef_report *report)
     }
 }
 
-void reef_flow_tally_report(const struct reef_flow_tally *tally, const struct reef_trace *trace,
+void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace,
                             struct reef_report *report)
 {
-    g_autoptr(GHashTable) by_rank = reef_keyed_new(g_free);
     g_autoptr(GHashTable) by_device = reef_keyed_new(g_free);
     g_autoptr(GHashTable) by_way = reef_keyed_new(g_free);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, tally->by_place);
-    for (const struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);) {
-        const uint32_t *key = flow->key.part;
-        add_to(by_rank, REEF_KEY(key[PROCESS], key[WAY]), flow);
-        if (key[DEVICE] != REEF_NONE)
-            add_to(by_device, REEF_KEY(key[DEVICE], key[WAY]), flow);
+    reef_flow_tally_settle(tally);
+    for (guint i = 0; i < tally->settled->len; i++) {
+        const struct flow *flow = &g_array_index(tally->settled, struct flow, i);
+        if (flow->key.part[DEVICE] != REEF_NONE)
+            add_to(by_device, REEF_KEY(flow->key.part[DEVICE], flow->key.part[WAY]), flow);
     }
-    report_ranks(by_rank, by_way, trace, report);
+    report_ranks(tally->settled, by_way, trace, report);
     report_totals(by_way, trace, report);
     report_devices(by_device, trace, report);
     report_sizes(tally->by_size, report);

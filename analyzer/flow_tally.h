@@ -49,6 +49,9 @@ void reef_flow_tally_add(struct reef_flow_tally *tally, const struct reef_transf
 void reef_flow_tally_add_time(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
                               uint64_t time_ns);
 
+// May follow a process's last transfer, to spare the merge some work.
+void reef_flow_tally_settle(struct reef_flow_tally *tally);
+
 // Empties `part`.
 void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally *part);
 
@@ -58,7 +61,7 @@ void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally 
 // All members of the crew call this together. The chief adds the others' to its own.
 void reef_flow_tally_gather(struct reef_flow_tally *tally);
 
-void reef_flow_tally_report(const struct reef_flow_tally *tally, const struct reef_trace *trace,
+void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace,
                             struct reef_report *report);
 
 // Null where no time is known.

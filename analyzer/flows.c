@@ -155,6 +155,13 @@ static void see_span(void *data, const struct reef_location_reader *reader, cons
     reef_flow_tally_add(((struct flows *)data)->tally, &transfer, span->length_ns);
 }
 
+static void finish(void *data)
+{
+    struct flows *state = data;
+    reef_flow_tally_settle(state->tally);
+    g_hash_table_remove_all(state->under_way);
+}
+
 static void carry(void *data, struct reef_carrier *carrier)
 {
     reef_flow_tally_carry(carrier, ((struct flows *)data)->tally);
@@ -163,9 +170,7 @@ static void carry(void *data, struct reef_carrier *carrier)
 static void merge(void *total, void *data, uint32_t process)
 {
     (void)process;
-    struct flows *state = data;
-    reef_flow_tally_merge(((struct flows *)total)->tally, state->tally);
-    g_hash_table_remove_all(state->under_way);
+    reef_flow_tally_merge(((struct flows *)total)->tally, ((struct flows *)data)->tally);
 }
 
 static void report(void *data, struct reef_findings *findings)
@@ -184,6 +189,7 @@ const struct reef_summary reef_flows_summary = {
     .destroy = destroy,
     .see = see,
     .see_span = see_span,
+    .finish = finish,
     .carry = carry,
     .merge = merge,
     .report = report,

@@ -12,6 +12,7 @@ struct pair {
 struct pairs {
     GHashTable *table;
     struct reef_recent recent;
+    GArray *finished; // struct pair: those whose sender has no more
 };
 
 static void *create(const struct reef_trace *trace)
@@ -19,12 +20,14 @@ static void *create(const struct reef_trace *trace)
     (void)trace;
     struct pairs *pairs = g_new0(struct pairs, 1);
     pairs->table = reef_keyed_new(g_free);
+    pairs->finished = g_array_new(FALSE, FALSE, sizeof(struct pair));
     return pairs;
 }
 
 static void destroy(void *pairs)
 {
     g_hash_table_unref(((struct pairs *)pairs)->table);
+    g_array_unref(((struct pairs *)pairs)->finished);
     g_free(pairs);
 }
 
@@ -39,24 +42,35 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     pair->bytes += event->field[REEF_MESSAGE_BYTES];
 }
 
-static void carry(void *data, struct reef_carrier *carrier)
+static void finish(void *data)
 {
-    reef_carry_keyed(carrier, ((struct pairs *)data)->table, sizeof(struct pair), NULL);
+    struct pairs *pairs = data;
+    reef_keyed_drain(pairs->table, pairs->finished);
+    pairs->recent = (struct reef_recent){0};
 }
 
+static void carry(void *data, struct reef_carrier *carrier)
+{
+    reef_carry_array(carrier, ((struct pairs *)data)->finished);
+}
+
+// Only the processes without a rank can have pairs in common.
 static void merge(void *totals, void *data, uint32_t process)
 {
     (void)process;
-    struct pairs *pairs = data;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, pairs->table);
-    for (const struct pair *pair; g_hash_table_iter_next(&each, (void **)&pair, NULL);) {
-        struct pair *total = reef_keyed_ensure(((struct pairs *)totals)->table, pair->key, sizeof *total);
+    struct pairs *all = totals;
+    GArray *own = ((struct pairs *)data)->finished;
+    for (guint i = 0; i < own->len; i++) {
+        const struct pair *pair = &g_array_index(own, struct pair, i);
+        if (pair->key.part[FROM] != REEF_NONE) {
+            g_array_append_vals(all->finished, pair, 1);
+            continue;
+        }
+        struct pair *total = reef_keyed_ensure(all->table, pair->key, sizeof *total);
         total->count += pair->count;
         total->bytes += pair->bytes;
     }
-    g_hash_table_remove_all(pairs->table);
-    pairs->recent = (struct reef_recent){0};
+    g_array_set_size(own, 0);
 }
 
 static void report(void *pairs, struct reef_findings *findings)
@@ -68,11 +82,13 @@ static void report(void *pairs, struct reef_findings *findings)
         {"bytes", REEF_COLUMN_BYTES, "bytes"},
     };
     struct reef_table *table = reef_report_add(findings->report, "messages", columns, G_N_ELEMENTS(columns));
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, ((struct pairs *)pairs)->table);
-    for (const struct pair *pair; g_hash_table_iter_next(&each, (void **)&pair, NULL);)
+    finish(pairs);
+    const GArray *all = ((struct pairs *)pairs)->finished;
+    for (guint i = 0; i < all->len; i++) {
+        const struct pair *pair = &g_array_index(all, struct pair, i);
         REEF_ADD_ROW(table, REEF_RANK_CELL(pair->key.part[FROM]), REEF_RANK_CELL(pair->key.part[TO]),
                      REEF_N(pair->count), REEF_N(pair->bytes));
+    }
     reef_table_sort(table, "bytes");
 }
 
@@ -82,6 +98,7 @@ const struct reef_summary reef_messages_summary = {
     .create = create,
     .destroy = destroy,
     .see = see,
+    .finish = finish,
     .carry = carry,
     .merge = merge,
     .report = report,

@@ -297,7 +297,7 @@ void reef_read_processes(const struct reef_reading_pass *pass)
     job.parts = reef_mail_new(job.spill, pass->threads);
     reef_for_each_process(pass->trace, pass->threads,
                           &(struct reef_parallel_job){&job, start_worker, end_worker, read_process,
-                                                      pass->summaries ? gather_process : NULL});
+                                                      .gather = pass->summaries ? gather_process : NULL});
     if (pass->summaries)
         gather_members(&job);
     reef_mail_free(job.parts);

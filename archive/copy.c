@@ -74,12 +74,12 @@ bool reef_copy_trace(const char *path, const char *folder, unsigned threads, GEr
 {
     static const char *const others[] = {REEF_NAMES_FILE, REEF_LAUNCH_FILE, REEF_ANCHOR_FILE};
     g_autofree char *root = NULL;
-    g_autoptr(GPtrArray) processes = reef_list_processes(path, &root, error);
+    g_autoptr(GPtrArray) processes = reef_list_processes(path, 1, &root, error);
     if (!processes)
         return false;
     REEF_STAGE("Copying", REEF_PROGRESS_ITEMS, processes->len);
     if (!reef_relay(&(struct reef_relay){NULL, threads, processes->len, false,
-                                         &(struct copying){processes, folder}, put_copy, NULL},
+                                         &(struct copying){processes, folder}, .put = put_copy},
                     error))
         return false;
     for (size_t i = 0; reef_is_chief() && i < G_N_ELEMENTS(others); i++)

@@ -1,5 +1,6 @@
 // Finds a trace's folder, checks its anchor, and lists its processes.
 #include "archive/load.h"
+#include "archive/parallel.h"
 #include "archive/parcel.h"
 #include "archive/plain/store.h"
 
@@ -104,7 +105,29 @@ static void add_process_of_file(GPtrArray *processes, const char *file)
         g_ptr_array_add(processes, g_steal_pointer(&stem));
 }
 
-static GPtrArray *list_processes(const char *folder, GError **error)
+struct listing {
+    const GPtrArray *subfolders;
+    struct subfolder {
+        GPtrArray *processes;
+        GError *error;
+    } * found;
+};
+
+static void list_subfolder(void *context, void *worker, struct reef_reading *reading, uint32_t index)
+{
+    (void)worker;
+    (void)reading;
+    const struct listing *listing = context;
+    const char *path = listing->subfolders->pdata[index];
+    struct subfolder *found = &listing->found[index];
+    g_autoptr(GPtrArray) files =
+        g_file_test(path, G_FILE_TEST_IS_DIR) ? list_folder(path, &found->error) : NULL;
+    found->processes = g_ptr_array_new();
+    for (guint i = 0; files && i < files->len; i++)
+        add_process_of_file(found->processes, files->pdata[i]);
+}
+
+static GPtrArray *list_processes(const char *folder, unsigned threads, GError **error)
 {
     g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *root = g_build_filename(folder, REEF_PROCESS_FOLDER, NULL);
@@ -114,26 +137,30 @@ static GPtrArray *list_processes(const char *folder, GError **error)
     g_autoptr(GPtrArray) subfolders = list_folder(root, error);
     if (!subfolders)
         return NULL;
+    g_autofree struct subfolder *found = g_new0(struct subfolder, subfolders->len);
+    reef_for_each_task(
+        NULL, threads, subfolders->len,
+        &(struct reef_parallel_job){&(struct listing){subfolders, found}, .work = list_subfolder});
+    bool has_failed = false;
     for (guint i = 0; i < subfolders->len; i++) {
-        if (!g_file_test(subfolders->pdata[i], G_FILE_TEST_IS_DIR))
-            continue;
-        g_autoptr(GPtrArray) files = list_folder(subfolders->pdata[i], error);
-        if (!files)
-            return NULL;
-        for (guint j = 0; j < files->len; j++)
-            add_process_of_file(processes, files->pdata[j]);
+        for (guint j = 0; j < found[i].processes->len; j++)
+            g_ptr_array_add(processes, found[i].processes->pdata[j]);
+        g_ptr_array_unref(found[i].processes);
+        if (found[i].error && !has_failed)
+            has_failed = !reef_fail(error, "%s", found[i].error->message);
+        g_clear_error(&found[i].error);
     }
-    return g_steal_pointer(&processes);
+    return has_failed ? NULL : g_steal_pointer(&processes);
 }
 
-GPtrArray *reef_list_processes(const char *path, char **folder, GError **error)
+GPtrArray *reef_list_processes(const char *path, unsigned threads, char **folder, GError **error)
 {
     *folder = find_folder(path, error);
     if (!*folder || !check_anchor(*folder, error))
         return NULL;
     // The trace may be growing, so the chief's list holds for all.
     GPtrArray *processes =
-        reef_is_chief() ? list_processes(*folder, error) : g_ptr_array_new_with_free_func(g_free);
+        reef_is_chief() ? list_processes(*folder, threads, error) : g_ptr_array_new_with_free_func(g_free);
     if (!processes || reef_crew_size() == 1)
         return processes;
     GByteArray *paths = g_byte_array_new();

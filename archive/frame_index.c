@@ -205,7 +205,7 @@ static bool take_sums(void *all, uint32_t index, struct reef_bytes *bytes, GErro
 
 bool reef_index_frames(struct reef_loader *loader, GPtrArray *all, GError **error)
 {
-    return reef_relay(
-        &(struct reef_relay){loader->trace, loader->threads, all->len, false, all, put_sums, take_sums},
-        error);
+    return reef_relay(&(struct reef_relay){loader->trace, loader->threads, all->len, false, all, put_sums,
+                                           take_sums, .opens_briefly = true},
+                      error);
 }

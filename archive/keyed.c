@@ -76,3 +76,12 @@ void reef_keyed_move(GHashTable *to, GHashTable *from)
         g_hash_table_add(to, record);
     g_hash_table_steal_all(from);
 }
+
+void reef_keyed_drain(GHashTable *table, GArray *records)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, table);
+    for (void *record; g_hash_table_iter_next(&each, &record, NULL);)
+        g_array_append_vals(records, record, 1);
+    g_hash_table_remove_all(table);
+}

@@ -32,6 +32,9 @@ void *reef_keyed_ensure(GHashTable *table, struct reef_key key, size_t size);
 // Empties `from` into a table that has none of its keys.
 void reef_keyed_move(GHashTable *to, GHashTable *from);
 
+// Empties the table, and appends copies of its records in any order.
+void reef_keyed_drain(GHashTable *table, GArray *records);
+
 // For two records, or keys.
 int reef_compare_keys(const void *left, const void *right);
 

@@ -74,7 +74,7 @@ void reef_lend_to_chief(const struct reef_trace *trace, const struct reef_view *
         return;
     if (!trace->plain)
         reef_relay(&(struct reef_relay){NULL, 1, trace->processes->len, true, &(struct lending){trace, view},
-                                        put_process, take_process},
+                                        put_process, .take = take_process},
                    NULL);
     else if (reef_is_chief())
         reef_plain_make_readable(trace, view, (struct reef_share){0, trace->processes->len});

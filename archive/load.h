@@ -46,7 +46,7 @@ void reef_classify_region(struct reef_region *region);
 bool reef_is_label(const struct reef_region *region);
 
 // Finds the trace that `path` means, and returns its processes' paths in order.
-GPtrArray *reef_list_processes(const char *path, char **folder, GError **error);
+GPtrArray *reef_list_processes(const char *path, unsigned threads, char **folder, GError **error);
 
 // Reads each process's identity and clock readings into its place in `room`, and adds it to `all`.
 bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths,

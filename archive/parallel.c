@@ -1,9 +1,13 @@
 #include "archive/parallel.h"
 
 #include <malloc.h>
+#include <sched.h>
 
 // With a spare worker, a thread goes on while its result waits for its turn to be gathered.
 enum { WORKERS_A_THREAD = 2 };
+// Where nothing is gathered, a thread takes a run of tasks, as one may be over sooner than the wait for the
+// mutex.
+enum { LONGEST_RUN = 32, RUNS_A_THREAD = 64 };
 
 struct seat {
     void *worker;
@@ -13,10 +17,13 @@ struct seat {
 struct team {
     const struct reef_trace *trace;
     const struct reef_parallel_job *job;
+    GThread *caller;
     uint32_t end;
+    uint32_t run_length;
     uint32_t next_to_work;
     uint32_t next_to_gather;
     bool is_gathering;
+    unsigned sleepers;
     uint32_t seat_count;
     GPtrArray *free_seats; // the one that was used last is at the end
     struct seat **done;    // by task, modulo `seat_count`
@@ -25,19 +32,27 @@ struct team {
 };
 
 // These two hold the mutex, but not throughout. False when all tasks are taken.
-static bool take_task(struct team *team, struct seat **seat, uint32_t *task)
+static bool take_tasks(struct team *team, struct seat **seat, struct reef_share *tasks)
 {
-    while (team->next_to_work < team->end && team->free_seats->len == 0)
+    while (team->next_to_work < team->end && team->free_seats->len == 0) {
+        team->sleepers++;
         g_cond_wait(&team->seat_freed, &team->mutex);
+        team->sleepers--;
+    }
     if (team->next_to_work == team->end) {
         g_cond_broadcast(&team->seat_freed);
         return false;
     }
     *seat = g_ptr_array_steal_index(team->free_seats, team->free_seats->len - 1);
-    *task = team->next_to_work++;
+    tasks->first = team->next_to_work;
+    tasks->end = team->next_to_work += MIN(team->run_length, team->end - team->next_to_work);
+    if (team->sleepers > 0 && team->free_seats->len > 0)
+        g_cond_signal(&team->seat_freed);
     return true;
 }
 
+// Where gathering is what takes longest, it must not wake a thread for each seat. It wakes one for several,
+// which wakes the next.
 static void gather_what_is_due(struct team *team)
 {
     if (team->is_gathering)
@@ -49,7 +64,8 @@ static void gather_what_is_due(struct team *team)
         team->job->gather(team->job->context, seat->worker, task);
         g_mutex_lock(&team->mutex);
         g_ptr_array_add(team->free_seats, seat);
-        g_cond_signal(&team->seat_freed);
+        if (team->sleepers > 0 && team->free_seats->len == 1 + team->seat_count / 4)
+            g_cond_signal(&team->seat_freed);
     }
     team->is_gathering = false;
 }
@@ -58,18 +74,22 @@ static void *run_thread(void *data)
 {
     struct team *team = data;
     const struct reef_parallel_job *job = team->job;
+    // MPI may open a connection on any thread. Where unsharing is forbidden, the work only takes longer.
+    if (job->opens_briefly && reef_crew_size() == 1 && g_thread_self() != team->caller)
+        (void)unshare(CLONE_FILES);
     struct reef_reading *reading = team->trace ? reef_reading_new(team->trace) : NULL;
     struct seat *seat;
     g_mutex_lock(&team->mutex);
-    for (uint32_t task; take_task(team, &seat, &task);) {
+    for (struct reef_share tasks; take_tasks(team, &seat, &tasks);) {
         g_mutex_unlock(&team->mutex);
         if (!seat->is_started && job->start_worker)
             seat->worker = job->start_worker(job->context);
         seat->is_started = true;
-        job->work(job->context, seat->worker, reading, task);
+        for (uint32_t task = tasks.first; task < tasks.end; task++)
+            job->work(job->context, seat->worker, reading, task);
         g_mutex_lock(&team->mutex);
         if (job->gather) {
-            team->done[task % team->seat_count] = seat;
+            team->done[tasks.first % team->seat_count] = seat;
             gather_what_is_due(team);
         } else {
             g_ptr_array_add(team->free_seats, seat);
@@ -109,9 +129,12 @@ static void run_team(const struct reef_trace *trace, unsigned threads, struct re
     g_autoptr(GPtrArray) free_seats = g_ptr_array_new();
     for (uint32_t i = 0; i < seat_count; i++)
         g_ptr_array_add(free_seats, &seats[i]);
+    uint32_t run_length = CLAMP((tasks.end - tasks.first) / MAX(threads, 1) / RUNS_A_THREAD, 1, LONGEST_RUN);
     struct team team = {.trace = trace,
                         .job = job,
+                        .caller = g_thread_self(),
                         .end = tasks.end,
+                        .run_length = job->gather ? 1 : run_length,
                         .next_to_work = tasks.first,
                         .next_to_gather = tasks.first,
                         .seat_count = seat_count,

@@ -14,6 +14,9 @@ struct reef_parallel_job {
     // Follows each `work`, for one process at a time and in their order, so any number of threads gives
     // the same answer. May be NULL.
     void (*gather)(void *context, void *worker, uint32_t process);
+    // It opens many files, and closes each in the same call. The threads then get tables of descriptors of
+    // their own, as they would spend most of their time on the lock of a shared one.
+    bool opens_briefly;
 };
 
 // Runs it on this thread and on as many more as can be had, up to `threads` in all, and waits for them.

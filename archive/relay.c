@@ -111,9 +111,9 @@ bool reef_relay(const struct reef_relay *relay, GError **error)
     uint32_t count = run.own.end - run.own.first;
     run.items_in_task = CLAMP(count / relay->threads / TASKS_PER_THREAD, 1, MOST_ITEMS_IN_TASK);
     run.has_turn = run.own.first == 0;
-    reef_for_each_task(
-        relay->trace, relay->threads, (count + run.items_in_task - 1) / run.items_in_task,
-        &(struct reef_parallel_job){&run, start_worker, end_worker, work, relay->take ? gather : NULL});
+    reef_for_each_task(relay->trace, relay->threads, (count + run.items_in_task - 1) / run.items_in_task,
+                       &(struct reef_parallel_job){&run, start_worker, end_worker, work,
+                                                   relay->take ? gather : NULL, relay->opens_briefly});
     if (relay->take) {
         hand_over(&run);
         take_others_until(&run, relay->items);

@@ -16,6 +16,7 @@ struct reef_relay {
                 GError **error);
     // At every member, for one item at a time, while later ones are put. May be NULL.
     bool (*take)(void *context, uint32_t item, struct reef_bytes *result, GError **error);
+    bool opens_briefly; // as in reef_parallel_job
 };
 
 // All members call it together. One at which it fails must not go on with the crew.

@@ -180,6 +180,6 @@ bool reef_survey_processes(struct reef_loader *loader, const GPtrArray *paths,
 {
     return reef_relay(&(struct reef_relay){loader->trace, loader->threads, paths->len, false,
                                            &(struct surveying){loader, paths, room, all}, put_survey,
-                                           take_survey},
+                                           take_survey, .opens_briefly = true},
                       error);
 }

@@ -81,7 +81,8 @@ static void note_starts(struct reef_trace *trace, GPtrArray *found)
 static bool load(struct reef_loader *loader, const char *path, GError **error)
 {
     struct reef_trace *trace = loader->trace;
-    const GPtrArray *paths = trace->process_paths = reef_list_processes(path, &trace->path, error);
+    const GPtrArray *paths = trace->process_paths =
+        reef_list_processes(path, loader->threads, &trace->path, error);
     if (!paths)
         return false;
 

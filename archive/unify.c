@@ -292,7 +292,7 @@ static bool take_definitions(void *context, uint32_t index, struct reef_bytes *b
 bool reef_unify_processes(struct reef_loader *loader, GPtrArray *all, GError **error)
 {
     return reef_relay(&(struct reef_relay){NULL, loader->threads, all->len, false,
-                                           &(struct unifying){loader, all}, put_definitions,
-                                           take_definitions},
+                                           &(struct unifying){loader, all}, put_definitions, take_definitions,
+                                           .opens_briefly = true},
                       error);
 }

@@ -180,8 +180,9 @@ void reef_for_each_stack_in(const struct reef_view *view, const struct reef_trac
 {
     struct walk walk = {trace, view, names, damage, visit, context, NULL};
     walk.received = new_tree(&walk);
-    reef_relay(&(struct reef_relay){trace, threads, trace->processes->len, true, &walk, put_tree, take_tree},
-               NULL);
+    reef_relay(
+        &(struct reef_relay){trace, threads, trace->processes->len, true, &walk, put_tree, .take = take_tree},
+        NULL);
     free_tree(&walk, walk.received);
 }
 

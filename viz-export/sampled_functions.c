@@ -88,7 +88,7 @@ GPtrArray *reef_find_sampled_functions(const struct reef_export *export)
     struct search search = {export, codes_new(NULL)};
     reef_for_each_process(
         export->trace, export->threads,
-        &(struct reef_parallel_job){&search, codes_new, codes_free, read_process, gather_process});
+        &(struct reef_parallel_job){&search, codes_new, codes_free, read_process, .gather = gather_process});
     GByteArray *own = g_byte_array_append(g_byte_array_new(), search.own->keys->data, search.own->keys->len);
     codes_free(NULL, search.own);
     g_autoptr(GByteArray) keys = reef_crew_combine(own, combine);

@@ -1,6 +1,12 @@
 #include "analyzer/clocks/sign_mail.h"
 
-// A box is a GByteArray of signs, or NULL while it is empty.
+// It keeps its memory from round to round. Threads that freed each other's would wait for their locks.
+struct box {
+    struct reef_sign *signs;
+    uint32_t count;
+    uint32_t room;
+};
+
 struct reef_sign_mail {
     const struct reef_trace *trace;
     unsigned lanes;
@@ -8,9 +14,9 @@ struct reef_sign_mail {
     uint32_t member;
     struct reef_share own;
     // By the sending lane, and then the receiving one. A last row is for the signs of other members.
-    GByteArray **filling;
-    GByteArray **arrived;
-    GByteArray **abroad; // by the sending lane, and then the member
+    struct box *filling;
+    struct box *arrived;
+    struct box *abroad; // by the sending lane, and then the member
 };
 
 // The parcel for a member has this, then the processes that have ended, then the signs.
@@ -42,18 +48,24 @@ struct reef_sign_mail *reef_sign_mail_new(const struct reef_trace *trace, unsign
                                     reef_crew_size(),
                                     reef_crew_member(),
                                     own_ranks(trace),
-                                    g_new0(GByteArray *, (lanes + 1UL) * lanes),
-                                    g_new0(GByteArray *, (lanes + 1UL) * lanes),
-                                    g_new0(GByteArray *, (size_t)lanes * reef_crew_size())};
+                                    g_new0(struct box, (lanes + 1UL) * lanes),
+                                    g_new0(struct box, (lanes + 1UL) * lanes),
+                                    g_new0(struct box, (size_t)lanes * reef_crew_size())};
     return mail;
 }
 
-// The last turn has found the boxes empty.
+static void free_boxes(struct box *boxes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        g_free(boxes[i].signs);
+    g_free(boxes);
+}
+
 void reef_sign_mail_free(struct reef_sign_mail *mail)
 {
-    g_free(mail->filling);
-    g_free(mail->arrived);
-    g_free(mail->abroad);
+    free_boxes(mail->filling, (mail->lanes + 1UL) * mail->lanes);
+    free_boxes(mail->arrived, (mail->lanes + 1UL) * mail->lanes);
+    free_boxes(mail->abroad, (size_t)mail->lanes * mail->members);
     g_free(mail);
 }
 
@@ -76,11 +88,23 @@ static struct address address_of(const struct reef_sign_mail *mail, const struct
                                                      (mail->own.end - mail->own.first))};
 }
 
-static void put(GByteArray **box, const struct reef_sign *sign)
+static inline void put(struct box *box, const struct reef_sign *sign)
 {
-    if (!*box)
-        *box = g_byte_array_new();
-    g_byte_array_append(*box, (const uint8_t *)sign, sizeof *sign);
+    enum { LEAST_ROOM = 16 };
+    if (G_UNLIKELY(box->count == box->room))
+        box->signs = g_renew(struct reef_sign, box->signs, box->room = MAX(LEAST_ROOM, 2 * box->room));
+    box->signs[box->count++] = *sign;
+}
+
+// One that was far from full gives its memory back, or each would end up as large as it ever was.
+static void empty(struct box *box)
+{
+    enum { SMALL_ROOM = 256 };
+    if (box->room > SMALL_ROOM && box->count < box->room / 8) {
+        g_clear_pointer(&box->signs, g_free);
+        box->room = 0;
+    }
+    box->count = 0;
 }
 
 bool reef_sign_mail_keeps(struct reef_sign_mail *mail, unsigned lane, const struct reef_sign *sign)
@@ -99,9 +123,10 @@ void reef_sign_mail_deliver(struct reef_sign_mail *mail, unsigned lane, reef_sig
                             void *context)
 {
     for (unsigned from = 0; from <= mail->lanes; from++) {
-        g_autoptr(GByteArray) box = g_steal_pointer(&mail->arrived[from * mail->lanes + lane]);
-        for (guint at = 0; box && at < box->len; at += sizeof(struct reef_sign))
-            visit(context, (const struct reef_sign *)(void *)(box->data + at));
+        struct box *box = &mail->arrived[from * mail->lanes + lane];
+        for (uint32_t i = 0, count = box->count; i < count; i++)
+            visit(context, &box->signs[i]);
+        empty(box);
     }
 }
 
@@ -111,9 +136,9 @@ static GByteArray *wrap(struct reef_sign_mail *mail, uint32_t member, const GArr
     g_byte_array_append(parcel, (const uint8_t *)&(struct cover){is_busy, ended->len}, sizeof(struct cover));
     g_byte_array_append(parcel, (const uint8_t *)ended->data, ended->len * sizeof(uint32_t));
     for (size_t lane = 0; lane < mail->lanes; lane++) {
-        g_autoptr(GByteArray) box = g_steal_pointer(&mail->abroad[lane * mail->members + member]);
-        if (box)
-            g_byte_array_append(parcel, box->data, box->len);
+        struct box *box = &mail->abroad[lane * mail->members + member];
+        g_byte_array_append(parcel, (const uint8_t *)box->signs, box->count * sizeof *box->signs);
+        empty(box);
     }
     return parcel;
 }
@@ -132,10 +157,10 @@ static bool unwrap(struct reef_sign_mail *mail, const GByteArray *parcel, GArray
     return cover.is_busy;
 }
 
-static bool holds_any(GByteArray *const *boxes, size_t count)
+static bool holds_any(const struct box *boxes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (boxes[i])
+        if (boxes[i].count > 0)
             return true;
     return false;
 }
@@ -153,7 +178,7 @@ bool reef_sign_mail_turn(struct reef_sign_mail *mail, GArray *ended, bool is_bus
         is_busy |= unwrap(mail, parcels[member], ended);
         g_byte_array_unref(parcels[member]);
     }
-    GByteArray **emptied = mail->arrived;
+    struct box *emptied = mail->arrived;
     mail->arrived = mail->filling;
     mail->filling = emptied;
     return is_busy;

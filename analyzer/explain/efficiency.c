@@ -23,25 +23,59 @@ struct pass {
     uint8_t *families; // by activity; of the call
     struct reef_stretch working;
     GArray *windows; // struct usage
+    GMutex adding;
 };
 
 struct worker {
     struct reef_log_cache *cache;
-    GArray *windows;
+    GArray *windows; // of the process in hand
+    GArray *sums;
 };
+
+static struct usage *window_at(GArray *windows, guint index)
+{
+    return &g_array_index(windows, struct usage, index);
+}
+
+static void add_windows(GArray *windows, GArray *parts)
+{
+    g_array_set_size(windows, MAX(windows->len, parts->len));
+    for (guint i = 0; i < parts->len; i++) {
+        const struct usage *part = window_at(parts, i);
+        struct usage *all = window_at(windows, i);
+        if (all->ranks == 0 || part->most_outside_ns > all->most_outside_ns ||
+            (part->most_outside_ns == all->most_outside_ns && part->busiest_rank < all->busiest_rank)) {
+            all->most_outside_ns = part->most_outside_ns;
+            all->busiest_rank = part->busiest_rank;
+        }
+        all->begin_ns = all->ranks ? MIN(all->begin_ns, part->begin_ns) : part->begin_ns;
+        all->ranks += part->ranks;
+        all->end_ns = MAX(all->end_ns, part->end_ns);
+        all->length_ns = MAX(all->length_ns, part->length_ns);
+        all->outside_ns += part->outside_ns;
+        all->cuda_ns += part->cuda_ns;
+        all->kernel_ns += part->kernel_ns;
+        all->gpu_ranks += part->gpu_ranks;
+    }
+}
 
 static void *start_worker(void *context)
 {
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){reef_story_cache_new(((struct pass *)context)->story),
+                              g_array_new(FALSE, TRUE, sizeof(struct usage)),
                               g_array_new(FALSE, TRUE, sizeof(struct usage))};
     return worker;
 }
 
 static void end_worker(void *context, void *data)
 {
-    (void)context;
+    struct pass *pass = context;
     struct worker *worker = data;
+    g_mutex_lock(&pass->adding);
+    add_windows(pass->windows, worker->sums);
+    g_mutex_unlock(&pass->adding);
+    g_array_unref(worker->sums);
     reef_log_cache_free(worker->cache);
     g_array_unref(worker->windows);
     g_free(worker);
@@ -105,11 +139,6 @@ static struct usage measure(const struct pass *pass, struct reef_log_cache *cach
                           .gpu_ranks = pass->story->processes[process].gpu.end_ns > 0};
 }
 
-static struct usage *window_at(GArray *windows, guint index)
-{
-    return &g_array_index(windows, struct usage, index);
-}
-
 static void work(void *context, void *data, struct reef_reading *reading, uint32_t process)
 {
     const struct pass *pass = context;
@@ -158,39 +187,11 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
                     step[REEF_STRETCH_END]);
         g_array_append_val(worker->windows, usage);
     }
-}
-
-// `parts` are of later ranks.
-static void add_windows(GArray *windows, GArray *parts)
-{
-    g_array_set_size(windows, MAX(windows->len, parts->len));
-    for (guint i = 0; i < parts->len; i++) {
-        const struct usage *part = window_at(parts, i);
-        struct usage *all = window_at(windows, i);
-        if (all->ranks == 0 || part->most_outside_ns > all->most_outside_ns) {
-            all->most_outside_ns = part->most_outside_ns;
-            all->busiest_rank = part->busiest_rank;
-        }
-        all->begin_ns = all->ranks ? MIN(all->begin_ns, part->begin_ns) : part->begin_ns;
-        all->ranks += part->ranks;
-        all->end_ns = MAX(all->end_ns, part->end_ns);
-        all->length_ns = MAX(all->length_ns, part->length_ns);
-        all->outside_ns += part->outside_ns;
-        all->cuda_ns += part->cuda_ns;
-        all->kernel_ns += part->kernel_ns;
-        all->gpu_ranks += part->gpu_ranks;
+    for (guint i = 0; i < worker->windows->len; i++) {
+        window_at(worker->windows, i)->most_outside_ns = window_at(worker->windows, i)->outside_ns;
+        window_at(worker->windows, i)->busiest_rank = reef_process_at(reading->trace, process)->rank;
     }
-}
-
-static void gather(void *context, void *data, uint32_t process)
-{
-    const struct pass *pass = context;
-    GArray *own = ((struct worker *)data)->windows;
-    for (guint i = 0; i < own->len; i++) {
-        window_at(own, i)->most_outside_ns = window_at(own, i)->outside_ns;
-        window_at(own, i)->busiest_rank = reef_process_at(pass->story->trace, process)->rank;
-    }
-    add_windows(pass->windows, own);
+    add_windows(worker->sums, worker->windows);
 }
 
 static void carry(struct reef_carrier *carrier, void *windows, uint32_t member)
@@ -232,9 +233,11 @@ static GArray *measure_all(const struct reef_story *story, unsigned threads)
     }
     struct reef_stretch working = reef_working_time(story);
     working.begin_ns = CLAMP(reef_gpu_time(story).begin_ns, working.begin_ns, working.end_ns);
-    struct pass pass = {story, families, working, g_array_new(FALSE, TRUE, sizeof(struct usage))};
+    struct pass pass = {story, families, working, .windows = g_array_new(FALSE, TRUE, sizeof(struct usage))};
+    g_mutex_init(&pass.adding);
     reef_for_each_process(trace, threads,
-                          &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+                          &(struct reef_parallel_job){&pass, start_worker, end_worker, .work = work});
+    g_mutex_clear(&pass.adding);
     reef_carry_to_chief(carry, pass.windows);
     return pass.windows;
 }

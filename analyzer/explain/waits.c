@@ -293,7 +293,7 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
                         .all = reef_keyed_new(g_free)};
     g_mutex_init(&pass.adding_to_all);
     reef_for_each_task(trace, threads, (own.end - own.first + batch - 1) / batch,
-                       &(struct reef_parallel_job){&pass, start_worker, end_worker, work, gather});
+                       &(struct reef_parallel_job){&pass, start_worker, end_worker, work, .gather = gather});
     add_causes(&pass, causes);
     reef_return_freed_memory();
     reef_table_gather(waits);

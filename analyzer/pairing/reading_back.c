@@ -104,6 +104,7 @@ static void work(void *context, void *sums, struct reef_reading *reading, uint32
     struct reef_partners *partners = reef_partners_new(pairing, process, reader.calls, sums);
     read_entries(&reader, partners);
     reef_partners_finish(partners);
+    reef_flow_tally_settle(((struct reef_message_sums *)sums)->flows);
     for (guint i = 0; i < series->len; i++)
         reef_tape_close(&g_array_index(series, struct series, i).answers);
     reef_tape_close(&reader.journal);
@@ -145,7 +146,7 @@ void reef_read_journals_back(struct reef_pairing *pairing, unsigned threads, str
     struct pass pass = {pairing, .total = {flows, staged, 0, 0}};
     g_mutex_init(&pass.mutex);
     reef_for_each_process(pairing->trace, threads,
-                          &(struct reef_parallel_job){&pass, start_worker, end_worker, work, NULL});
+                          &(struct reef_parallel_job){&pass, start_worker, end_worker, .work = work});
     g_mutex_clear(&pass.mutex);
     pairing->totals.unmatched_messages = pass.total.unmatched;
     pairing->totals.uncertain = pass.total.uncertain;

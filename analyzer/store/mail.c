@@ -6,11 +6,19 @@
 // What a member sends to all others together, before it takes in what they have sent.
 enum { ROUND_BYTES = 4 << 20 };
 
+// Letters gather in a tray for each thread, so that threads seldom wait for each other.
+struct tray {
+    GMutex mutex;
+    guint count;
+    struct reef_letter letters[63];
+};
+
 struct reef_mail {
     struct reef_spill *spill;
     unsigned threads;
     GMutex mutex;
     GArray *letters;
+    struct tray trays[REEF_SHARDS];
 };
 
 // In a parcel, each block follows one of these.
@@ -34,6 +42,8 @@ struct reef_mail *reef_mail_new(struct reef_spill *spill, unsigned threads)
     *mail =
         (struct reef_mail){spill, threads, .letters = g_array_new(FALSE, FALSE, sizeof(struct reef_letter))};
     g_mutex_init(&mail->mutex);
+    for (int i = 0; i < REEF_SHARDS; i++)
+        g_mutex_init(&mail->trays[i].mutex);
     return mail;
 }
 
@@ -41,7 +51,23 @@ void reef_mail_free(struct reef_mail *mail)
 {
     g_array_unref(mail->letters);
     g_mutex_clear(&mail->mutex);
+    for (int i = 0; i < REEF_SHARDS; i++)
+        g_mutex_clear(&mail->trays[i].mutex);
     g_free(mail);
+}
+
+static void empty_tray(struct reef_mail *mail, struct tray *tray)
+{
+    g_mutex_lock(&mail->mutex);
+    g_array_append_vals(mail->letters, tray->letters, tray->count);
+    g_mutex_unlock(&mail->mutex);
+    tray->count = 0;
+}
+
+static void empty_trays(struct reef_mail *mail)
+{
+    for (int i = 0; i < REEF_SHARDS; i++)
+        empty_tray(mail, &mail->trays[i]);
 }
 
 void reef_mail_send(struct reef_mail *mail, struct reef_key address, struct reef_tape_writer *writer)
@@ -49,9 +75,12 @@ void reef_mail_send(struct reef_mail *mail, struct reef_key address, struct reef
     struct reef_letter letter = {address, reef_tape_end(writer)};
     if (letter.tape.blocks == 0)
         return;
-    g_mutex_lock(&mail->mutex);
-    g_array_append_val(mail->letters, letter);
-    g_mutex_unlock(&mail->mutex);
+    struct tray *tray = &mail->trays[reef_shard_of_thread()];
+    g_mutex_lock(&tray->mutex);
+    tray->letters[tray->count++] = letter;
+    if (tray->count == G_N_ELEMENTS(tray->letters))
+        empty_tray(mail, tray);
+    g_mutex_unlock(&tray->mutex);
 }
 
 void reef_mail_send_parcel(struct reef_mail *mail, struct reef_key address, const GByteArray *parcel)
@@ -126,21 +155,17 @@ static void forward(struct reef_mail *mail, reef_addressee *member_at, const voi
     }
     g_array_set_size(mail->letters, kept);
     exchange(mail, routes, members);
+    empty_trays(mail);
     for (uint32_t i = 0; i < members; i++)
         g_array_unref(routes[i].outgoing);
 }
 
-static int by_address(const void *left, const void *right, void *unused)
-{
-    (void)unused;
-    return reef_compare_keys(left, right);
-}
-
 void reef_mail_deliver(struct reef_mail *mail, reef_addressee *member_at, const void *context)
 {
+    empty_trays(mail);
     if (reef_crew_size() > 1)
         forward(mail, member_at, context);
-    reef_sort_on_threads(mail->letters, by_address, NULL, mail->threads);
+    reef_sort_by_key(mail->letters, mail->threads);
 }
 
 static uint32_t chief(const void *context, const struct reef_key *address)

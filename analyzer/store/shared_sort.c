@@ -1,6 +1,7 @@
 // The array is split around medians until each thread has a part, so nothing has to be merged.
 #include "analyzer/store/shared_sort.h"
 
+#include "archive/keyed.h"
 #include "archive/parallel.h"
 
 enum { LEAST_ITEMS_A_PART = 4096, SAMPLES = 255 };
@@ -65,4 +66,15 @@ void reef_sort_on_threads(GArray *items, GCompareDataFunc compare, void *context
     for (; sorting.stride > 0; sorting.stride /= 2)
         reef_for_each_task(NULL, threads, parts / sorting.stride,
                            &(struct reef_parallel_job){&sorting, .work = work_on_part});
+}
+
+static int by_key(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return reef_compare_keys(left, right);
+}
+
+void reef_sort_by_key(GArray *records, unsigned threads)
+{
+    reef_sort_on_threads(records, by_key, NULL, threads);
 }

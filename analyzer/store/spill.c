@@ -7,9 +7,9 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-// The kernel lets one thread at a time write to a file, so they use several.
-enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS, BUFFER_SIZE = 512 << 10 };
+enum { BUFFER_SIZE = 512 << 10 };
 
+// The kernel lets one thread at a time write to a file, so they use several.
 struct shard {
     _Alignas(64) GMutex mutex;
     FILE *file;
@@ -20,7 +20,7 @@ struct shard {
 };
 
 struct reef_spill {
-    struct shard shards[SHARDS];
+    struct shard shards[REEF_SHARDS];
     atomic_int failure;
 };
 
@@ -28,7 +28,7 @@ struct reef_spill *reef_spill_new(void)
 {
     struct reef_spill *spill = aligned_alloc(_Alignof(struct reef_spill), sizeof *spill);
     *spill = (struct reef_spill){0};
-    for (int i = 0; i < SHARDS; i++)
+    for (int i = 0; i < REEF_SHARDS; i++)
         g_mutex_init(&spill->shards[i].mutex);
     return spill;
 }
@@ -47,9 +47,9 @@ static void close_shard(void *spill, void *worker, struct reef_reading *reading,
 void reef_spill_free(struct reef_spill *spill, unsigned threads)
 {
     unsigned files = 0;
-    for (int i = 0; i < SHARDS; i++)
+    for (int i = 0; i < REEF_SHARDS; i++)
         files += spill->shards[i].file != NULL;
-    reef_for_each_task(NULL, MIN(threads, files), SHARDS,
+    reef_for_each_task(NULL, MIN(threads, files), REEF_SHARDS,
                        &(struct reef_parallel_job){spill, .work = close_shard});
     free(spill);
 }
@@ -72,17 +72,17 @@ static void write_out(struct reef_spill *spill, struct shard *shard)
     shard->size = 0;
 }
 
-static unsigned shard_of_thread(void)
+unsigned reef_shard_of_thread(void)
 {
     static atomic_uint threads;
     static _Thread_local unsigned number;
     number = number ? number : ++threads;
-    return number % SHARDS;
+    return number % REEF_SHARDS;
 }
 
 uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size)
 {
-    unsigned number = shard_of_thread();
+    unsigned number = reef_shard_of_thread();
     struct shard *shard = &spill->shards[number];
     g_mutex_lock(&shard->mutex);
     if (shard->size > 0 && shard->size + size > BUFFER_SIZE && !spill->failure)
@@ -95,13 +95,13 @@ uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size
     memcpy(shard->buffer + shard->size, bytes, size);
     shard->size += size;
     g_mutex_unlock(&shard->mutex);
-    return offset << SHARD_BITS | number;
+    return offset << REEF_SHARD_BITS | number;
 }
 
 void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_t size)
 {
-    struct shard *shard = &spill->shards[place % SHARDS];
-    uint64_t offset = place >> SHARD_BITS;
+    struct shard *shard = &spill->shards[place % REEF_SHARDS];
+    uint64_t offset = place >> REEF_SHARD_BITS;
     if (offset >= shard->written) {
         g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&shard->mutex);
         if (offset >= shard->written) {

@@ -21,4 +21,9 @@ void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_
 // Why bytes had to stay in memory, as an errno; 0 if none had to.
 int reef_spill_failure(const struct reef_spill *spill);
 
+enum { REEF_SHARD_BITS = 4, REEF_SHARDS = 1 << REEF_SHARD_BITS };
+
+// Threads that start together get different ones, as far as there are enough.
+unsigned reef_shard_of_thread(void);
+
 #endif

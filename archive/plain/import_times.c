@@ -175,7 +175,7 @@ static void survey_locations(struct reef_import *import, struct span *spans)
     REEF_STAGE("Opening", REEF_PROGRESS_ITEMS, trace->processes->len);
     reef_plain_make_readable(trace, &REEF_WHOLE_VIEW, reef_own_processes(trace));
     reef_relay(&(struct reef_relay){trace, import->loader->threads, trace->processes->len, false,
-                                    &(struct survey){import, spans}, put_process, take_process},
+                                    &(struct survey){import, spans}, put_process, .take = take_process},
                NULL);
 }
 

@@ -125,8 +125,9 @@ static void settle_files(struct reef_store *store, unsigned threads)
         add_file(store, reef_take_text(&bytes));
     struct sizing sizing = {
         store, g_array_sized_new(FALSE, FALSE, sizeof(struct reef_stored_file), store->files->len)};
-    reef_relay(&(struct reef_relay){NULL, threads, store->files->len, false, &sizing, put_size, take_size},
-               NULL);
+    reef_relay(
+        &(struct reef_relay){NULL, threads, store->files->len, false, &sizing, put_size, .take = take_size},
+        NULL);
     g_array_unref(store->files);
     store->files = sizing.regular;
 }

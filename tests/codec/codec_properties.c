@@ -193,7 +193,7 @@ static const uint8_t *decode_quickly(const uint8_t *at, struct reef_event *event
     reef_event_drop_attributes(event);
     if (*at == REEF_ATTRIBUTE_LIST && !(at = reef_quick_attributes(at, maps, event)))
         return NULL;
-    return *at == REEF_ENTER || *at == REEF_LEAVE ? reef_quick_region(at, maps, event)
+    return *at == REEF_ENTER || *at == REEF_LEAVE ? reef_quick_region(at, *at == REEF_ENTER, maps, event)
                                                   : reef_quick_operation(at, maps, event);
 }
 

@@ -169,9 +169,9 @@ void reef_picture_read(struct reef_picture *picture, const struct reef_report *r
     REEF_READING_STAGE("Drawing", picture->trace, has_messages ? 2 : 1);
     GThread *arrows =
         has_messages && threads > 1 ? g_thread_try_new("arrows", read_arrows, picture, NULL) : NULL;
-    reef_for_each_task(
-        picture->trace, arrows ? threads - 1 : threads, picture->trace->processes->len,
-        &(struct reef_parallel_job){picture, start_worker, end_worker, read_process, gather_process});
+    reef_for_each_task(picture->trace, arrows ? threads - 1 : threads, picture->trace->processes->len,
+                       &(struct reef_parallel_job){picture, start_worker, end_worker, read_process,
+                                                   .gather = gather_process});
     if (arrows)
         g_thread_join(arrows);
     else if (has_messages)
