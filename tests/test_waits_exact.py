@@ -1,6 +1,7 @@
 """Made-up traces, whose waits, critical paths and estimates are known to the nanosecond."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -27,6 +28,15 @@ def test_random_traces_agree_with_the_plain_analysis(folder, seed):
     assert run["load_balance"] == pytest.approx(sum(useful) / len(useful) / max(useful), rel=1e-9)
     assert run["communication"] == pytest.approx(max(useful) / duration, rel=1e-9)
     assert estimates(trace, "solve=1x") == [duration]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_waits_for_dozens_of_ranks_agree_with_the_plain_analysis(folder, seed):
+    simulation = Simulation(seed, ranks=24, length=600)
+    found = waits(simulation.write(folder))
+    assert found == Reference(simulation).root_causes()
+    causes_of_a_call = Counter(call[:3] for call in {key[:4] for key in found})
+    assert max(causes_of_a_call.values()) > 10
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -165,3 +175,13 @@ def test_efficiency_over_time_is_exact_in_a_long_run(folder, window):
                            for stretches in calls.values())
         assert row["parallel"] == pytest.approx(1 - in_mpi / (last - first), rel=1e-9)
         assert row["gpu_offload"] == pytest.approx(1 - in_cuda / (last - first - in_mpi), rel=1e-9)
+
+
+@pytest.mark.parametrize("threads", [1, 7])
+def test_of_equally_busy_ranks_the_first_is_named(folder, threads):
+    ranks = 300
+    job = job_in_microseconds(ranks)
+    for rank in range(ranks):
+        job.collective(rank, "MPI_Barrier", 900 if rank >= 41 else 100, 1000)
+    run = analyze(job.write(folder, [1000] * ranks), "-j", str(threads))["efficiency"][0]
+    assert (run["span"], run["busiest_rank"]) == ("run", 41)

@@ -22,10 +22,10 @@ class Stretch:
 
 
 class Simulation:
-    def __init__(self, seed, faster=None, eager=False):
+    def __init__(self, seed, faster=None, eager=False, ranks=None, length=60):
         """`faster` divides the time of regions and kernels by their names. With `eager` no send waits."""
         self.random = random.Random(seed)
-        self.ranks = self.random.randint(2, 5)
+        self.ranks = ranks or self.random.randint(2, 5)
         self.faster, self.eager = faster or {}, eager
         self.job = script.Job(self.ranks, TICK_NS)
         self.stretches = []
@@ -35,7 +35,7 @@ class Simulation:
         moves = [self.compute] * 5 + [self.launch] * 3 + [
             self.message, self.message, self.exchange, self.collective, self.overlapped_collective, self.poll,
             self.synchronize, self.synchronize]
-        for _ in range(60):
+        for _ in range(length):
             self.random.choice(moves)()
         for rank in range(self.ranks):
             self.synchronize(rank)
