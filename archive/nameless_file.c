@@ -1,5 +1,6 @@
 #include "archive/nameless_file.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <unistd.h>
 
@@ -10,5 +11,6 @@ FILE *reef_open_nameless_file(void)
     if (descriptor < 0)
         return NULL;
     unlink(path);
+    (void)fcntl(descriptor, F_SETFL, O_NOATIME); // each of its many small reads would look at the clock
     return fdopen(descriptor, "w+");
 }

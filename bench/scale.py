@@ -23,6 +23,7 @@ from figures import MIB, verdict
 EVENTS_PER_STEP = 57
 SUMMARY_TABLES = "regions,kernels,messages,collectives"
 WRONG_CLOCKS = ("--offset=3s", "--drift=100")
+WIDE_TRACES = (16_384, 100_000_000), (100_000, 50_000_000)  # ranks and events
 
 
 @dataclass
@@ -143,8 +144,9 @@ def seconds_side_by_side(copies: int, trace: Path, *options: str) -> float:
 def scales(settings: Settings, trace: Path, what: str, *options: str) -> bool:
     counts = up_to_cores()
     cores = counts[-1]
-    best = {count: min(analyze(trace, "-j", str(count), *options).seconds for _ in range(settings.rounds))
-            for count in counts}
+    turns = [{count: analyze(trace, "-j", str(count), *options).seconds for count in counts}
+             for _ in range(settings.rounds)]
+    best = {count: min(turn[count] for turn in turns) for count in counts}
     print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
     apart = min(seconds_side_by_side(cores, trace, *options) for _ in range(settings.rounds))
     print(f"    {cores} separate runs at once, which is all that the machine can gain: {cores * best[1] / apart:.2f}x")
@@ -152,12 +154,19 @@ def scales(settings: Settings, trace: Path, what: str, *options: str) -> bool:
 
 
 def threads(settings: Settings) -> bool:
-    """The gain from threads, on a long trace and on a wide one"""
+    """The gain from threads, on a long trace"""
     with generated(settings, 256, 120_000_000) as trace:
         met = scales(settings, trace, "analyze")
-        met &= scales(settings, trace, "summary tables", "--table", SUMMARY_TABLES)
-    with generated(settings, 100_000, 50_000_000, *WRONG_CLOCKS) as trace:
-        return scales(settings, trace, "analyze") and met
+        return scales(settings, trace, "summary tables", "--table", SUMMARY_TABLES) and met
+
+
+def threads_wide(settings: Settings) -> bool:
+    """The same on short traces of many ranks"""
+    met = True
+    for ranks, events in WIDE_TRACES:
+        with generated(settings, ranks, events, *WRONG_CLOCKS) as trace:
+            met &= scales(settings, trace, "analyze")
+    return met
 
 
 def analyze_together(trace: Path, processes: int) -> list[Cost]:
@@ -186,7 +195,7 @@ def share_out(trace: Path) -> bool:
 def over_mpi(settings: Settings) -> bool:
     """mpirun -n N analyze, with a thread each: the time, and the memory of the largest and the median process"""
     met = True
-    for ranks, events in (16_384, 100_000_000), (100_000, 50_000_000):
+    for ranks, events in WIDE_TRACES:
         with generated(settings, ranks, events, *WRONG_CLOCKS) as trace:
             met &= share_out(trace)
     return met
@@ -236,8 +245,8 @@ def billion(settings: Settings) -> bool:
 
 
 BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
-    "speed": speed, "lammps": lammps, "threads": threads, "mpi": over_mpi, "memory": memory, "16384": ranks_16384,
-    "100000": ranks_100000, "billion": billion}
+    "speed": speed, "lammps": lammps, "threads": threads, "threads-wide": threads_wide, "mpi": over_mpi,
+    "memory": memory, "16384": ranks_16384, "100000": ranks_100000, "billion": billion}
 
 
 def main() -> int:
