@@ -74,7 +74,7 @@ bool reef_copy_trace(const char *path, const char *folder, unsigned threads, GEr
 {
     static const char *const others[] = {REEF_NAMES_FILE, REEF_LAUNCH_FILE, REEF_ANCHOR_FILE};
     g_autofree char *root = NULL;
-    g_autoptr(GPtrArray) processes = reef_list_processes(path, 1, &root, error);
+    g_autoptr(GPtrArray) processes = reef_list_processes(path, threads, &root, error);
     if (!processes)
         return false;
     REEF_STAGE("Copying", REEF_PROGRESS_ITEMS, processes->len);

@@ -10,11 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from collector import MELT
 from contenders import ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, reeftrace, size_of, take_turns
@@ -24,6 +26,7 @@ EVENTS_PER_STEP = 57
 SUMMARY_TABLES = "regions,kernels,messages,collectives"
 WRONG_CLOCKS = ("--offset=3s", "--drift=100")
 WIDE_TRACES = (16_384, 100_000_000), (100_000, 50_000_000)  # ranks and events
+Name = TypeVar("Name")
 
 
 @dataclass
@@ -85,7 +88,7 @@ def exported(trace: Path) -> Path:
     return trace.with_name("plain") / "traces.otf2"
 
 
-def best_of(rounds: int, contenders: dict[str, Callable[[], Cost]]) -> dict[str, float]:
+def best_of(rounds: int, contenders: Mapping[Name, Callable[[], Cost]]) -> dict[Name, float]:
     """They take turns, so that all see the same machine."""
     turns = [{name: run().seconds for name, run in contenders.items()} for _ in range(rounds)]
     return {name: min(turn[name] for turn in turns) for name in contenders}
@@ -144,9 +147,7 @@ def seconds_side_by_side(copies: int, trace: Path, *options: str) -> float:
 def scales(settings: Settings, trace: Path, what: str, *options: str) -> bool:
     counts = up_to_cores()
     cores = counts[-1]
-    turns = [{count: analyze(trace, "-j", str(count), *options).seconds for count in counts}
-             for _ in range(settings.rounds)]
-    best = {count: min(turn[count] for turn in turns) for count in counts}
+    best = best_of(settings.rounds, {n: partial(analyze, trace, "-j", str(n), *options) for n in counts})
     print(f"    {what}: {best[1]:.2f} s; " + ", ".join(f"-j {n} {best[1] / best[n]:.2f}x" for n in counts[1:]))
     apart = min(seconds_side_by_side(cores, trace, *options) for _ in range(settings.rounds))
     print(f"    {cores} separate runs at once, which is all that the machine can gain: {cores * best[1] / apart:.2f}x")

@@ -269,11 +269,7 @@ static void join_equal_sums(GArray *sums, guint first)
     g_autoptr(GHashTable) joined = reef_keyed_new(g_free);
     for (guint i = first; i < sums->len; i++)
         reef_add_sum(joined, &g_array_index(sums, struct reef_sum, i));
-    g_array_set_size(sums, first);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, joined);
-    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-        g_array_append_vals(sums, sum, 1);
+    reef_keyed_drain(joined, g_array_set_size(sums, first));
 }
 
 // Only calls of one name can have equal sums.

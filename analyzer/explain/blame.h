@@ -11,7 +11,8 @@ enum { REEF_WAIT_KIND, REEF_WAIT_REGION, REEF_WAIT_CAUSE_NAME, REEF_WAIT_CAUSE_P
 
 struct reef_waits_visitor {
     void *context;
-    void (*see)(void *context, uint32_t process, GArray *waits); // struct reef_sum, each key once
+    // `waits` holds struct reef_sum, each key once, and is the visitor's to change.
+    void (*see)(void *context, uint32_t process, GArray *waits);
 };
 
 // Shows the waits of `count` processes from `first` on. They go through time together, as they mostly wait

@@ -116,17 +116,17 @@ static void put_largest_first(GPtrArray *sums, guint count)
 }
 
 // The rows past the limit lose the cause's rank. If they are still too many, the smallest lose its name too.
+// Empties `waits`.
 static void choose_rows(const struct reef_story *story, GArray *waits, uint32_t rank, GArray *rows)
 {
     guint limit = CLAMP(MOST_ROWS / (story->view->ranks ? MAX(story->ranks, 1) : story->trace->ranks),
                         LEAST_ROWS_A_RANK, MOST_ROWS_A_RANK);
-    g_autoptr(GHashTable) owner = NULL; // of the sums, after the first round
-    g_autoptr(GPtrArray) sums = g_ptr_array_sized_new(waits->len);
-    for (guint i = 0; i < waits->len; i++)
-        g_ptr_array_add(sums, &g_array_index(waits, struct reef_sum, i));
-    for (int dropped = REEF_WAIT_CAUSE_PROCESS; sums->len > 0; dropped--) {
+    for (int dropped = REEF_WAIT_CAUSE_PROCESS; waits->len > 0; dropped--) {
+        g_autoptr(GPtrArray) sums = g_ptr_array_sized_new(waits->len);
+        for (guint i = 0; i < waits->len; i++)
+            g_ptr_array_add(sums, &g_array_index(waits, struct reef_sum, i));
         put_largest_first(sums, limit);
-        GHashTable *rest = reef_keyed_new(g_free);
+        g_autoptr(GHashTable) rest = reef_keyed_new(g_free);
         struct reef_recent recent = {0};
         for (guint i = 0; i < sums->len; i++) {
             const struct reef_sum *sum = sums->pdata[i];
@@ -137,9 +137,7 @@ static void choose_rows(const struct reef_story *story, GArray *waits, uint32_t 
             else
                 reef_sum_add(reef_recent_ensure(&recent, rest, coarser.key, sizeof coarser), &coarser);
         }
-        g_ptr_array_unref(sums);
-        g_clear_pointer(&owner, g_hash_table_unref);
-        sums = reef_keyed_records(owner = rest);
+        reef_keyed_drain(rest, g_array_set_size(waits, 0));
     }
 }
 
