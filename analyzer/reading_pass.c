@@ -185,7 +185,7 @@ REEF_INLINE void see_other(const struct audience *all, const struct reef_locatio
 {
     sum_up(all, reader, event, false, event->type);
     if (all->trails)
-        reef_trail_see_other(all->trails, reader, event);
+        reef_trail_see_other(all->trails, event);
     if (all->scribe)
         reef_scribe_see_other(all->scribe, reader, event);
 }
@@ -209,6 +209,10 @@ REEF_APART uint64_t read_events(const struct audience *all, struct reef_timeline
     for (struct reef_event *event = NULL; (event = reef_timeline_turn(timeline, event));) {
         struct reef_location_reader *reader = timeline->spent;
         bool is_thread = reader->kind == REEF_LOCATION_THREAD;
+        if (is_thread && all->trails)
+            reef_trail_turn_to(all->trails, reader);
+        if (is_thread && all->scribe)
+            reef_scribe_turn_to(all->scribe, reader, event);
         do {
             events++;
             if (!is_thread)

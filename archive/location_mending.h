@@ -5,15 +5,29 @@
 #include "archive/location_reader.h"
 
 // The stack must have room.
-REEF_INLINE struct reef_event *reef_push_region(struct reef_location_reader *reader, struct reef_event *event)
+REEF_INLINE struct reef_open_region *reef_open_region(struct reef_location_reader *reader, uint32_t region,
+                                                      uint64_t time_ns)
 {
     struct reef_open_region *open = &reader->stack[reader->depth++];
-    open->region = (uint32_t)event->field[REEF_REGION_FIELD];
+    open->region = region;
+    open->entered_ns = time_ns;
+    open->family = reader->regions[region].family;
+    return open;
+}
+
+REEF_INLINE struct reef_event *reef_push_region(struct reef_location_reader *reader, struct reef_event *event)
+{
+    struct reef_open_region *open =
+        reef_open_region(reader, (uint32_t)event->field[REEF_REGION_FIELD], event->time);
     open->site = event->site;
-    open->entered_ns = event->time;
     open->nested_ns = 0;
-    event->family = (uint8_t)(open->family = reader->regions[open->region].family);
+    event->family = (uint8_t)open->family;
     return event;
+}
+
+REEF_INLINE bool reef_leaves_plainly(const struct reef_location_reader *reader, uint64_t region)
+{
+    return reader->depth > 0 && reader->stack[reader->depth - 1].region == region && !reader->collective_end;
 }
 
 REEF_INLINE struct reef_event *reef_pop_region(struct reef_location_reader *reader, struct reef_event *event)

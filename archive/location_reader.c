@@ -58,26 +58,10 @@ REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader
     }
 }
 
-// False, with nothing read, if the next event's time needs a closer look.
-REEF_INLINE bool pass_stamp(struct reef_location_reader *reader, struct reef_open_frame *frame)
-{
-    if (REEF_UNLIKELY(frame->ahead == frame->ahead_end) && !reef_convert_ahead(reader, frame))
-        return false;
-    const struct reef_stamp *stamp = frame->ahead++;
-    frame->ticks = stamp->ticks;
-    reader->now = stamp->ns;
-    return true;
-}
-
 REEF_APART struct reef_event *hand_over(struct reef_location_reader *reader, struct reef_open_frame *frame)
 {
     reader->held = frame;
     return next_with_care(reader);
-}
-
-REEF_INLINE bool leaves_plainly(const struct reef_location_reader *reader, uint64_t region)
-{
-    return reader->depth > 0 && reader->stack[reader->depth - 1].region == region && !reader->collective_end;
 }
 
 REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
@@ -91,7 +75,7 @@ REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, 
     if (enters)
         return G_LIKELY(reader->depth < reader->capacity) ? reef_push_region(reader, event)
                                                           : hand_over(reader, frame);
-    bool is_plain = leaves_plainly(reader, event->field[REEF_REGION_FIELD]) &&
+    bool is_plain = reef_leaves_plainly(reader, event->field[REEF_REGION_FIELD]) &&
                     !reef_event_has(event, REEF_ATTRIBUTE_INSIDE);
     return G_LIKELY(is_plain) ? reef_pop_region(reader, event) : hand_over(reader, frame);
 }
@@ -134,7 +118,7 @@ REEF_INLINE_ACROSS struct reef_event *reef_location_reader_next_inline(struct re
         return next_with_care(reader);
     const uint8_t *record = frame->records.at;
     if (*record == REEF_TIMESTAMP) {
-        if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
+        if (REEF_UNLIKELY(!reef_pass_stamp(reader, frame)))
             return next_with_care(reader);
         frame->records.at = ++record;
     }
@@ -148,55 +132,4 @@ REEF_INLINE_ACROSS struct reef_event *reef_location_reader_next_inline(struct re
 struct reef_event *reef_location_reader_next(struct reef_location_reader *reader)
 {
     return reef_location_reader_next_inline(reader);
-}
-
-// Returns the record's end, or NULL if it is no such event.
-REEF_INLINE const uint8_t *skim_record(struct reef_location_reader *reader, const uint8_t *record,
-                                       const uint8_t *limit)
-{
-    if (*record != REEF_ENTER && *record != REEF_LEAVE) {
-        bool is_skipped = *record == REEF_MPI_IRECV_REQUEST || *record == REEF_MPI_ISEND_COMPLETE ||
-                          *record == REEF_MPI_REQUEST_TEST;
-        return is_skipped && record[1] <= sizeof(uint64_t) && record + 2 + record[1] <= limit
-                   ? record + 2 + record[1]
-                   : NULL;
-    }
-    uint32_t region;
-    uint64_t local;
-    const uint8_t *end = reef_quick_region_id(record, reader->maps, &local, &region);
-    if (REEF_UNLIKELY(!end || end > limit))
-        return NULL;
-    if (*record == REEF_LEAVE) {
-        if (REEF_UNLIKELY(!leaves_plainly(reader, region)))
-            return NULL;
-        reader->depth--;
-    } else {
-        if (REEF_UNLIKELY(reader->depth == reader->capacity))
-            return NULL;
-        struct reef_open_region *open = &reader->stack[reader->depth++];
-        open->region = region;
-        open->entered_ns = reader->now;
-        open->family = reader->regions[region].family;
-    }
-    return end;
-}
-
-REEF_INLINE_ACROSS void reef_location_reader_skim(struct reef_location_reader *reader)
-{
-    struct reef_open_frame *frame = reader->sole;
-    if (!frame)
-        return;
-    const uint8_t *at = frame->records.at;
-    for (const uint8_t *limit = frame->records.end, *end; at != limit; at = end) {
-        if (*at == REEF_TIMESTAMP) {
-            if (REEF_UNLIKELY(!pass_stamp(reader, frame)))
-                break;
-            at++;
-        }
-        end = skim_record(
-            reader, *at == REEF_ATTRIBUTE_LIST && at[1] != REEF_LONG_LENGTH ? at + 2 + at[1] : at, limit);
-        if (!end)
-            break;
-    }
-    frame->records.at = at;
 }

@@ -59,9 +59,4 @@ struct reef_event *reef_location_reader_next(struct reef_location_reader *reader
 // The same, for the one loop that is worth a copy of its code.
 struct reef_event *reef_location_reader_next_inline(struct reef_location_reader *reader);
 
-// For one who wants only messages and collectives, and the calls around them. Passes over some of the next
-// events, as far as they are Enters, Leaves or about a request alone. The stack then no longer tells the
-// sites, nor the time spent in nested regions.
-void reef_location_reader_skim(struct reef_location_reader *reader);
-
 #endif

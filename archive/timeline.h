@@ -44,11 +44,4 @@ REEF_INLINE struct reef_event *reef_timeline_next(struct reef_timeline *timeline
     return event;
 }
 
-// See reef_location_reader_skim.
-static inline void reef_timeline_skim(struct reef_timeline *timeline)
-{
-    if (timeline->spent)
-        reef_location_reader_skim(timeline->spent);
-}
-
 #endif

@@ -1,23 +1,22 @@
 #include "analyzer/clocks/signs.h"
 
+#include "archive/location_skim.h"
 #include "archive/plain/plain.h"
 
 #include <otf2/OTF2_Events.h>
 
-// False unless the peer is on another node.
-REEF_INLINE bool address(const struct reef_sign_reader *signs, struct reef_sign *sign, uint64_t comm,
-                         uint64_t peer, uint64_t tag)
+// Its process; REEF_NONE unless that is on another node.
+REEF_INLINE uint32_t peer_abroad(const struct reef_sign_reader *signs, uint32_t comm, uint64_t peer)
 {
     const struct reef_trace *trace = signs->trace;
-    sign->comm = (uint32_t)comm;
-    sign->tag = (uint32_t)tag;
-    sign->peer =
+    uint32_t index =
         reef_process_index(trace, reef_comm_peer(reef_comm_at(trace, comm), signs->process->rank, peer));
-    if (sign->peer == REEF_NONE)
-        return false;
-    const struct reef_process *partner = reef_process_at(trace, sign->peer);
-    return partner->node != signs->process->node && reef_counts_messages(partner) &&
-           reef_counts_messages(signs->process);
+    if (index == REEF_NONE)
+        return REEF_NONE;
+    const struct reef_process *partner = reef_process_at(trace, index);
+    bool counts = partner->node != signs->process->node && reef_counts_messages(partner) &&
+                  reef_counts_messages(signs->process);
+    return counts ? index : REEF_NONE;
 }
 
 static bool is_countable(const struct reef_sign_reader *signs, uint64_t id)
@@ -88,17 +87,36 @@ REEF_APART bool sign_of_collective(const struct reef_sign_reader *signs, const s
     return true;
 }
 
-REEF_INLINE bool sign_of_receive(struct reef_sign_reader *signs, const struct reef_event *event,
-                                 struct reef_sign *sign)
+// Whether its call waited for it, as far as is known yet.
+REEF_INLINE bool note_receive(struct reef_sign_reader *signs, const struct reef_event *event)
 {
-    const uint64_t *field = event->field;
     const struct reef_open_region *call = mpi_call_around(signs->reader);
     uint64_t since_ns = call ? call->entered_ns : event->time;
     bool is_first = since_ns != signs->last_receiving_ns;
     signs->last_receiving_ns = since_ns;
-    sign->kind = REEF_SIGN_RECEIVE;
-    sign->was_awaited = is_first && event->time - since_ns >= REEF_CLEAR_WAIT_NS;
-    return address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER], field[REEF_MESSAGE_TAG]);
+    return is_first && event->time - since_ns >= REEF_CLEAR_WAIT_NS;
+}
+
+static bool receives(const struct reef_event *event)
+{
+    return event->type == REEF_MPI_RECV || event->type == REEF_MPI_IRECV;
+}
+
+REEF_INLINE bool sign_of_message(struct reef_sign_reader *signs, const struct reef_event *event,
+                                 struct reef_sign *sign)
+{
+    bool was_awaited = receives(event) && note_receive(signs, event);
+    uint32_t comm = (uint32_t)event->field[REEF_MESSAGE_COMM];
+    uint32_t peer = peer_abroad(signs, comm, event->field[REEF_MESSAGE_PEER]);
+    if (peer == REEF_NONE)
+        return false;
+    *sign = (struct reef_sign){.kind = receives(event) ? REEF_SIGN_RECEIVE : REEF_SIGN_SEND,
+                               .was_awaited = was_awaited,
+                               .comm = comm,
+                               .peer = peer,
+                               .tag = (uint32_t)event->field[REEF_MESSAGE_TAG],
+                               .time_ns = event->time};
+    return true;
 }
 
 REEF_INLINE bool sign_of_event(struct reef_sign_reader *signs, const struct reef_event *event,
@@ -109,12 +127,9 @@ REEF_INLINE bool sign_of_event(struct reef_sign_reader *signs, const struct reef
     switch (event->type) {
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
-        sign->kind = REEF_SIGN_SEND;
-        return address(signs, sign, field[REEF_MESSAGE_COMM], field[REEF_MESSAGE_PEER],
-                       field[REEF_MESSAGE_TAG]);
     case REEF_MPI_RECV:
     case REEF_MPI_IRECV:
-        return sign_of_receive(signs, event, sign);
+        return sign_of_message(signs, event, sign);
     case REEF_MPI_COLLECTIVE_END:
     case REEF_COLLECTIVE_COMPLETE:
         return sign_of_collective(signs, event, sign);
@@ -141,9 +156,12 @@ REEF_APART bool sign_of_unrecorded(struct reef_sign_reader *signs,
 {
     bool sends = signs->unrecorded_signs++ % 2 == 0;
     *sign = (struct reef_sign){.kind = sends ? REEF_SIGN_UNRECORDED_SENDS : REEF_SIGN_UNRECORDED_RECEIVES,
+                               .comm = passed->comm,
+                               .peer = peer_abroad(signs, passed->comm, passed->peer),
+                               .tag = passed->tag,
                                .time_ns = passed->before_ns,
                                .count = sends ? passed->sent : passed->received};
-    return sign->count > 0 && address(signs, sign, passed->comm, passed->peer, passed->tag);
+    return sign->count > 0 && sign->peer != REEF_NONE;
 }
 
 static struct reef_timeline *timeline_of_threads(struct reef_sign_reader *signs, struct reef_reading *reading)
@@ -164,22 +182,72 @@ static bool follows_gap(const struct reef_sign_reader *signs, const struct reef_
     return signs->reader->gaps > 0 || (event->type == REEF_MEASUREMENT_ON_OFF && plain && plain->is_ours);
 }
 
-static bool receives(const struct reef_event *event)
+// The signs of one reading.
+struct batch {
+    struct reef_sign_reader *signs;
+    struct reef_sign *next;
+    const struct reef_sign *end;
+    int64_t events_left;
+    struct reef_sign *awaited; // until its call ends
+};
+
+static bool is_full(const struct batch *batch)
 {
-    return event->type == REEF_MPI_RECV || event->type == REEF_MPI_IRECV;
+    return batch->next >= batch->end || batch->events_left <= 0;
+}
+
+REEF_INLINE bool take_message(void *context, const struct reef_event *message)
+{
+    struct batch *batch = context;
+    batch->events_left--;
+    if (sign_of_message(batch->signs, message, batch->next) && batch->next++->was_awaited)
+        batch->awaited = batch->next - 1;
+    return !batch->awaited && !is_full(batch);
+}
+
+REEF_APART struct batch skim(struct batch batch)
+{
+    const struct reef_timeline *timeline = batch.signs->timeline;
+    if (timeline->spent)
+        reef_skim(timeline->spent, next_unrecorded(batch.signs) ? 0 : timeline->horizon_ns, take_message,
+                  &batch);
+    return batch;
+}
+
+static void take_event(struct batch *batch, const struct reef_event *event)
+{
+    struct reef_sign_reader *signs = batch->signs;
+    batch->events_left--;
+    if (event->type == REEF_ENTER || event->type == REEF_LEAVE) {
+        batch->awaited = NULL;
+        return;
+    }
+    const struct reef_unrecorded_messages *passed = next_unrecorded(signs);
+    signs->held = passed && passed->before_ns <= event->time ? event : NULL;
+    struct reef_sign *sign = batch->next;
+    bool counts = signs->held ? sign_of_unrecorded(signs, passed, sign) : sign_of_event(signs, event, sign);
+    batch->next += counts;
+    // Of several operations that one call completes, nothing says which it waited for.
+    if (batch->awaited && (counts || receives(event))) {
+        batch->awaited->was_awaited = sign->was_awaited = false;
+        batch->awaited = NULL;
+    } else if (counts && sign->was_awaited) {
+        batch->awaited = sign;
+    }
 }
 
 uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
-                         uint32_t batch)
+                         uint32_t wanted)
 {
     enum { MOST_EVENTS_PER_SIGN = 16 }; // so that the lanes keep in step
     if (!signs->timeline)
         signs->timeline = timeline_of_threads(signs, reading);
-    uint32_t count = 0;
-    struct reef_sign *awaited = NULL; // until its call ends
-    for (uint64_t events = 0; awaited || (count < batch && events < MOST_EVENTS_PER_SIGN * batch); events++) {
-        if (!awaited && !signs->held)
-            reef_timeline_skim(signs->timeline);
+    struct batch batch = {signs, out, out + wanted, (int64_t)MOST_EVENTS_PER_SIGN * wanted, NULL};
+    while (batch.awaited || !is_full(&batch)) {
+        if (!batch.awaited && !signs->held)
+            batch = skim(batch);
+        if (!batch.awaited && is_full(&batch))
+            break;
         const struct reef_event *event =
             signs->held ? g_steal_pointer(&signs->held) : reef_timeline_next(signs->timeline, &signs->reader);
         if (!event || follows_gap(signs, event)) {
@@ -187,23 +255,7 @@ uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *re
             g_clear_pointer(&signs->timeline, reef_timeline_free);
             break;
         }
-        if (event->type == REEF_ENTER || event->type == REEF_LEAVE) {
-            awaited = NULL;
-            continue;
-        }
-        const struct reef_unrecorded_messages *passed = next_unrecorded(signs);
-        signs->held = passed && passed->before_ns <= event->time ? event : NULL;
-        struct reef_sign *sign = &out[count];
-        bool counts =
-            signs->held ? sign_of_unrecorded(signs, passed, sign) : sign_of_event(signs, event, sign);
-        count += counts;
-        // Of several operations that one call completes, nothing says which it waited for.
-        if (awaited && (counts || receives(event))) {
-            awaited->was_awaited = sign->was_awaited = false;
-            awaited = NULL;
-        } else if (counts && sign->was_awaited) {
-            awaited = sign;
-        }
+        take_event(&batch, event);
     }
-    return count;
+    return (uint32_t)(batch.next - out);
 }

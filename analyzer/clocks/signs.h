@@ -58,10 +58,10 @@ struct reef_sign_reader {
 
 enum { REEF_LARGEST_BATCH = 256, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };
 
-// Reads a batch of signs and at most one more, and returns how many: fewer where they are rare. Ends at the
+// Reads that many signs and at most one more, and returns how many: fewer where they are rare. Ends at the
 // first gap in the events, after which nothing can be counted. Always use the same `reading`.
 uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *reading, struct reef_sign *out,
-                         uint32_t batch);
+                         uint32_t wanted);
 
 static inline bool reef_sign_sends(const struct reef_sign *sign)
 {

@@ -1,11 +1,15 @@
 #include "analyzer/explain/parts.h"
 #include "analyzer/explain/tables.h"
-#include "archive/recent.h"
+
+enum { PENDING_BITS = 10 };
 
 struct reef_path_tally {
     const struct reef_story *story;
     GHashTable *sums; // by process and activity
-    struct reef_recent recent;
+    struct pending {
+        uint64_t key;     // those two
+        uint64_t time_ns; // not yet added to its sum
+    } pending[1 << PENDING_BITS];
 };
 
 struct reef_path_tally *reef_path_tally_new(const struct reef_story *story)
@@ -15,14 +19,30 @@ struct reef_path_tally *reef_path_tally_new(const struct reef_story *story)
     return tally;
 }
 
-REEF_INLINE_ACROSS void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process,
-                                            const struct reef_activity *activity, uint64_t time_ns)
+REEF_APART void settle(struct reef_path_tally *tally, struct pending *pending)
 {
-    struct reef_sum *sum =
-        reef_recent_ensure(&tally->recent, tally->sums, REEF_KEY(process, activity->id), sizeof *sum);
+    if (pending->time_ns == 0)
+        return;
+    uint32_t process = (uint32_t)(pending->key >> 32);
+    const struct reef_activity *activity = reef_activity_at(tally->story->activities, (uint32_t)pending->key);
+    struct reef_sum *sum = reef_keyed_ensure(tally->sums, REEF_KEY(process, activity->id), sizeof *sum);
     if (sum->parts++ == 0)
         sum->largest = (struct reef_part){activity, 0, process, REEF_NONE};
-    sum->time_ns += time_ns;
+    sum->time_ns += pending->time_ns;
+    pending->time_ns = 0;
+}
+
+REEF_INLINE_ACROSS void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process,
+                                            uint32_t activity, uint64_t time_ns)
+{
+    enum { PROCESSES_APART = 197 };
+    uint64_t key = (uint64_t)process << 32 | activity;
+    struct pending *pending = &tally->pending[(process * PROCESSES_APART + activity) % (1 << PENDING_BITS)];
+    if (G_UNLIKELY(pending->key != key)) {
+        settle(tally, pending);
+        pending->key = key;
+    }
+    pending->time_ns += time_ns;
 }
 
 static GHashTable *sum_by_name(const struct reef_trace *trace, GHashTable *finer, bool by_rank)
@@ -81,6 +101,8 @@ void reef_report_critical_path(struct reef_path_tally *tally, struct reef_report
     if (!tally)
         return;
     const struct reef_story *story = tally->story;
+    for (size_t i = 0; i < G_N_ELEMENTS(tally->pending); i++)
+        settle(tally, &tally->pending[i]);
     g_autoptr(GHashTable) finest = tally->sums;
     g_free(tally);
     g_autoptr(GHashTable) by_rank = sum_by_name(story->trace, finest, true);

@@ -70,11 +70,11 @@ struct followers {
 REEF_INLINE void show_stretch(void *context, uint64_t id, uint64_t begin_ns, uint64_t end_ns)
 {
     const struct followers *followers = context;
-    const struct reef_activity *activity = reef_activity_at(followers->story->activities, id);
     if (followers->tally)
-        reef_path_tally_add(followers->tally, followers->process, activity, end_ns - begin_ns);
+        reef_path_tally_add(followers->tally, followers->process, (uint32_t)id, end_ns - begin_ns);
     if (followers->witness)
-        reef_path_witness_see(followers->witness, followers->process, activity, begin_ns, end_ns);
+        reef_path_witness_see(followers->witness, followers->process,
+                              reef_activity_at(followers->story->activities, id), begin_ns, end_ns);
 }
 
 static void show_leg(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)

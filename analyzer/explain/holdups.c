@@ -158,8 +158,8 @@ static bool was_dismissed(const struct reef_trace *trace, const struct reef_rele
     return apart_ns < life_ns / 10 && thread->cpu_ns < life_ns / 4 * 3;
 }
 
-static void see_join(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                     const struct reef_event *event)
+void reef_holdups_see_join(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                           const struct reef_event *event)
 {
     enum { THREAD_NUMBER = 1 };
     struct reef_key key = REEF_KEY(REEF_WIDE(event->field[THREAD_NUMBER]));
@@ -182,14 +182,19 @@ static void see_join(struct reef_holdups *holdups, const struct reef_location_re
     g_hash_table_remove(holdups->ended_threads, &key);
 }
 
+REEF_INLINE_ACROSS void reef_holdups_turn_to(struct reef_holdups *holdups,
+                                             const struct reef_location_reader *reader, uint64_t time_ns)
+{
+    holdups->thread = &holdups->threads[reader->place];
+    if (G_UNLIKELY(!holdups->thread->has_begun))
+        begin_thread(holdups, reader, time_ns);
+}
+
 REEF_INLINE_ACROSS void reef_holdups_see_region(struct reef_holdups *holdups,
                                                 const struct reef_location_reader *reader,
                                                 const struct reef_event *event, bool enters)
 {
-    struct reef_calling_thread *thread = &holdups->threads[reader->place];
-    REEF_HOLD(thread);
-    if (G_UNLIKELY(!thread->has_begun))
-        begin_thread(holdups, reader, event->time);
+    struct reef_calling_thread *thread = holdups->thread;
     if (thread->call_depth == 0 && (!enters || !may_block(event->family))) {
         thread->polls = 0;
         thread->has_probed = false;
@@ -201,13 +206,4 @@ REEF_INLINE_ACROSS void reef_holdups_see_region(struct reef_holdups *holdups,
         reef_see_cuda_call(holdups, reader, event);
     if (!enters && reader->depth < thread->call_depth)
         end_call(holdups, thread, reader, event);
-}
-
-void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                            const struct reef_event *event)
-{
-    if (!reef_thread_at(holdups, reader->id)->has_begun)
-        begin_thread(holdups, reader, event->time);
-    if (event->type == REEF_THREAD_END || event->type == REEF_THREAD_WAIT)
-        see_join(holdups, reader, event);
 }

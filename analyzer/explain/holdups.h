@@ -36,8 +36,9 @@ struct reef_holdups {
     uint32_t first_location;
     struct reef_tape_writer *journal;
     uint64_t last_signal;
-    GHashTable *ended_threads;     // NULL until one ends
-    struct reef_gpu_holdups *gpus; // NULL without a GPU
+    GHashTable *ended_threads;          // NULL until one ends
+    struct reef_gpu_holdups *gpus;      // NULL without a GPU
+    struct reef_calling_thread *thread; // whose turn it is
     struct reef_calling_thread threads[];
 };
 
@@ -45,11 +46,14 @@ struct reef_holdups {
 struct reef_holdups *reef_holdups_new(struct reef_story *story, uint32_t process_index,
                                       struct reef_tape_writer *journal, struct reef_gpu_user *gpus);
 
-// For a thread's Enter or Leave, and for its other events, after messages and collectives have seen them.
+// Before a thread's first event, and whenever another location's came in between.
+void reef_holdups_turn_to(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                          uint64_t time_ns);
+// For that thread's Enter or Leave, after messages have seen it, and for its end or its wait for another's.
 void reef_holdups_see_region(struct reef_holdups *holdups, const struct reef_location_reader *reader,
                              const struct reef_event *event, bool enters);
-void reef_holdups_see_other(struct reef_holdups *holdups, const struct reef_location_reader *reader,
-                            const struct reef_event *event);
+void reef_holdups_see_join(struct reef_holdups *holdups, const struct reef_location_reader *reader,
+                           const struct reef_event *event);
 
 // Closes the process's logs, and frees all.
 void reef_holdups_finish(struct reef_holdups *holdups);
@@ -59,25 +63,12 @@ static inline struct reef_calling_thread *reef_thread_at(struct reef_holdups *ho
     return &holdups->threads[location - holdups->first_location];
 }
 
-// False for most of a thread's other events, which then need not be shown.
-static inline bool reef_holdups_want(const struct reef_holdups *holdups,
-                                     const struct reef_location_reader *reader, uint8_t type)
-{
-    return type >= REEF_THREAD_WAIT || !holdups->threads[reader->place].has_begun;
-}
-
-static inline uint32_t reef_call_depth(const struct reef_holdups *holdups,
-                                       const struct reef_location_reader *reader)
-{
-    return holdups->threads[reader->place].call_depth;
-}
-
 // When the call that holds the reader's event began.
 static inline uint64_t reef_call_began(struct reef_holdups *holdups,
                                        const struct reef_location_reader *reader,
                                        const struct reef_event *event)
 {
-    uint32_t depth = reef_call_depth(holdups, reader);
+    uint32_t depth = holdups->thread->call_depth;
     return depth > 0 ? reader->stack[depth - 1].entered_ns : event->time;
 }
 
@@ -85,7 +76,7 @@ static inline uint64_t reef_call_began(struct reef_holdups *holdups,
 static inline struct reef_call_ticket reef_mention_call(struct reef_holdups *holdups,
                                                         const struct reef_location_reader *reader)
 {
-    struct reef_calling_thread *thread = &holdups->threads[reader->place];
+    struct reef_calling_thread *thread = holdups->thread;
     if (thread->call_depth == 0)
         return REEF_NO_CALL;
     thread->is_in_journal = true;

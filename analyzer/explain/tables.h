@@ -12,8 +12,8 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
 
 // Is shown each stretch of the critical path.
 struct reef_path_tally *reef_path_tally_new(const struct reef_story *story);
-void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process,
-                         const struct reef_activity *activity, uint64_t time_ns);
+void reef_path_tally_add(struct reef_path_tally *tally, uint32_t process, uint32_t activity,
+                         uint64_t time_ns);
 
 // `critical_path` and `path_names`. Frees the tally, which may be NULL.
 void reef_report_critical_path(struct reef_path_tally *tally, struct reef_report *report);

@@ -193,7 +193,6 @@ void reef_trail_writer_end(struct reef_trail_writer *writer)
     reef_log_close(story->spill, &story->steps[writer->index]);
     reef_log_close(story->spill, &story->busy[writer->index]);
     g_hash_table_remove_all(writer->usual_code);
-    writer->recent_code = (struct reef_recent){0};
     reef_launches_clear(&writer->launches);
     g_clear_pointer(&writer->trails, g_free);
 }

@@ -5,9 +5,8 @@
 #include "analyzer/explain/glimpses.h"
 #include "analyzer/explain/launches.h"
 #include "archive/location_reader.h"
-#include "archive/recent.h"
 
-enum { REEF_RECENT_ACTIVITY_BITS = 10, REEF_RECENT_PEERS = 61 };
+enum { REEF_RECENT_ACTIVITY_BITS = 10, REEF_RECENT_PEERS = 61, REEF_SHORTCUTS = 256 };
 
 // One location's trail, as far as it is written.
 struct reef_trail {
@@ -25,6 +24,7 @@ struct reef_trail {
 
     // Only for threads.
     bool has_begun;
+    uint32_t naming;    // the same for threads that name their code alike
     uint64_t period_ns; // between samples; 0 without
     struct reef_glimpses *glimpses;
     struct reef_glimpse glimpse; // the next one
@@ -53,10 +53,20 @@ struct reef_trail_writer {
     struct reef_activity_totals outside_view;
     struct reef_process_story own;
     struct reef_trail *trails;
-    uint32_t *changes; // by region
+    struct reef_trail *thread; // whose turn it is
+    uint32_t *changes;         // by region
     struct reef_launches launches;
     GHashTable *usual_code; // what samples last found before each call
-    struct reef_recent recent_code;
+    // How the code before a call was last named. That holds until a sample falls there, or for a long
+    // stretch.
+    struct reef_shortcut {
+        uint64_t call;   // its region and site
+        uint32_t around; // the region
+        uint32_t naming; // the trail's
+        struct reef_recent_activity *activity;
+        uint32_t id;         // that it had
+        uint32_t longest_ns; // 0 in a free place
+    } shortcuts[REEF_SHORTCUTS];
     uint32_t kernels_running;
     uint64_t busy_since_ns;
     uint32_t steps_open;
@@ -74,11 +84,8 @@ struct reef_trail_writer {
 void reef_trail_recall(struct reef_trail_writer *writer, struct reef_recent_activity *recent,
                        uint64_t function, uint64_t place, uint64_t rest);
 
-// The trail does that until then. Returns the totals to add counts to.
-REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
-                                                           struct reef_trail *trail,
-                                                           const struct reef_activity_key *key,
-                                                           uint64_t end_ns)
+REEF_INLINE struct reef_recent_activity *reef_trail_find(struct reef_trail_writer *writer,
+                                                         const struct reef_activity_key *key)
 {
     struct reef_activity_words words = reef_activity_words(key);
     struct reef_recent_activity *recent =
@@ -87,6 +94,15 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
     if (G_UNLIKELY(recent->key.place != words.place || recent->key.rest != words.rest ||
                    recent->key.function != words.function))
         reef_trail_recall(writer, recent, words.function, words.place, words.rest);
+    return recent;
+}
+
+// The trail does that until then. Returns the totals to add counts to.
+REEF_INLINE struct reef_activity_totals *reef_trail_extend_by(struct reef_trail_writer *writer,
+                                                              struct reef_trail *trail,
+                                                              struct reef_recent_activity *recent,
+                                                              uint64_t end_ns)
+{
     uint64_t begin_ns = trail->log.last_ns;
     if (end_ns > begin_ns) {
         REEF_LOG(writer->story->spill, &trail->log, end_ns, recent->id);
@@ -99,6 +115,14 @@ REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_wri
                    (writer->is_in_view && reef_view_has_time(writer->story->view, end_ns))
                ? &recent->totals
                : &writer->outside_view;
+}
+
+REEF_INLINE struct reef_activity_totals *reef_trail_extend(struct reef_trail_writer *writer,
+                                                           struct reef_trail *trail,
+                                                           const struct reef_activity_key *key,
+                                                           uint64_t end_ns)
+{
+    return reef_trail_extend_by(writer, trail, reef_trail_find(writer, key), end_ns);
 }
 
 void reef_trail_see_step(struct reef_trail_writer *writer, const struct reef_event *event);

@@ -48,36 +48,63 @@ REEF_APART void add_glimpsed_code(struct reef_trail_writer *writer, struct reef_
 }
 
 // Most stretches are too short to hold a sample: they take the name that was last seen before the same call.
-REEF_INLINE void name_by_samples(struct reef_trail_writer *writer, struct reef_trail *trail,
-                                 struct reef_activity_key *code, uint32_t next, uint64_t end_ns)
+// Returns the longest that surely takes the name given.
+static uint64_t name_by_samples(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                struct reef_activity_key *code, uint32_t next, uint64_t end_ns)
 {
     struct usual_code *usual =
-        trail->glimpses ? reef_recent_ensure(&writer->recent_code, writer->usual_code,
-                                             REEF_KEY(code->region, next, code->site), sizeof *usual)
-                        : NULL;
-    if (usual && G_UNLIKELY(trail->glimpse.time_ns <= end_ns))
+        trail->glimpses
+            ? reef_keyed_ensure(writer->usual_code, REEF_KEY(code->region, next, code->site), sizeof *usual)
+            : NULL;
+    if (usual && trail->glimpse.time_ns <= end_ns)
         add_glimpsed_code(writer, trail, usual, end_ns);
     bool is_known = usual && usual->is_known;
     // Samples can come late, but the next one tells for how long the thread was off the CPU at most.
     uint64_t patience_ns = 2 * trail->period_ns + (is_known ? LONGEST_PREEMPTION_NS : 0);
-    if (G_UNLIKELY(end_ns - trail->log.last_ns > patience_ns && trail->glimpse.resting_ns > patience_ns &&
-                   trail->period_ns)) {
+    if (end_ns - trail->log.last_ns > patience_ns && trail->glimpse.resting_ns > patience_ns &&
+        trail->period_ns) {
         code->kind = REEF_ACTIVITY_OFF_CPU;
-    } else if (is_known) {
+        return 0;
+    }
+    if (is_known) {
         code->function = usual->function;
         code->site = REEF_NONE;
         code->changes |= usual->changes;
     }
+    return trail->period_ns ? patience_ns : UINT64_MAX;
+}
+
+REEF_APART void add_code_with_care(struct reef_trail_writer *writer, struct reef_trail *trail,
+                                   struct reef_shortcut *shortcut, uint64_t end_ns)
+{
+    struct reef_activity_key code = {NULL, shortcut->around, (uint32_t)(shortcut->call >> 32),
+                                     REEF_ACTIVITY_CODE, .changes = trail->changes};
+    uint64_t longest_ns = name_by_samples(writer, trail, &code, (uint32_t)shortcut->call, end_ns);
+    shortcut->longest_ns = 0;
+    if (end_ns <= trail->log.last_ns)
+        return;
+    shortcut->activity = reef_trail_find(writer, &code);
+    shortcut->id = shortcut->activity->id;
+    shortcut->longest_ns = trail->changes ? 0 : (uint32_t)MIN(longest_ns, UINT32_MAX);
+    reef_trail_extend_by(writer, trail, shortcut->activity, end_ns);
 }
 
 REEF_INLINE void add_code(struct reef_trail_writer *writer, struct reef_trail *trail, uint32_t region,
                           uint32_t next, uint32_t site, uint64_t end_ns)
 {
-    struct reef_activity_key code = {NULL, region, site, REEF_ACTIVITY_CODE, .changes = trail->changes};
-    if (trail->glimpses || trail->period_ns)
-        name_by_samples(writer, trail, &code, next, end_ns);
-    if (end_ns > trail->log.last_ns)
-        reef_trail_extend(writer, trail, &code, end_ns);
+    struct reef_shortcut *shortcut = &writer->shortcuts[(next + 5 * site + 37 * region) % REEF_SHORTCUTS];
+    REEF_HOLD(shortcut);
+    uint64_t call = next | (uint64_t)site << 32;
+    if (G_LIKELY(shortcut->call == call && shortcut->around == region && shortcut->naming == trail->naming &&
+                 end_ns - trail->log.last_ns < shortcut->longest_ns && end_ns < trail->glimpse.time_ns &&
+                 shortcut->activity->id == shortcut->id)) {
+        reef_trail_extend_by(writer, trail, shortcut->activity, end_ns);
+        return;
+    }
+    shortcut->call = call;
+    shortcut->around = region;
+    shortcut->naming = trail->naming;
+    add_code_with_care(writer, trail, shortcut, end_ns);
 }
 
 static uint32_t region_around_polls(const struct reef_trail_writer *writer,
@@ -152,6 +179,11 @@ REEF_INLINE void add_call(struct reef_trail_writer *writer, struct reef_trail *t
     trail->messages = trail->repeats = trail->bytes = 0;
 }
 
+static void note_naming(const struct reef_trail_writer *writer, struct reef_trail *trail)
+{
+    trail->naming = trail->changes ? REEF_NONE : 2 * writer->index + (trail->glimpses != NULL);
+}
+
 static void note_changes(struct reef_trail *trail, uint32_t changes, bool enters)
 {
     for (; changes; changes &= changes - 1) {
@@ -180,22 +212,22 @@ REEF_APART void begin_thread(struct reef_trail_writer *writer, struct reef_trail
     trail->period_ns = period_of(writer);
     trail->glimpses = reef_glimpses_new(writer->story, writer->reading, reader->id);
     reef_glimpses_next(trail->glimpses, &trail->glimpse);
+    note_naming(writer, trail);
 }
 
-REEF_INLINE struct reef_trail *trail_of(struct reef_trail_writer *writer,
-                                        const struct reef_location_reader *reader)
+REEF_INLINE_ACROSS void reef_trail_turn_to(struct reef_trail_writer *writer,
+                                           const struct reef_location_reader *reader)
 {
-    struct reef_trail *trail = &writer->trails[reader->place];
-    if (G_UNLIKELY(!trail->has_begun))
-        begin_thread(writer, trail, reader);
-    return trail;
+    writer->thread = &writer->trails[reader->place];
+    if (G_UNLIKELY(!writer->thread->has_begun))
+        begin_thread(writer, writer->thread, reader);
 }
 
 REEF_INLINE_ACROSS void reef_trail_see_region(struct reef_trail_writer *writer,
                                               const struct reef_location_reader *reader,
                                               const struct reef_event *event, bool enters)
 {
-    struct reef_trail *trail = trail_of(writer, reader);
+    struct reef_trail *trail = writer->thread;
     uint32_t region = (uint32_t)event->field[REEF_REGION_FIELD];
     // The innermost before the event.
     const struct reef_open_region *inner = !enters             ? reader->left
@@ -208,6 +240,7 @@ REEF_INLINE_ACROSS void reef_trail_see_region(struct reef_trail_writer *writer,
                  event->time);
     if (G_UNLIKELY(writer->has_named_regions)) {
         note_changes(trail, writer->changes[region], enters);
+        note_naming(writer, trail);
         reef_trail_see_step(writer, event);
     }
     if (G_UNLIKELY(writer->habits[region] & (enters ? REEF_ENDS_MPI : REEF_STARTS_MPI)))
@@ -235,11 +268,9 @@ static void note_send(struct reef_trail *trail, const struct reef_event *send)
     trail->sent_large = send->field[REEF_MESSAGE_BYTES] >= REEF_SMALL_MESSAGE;
 }
 
-REEF_INLINE_ACROSS void reef_trail_see_other(struct reef_trail_writer *writer,
-                                             const struct reef_location_reader *reader,
-                                             const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_trail_see_other(struct reef_trail_writer *writer, const struct reef_event *event)
 {
-    struct reef_trail *trail = trail_of(writer, reader);
+    struct reef_trail *trail = writer->thread;
     switch (event->type) {
     case REEF_MPI_SEND:
     case REEF_MPI_ISEND:
@@ -274,6 +305,7 @@ void reef_trail_end_thread(struct reef_trail_writer *writer, struct reef_trail *
     add_code(writer, trail, REEF_NONE, REEF_NONE, REEF_NONE, end_ns);
     g_clear_pointer(&trail->glimpses, reef_glimpses_free);
     reef_glimpses_next(NULL, &trail->glimpse);
+    note_naming(writer, trail);
     reef_log_close(writer->story->spill, &trail->log);
     reef_log_close(writer->story->spill, &trail->milestones);
 }

@@ -105,7 +105,7 @@ REEF_INLINE bool post(void *context, struct reef_end *base, const struct reef_lo
     if (base->sends)
         take_buffer(letters, end, reader, event);
     if (event->type != REEF_MPI_SEND || !letters->holdups || letters->blocking_sends[end->posted.thread] ||
-        reef_call_depth(letters->holdups, reader) == 0)
+        letters->holdups->thread->call_depth == 0)
         return false;
     letters->blocking_sends[end->posted.thread] = base;
     return true;
@@ -254,7 +254,7 @@ REEF_INLINE_ACROSS void reef_message_letters_see_leave(struct reef_message_lette
                                                        const struct reef_event *event)
 {
     struct reef_end **send = &letters->blocking_sends[reader->place];
-    if (*send && reader->depth < reef_call_depth(letters->holdups, reader))
+    if (*send && reader->depth < letters->holdups->thread->call_depth)
         reef_complete_end(letters->ends, g_steal_pointer(send), reader, event);
 }
 

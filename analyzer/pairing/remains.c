@@ -14,8 +14,9 @@ static void add_awaited(GArray *awaited, struct reef_awaited one)
     g_array_append_val(awaited, one);
 }
 
-static GArray *list_awaited(const struct reef_last_call *call, uint32_t location,
-                            const struct reef_ends *ends, const struct reef_attendances *attendances)
+static GArray *list_awaited(const struct reef_trace *trace, const struct reef_last_call *call,
+                            uint32_t location, const struct reef_ends *ends,
+                            const struct reef_attendances *attendances)
 {
     GArray *awaited = g_array_new(FALSE, FALSE, sizeof(struct reef_awaited));
     const struct reef_participation *collective = reef_blocking_collective(attendances, location);
@@ -23,8 +24,10 @@ static GArray *list_awaited(const struct reef_last_call *call, uint32_t location
         add_awaited(awaited, (struct reef_awaited){true, .collective = *collective});
     if (call->probes)
         add_awaited(awaited, (struct reef_awaited){.is_probed = true, .route = call->probe});
+    uint32_t rank = reef_process_at(trace, reef_location_at(trace, location)->process)->rank;
     if (call->sends)
-        add_awaited(awaited, (struct reef_awaited){.sends = true, .route = call->send});
+        add_awaited(awaited, (struct reef_awaited){.sends = true,
+                                                   .route = reef_route_in(trace, rank, call->send, true)});
     for (uint32_t i = 0; i < call->request_count; i++) {
         const struct reef_end *end = reef_end_of_request(ends, call->requests[i]);
         if ((collective = reef_requested_collective(attendances, call->requests[i])))
@@ -69,7 +72,8 @@ void reef_leave_remains(struct reef_pairing *pairing, uint32_t process_index,
         if (thread.is_stuck) {
             pairing->traits[process_index] |= REEF_IS_STUCK;
             pairing->is_stuck[process->first_location + i] = true;
-            thread.awaited = list_awaited(call, process->first_location + i, ends, attendances);
+            thread.awaited =
+                list_awaited(pairing->trace, call, process->first_location + i, ends, attendances);
             thread.unfinished =
                 reef_words_for_unfinished(unfinished, reef_region_at(pairing->trace, call->region)->name);
         }

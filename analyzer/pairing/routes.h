@@ -26,16 +26,22 @@ static inline bool reef_could_take(struct reef_route wanted, struct reef_route m
             (wanted.tag == REEF_NONE || wanted.tag == message.tag));
 }
 
+// From the fields of that rank's send or receive record.
+REEF_INLINE struct reef_route reef_route_in(const struct reef_trace *trace, uint32_t self,
+                                            const uint64_t *field, bool sends)
+{
+    uint32_t comm = (uint32_t)field[REEF_MESSAGE_COMM];
+    uint32_t peer = reef_comm_peer(reef_comm_at(trace, comm), self, field[REEF_MESSAGE_PEER]);
+    return (struct reef_route){comm, sends ? self : peer, sends ? peer : self,
+                               (uint32_t)field[REEF_MESSAGE_TAG]};
+}
+
 // For a send or receive record.
 static inline struct reef_route reef_route_of_message(const struct reef_location_reader *reader,
                                                       const struct reef_event *event)
 {
-    uint32_t comm = (uint32_t)event->field[REEF_MESSAGE_COMM];
-    uint32_t self = reader->process->rank;
-    uint32_t peer = reef_comm_peer(reef_comm_at(reader->trace, comm), self, event->field[REEF_MESSAGE_PEER]);
-    bool sends = event->type == REEF_MPI_SEND || event->type == REEF_MPI_ISEND;
-    return (struct reef_route){comm, sends ? self : peer, sends ? peer : self,
-                               (uint32_t)event->field[REEF_MESSAGE_TAG]};
+    return reef_route_in(reader->trace, reader->process->rank, event->field,
+                         event->type == REEF_MPI_SEND || event->type == REEF_MPI_ISEND);
 }
 
 // What a record's attributes ask for.

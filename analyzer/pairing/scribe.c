@@ -17,6 +17,7 @@ struct reef_scribe {
     struct reef_message_letters *messages;
     struct reef_attendances *collectives;
     struct reef_last_calls *last_calls;
+    struct reef_last_call *last_call;   // of the thread whose turn it is; NULL without a rank
     struct reef_unfinished *unfinished; // NULL if it ended well
 };
 
@@ -84,17 +85,26 @@ REEF_INLINE void see_operation(struct reef_scribe *scribe, const struct reef_loc
     reef_message_letters_see(scribe->messages, reader, event);
 }
 
+REEF_INLINE_ACROSS void reef_scribe_turn_to(struct reef_scribe *scribe,
+                                            const struct reef_location_reader *reader,
+                                            const struct reef_event *next)
+{
+    scribe->last_call = scribe->has_rank ? &scribe->last_calls->by_thread[reader->place] : NULL;
+    if (scribe->holdups)
+        reef_holdups_turn_to(scribe->holdups, reader, next->time);
+}
+
 REEF_INLINE_ACROSS void reef_scribe_see_region(struct reef_scribe *scribe,
                                                const struct reef_location_reader *reader,
                                                const struct reef_event *event, bool enters)
 {
     if (scribe->gpus)
         reef_gpu_user_see_region(scribe->gpus, reader, event, enters);
-    if (scribe->has_rank && enters) {
-        reef_last_calls_see_enter(scribe->last_calls, reader, event);
-    } else if (scribe->has_rank) {
+    if (scribe->last_call && enters) {
+        reef_last_call_see_enter(scribe->last_call, reader, event);
+    } else if (scribe->last_call) {
+        reef_last_call_see_leave(scribe->last_call, reader, event);
         reef_message_letters_see_leave(scribe->messages, reader, event);
-        reef_last_calls_see_leave(scribe->last_calls, reader, event);
     }
     if (scribe->holdups)
         reef_holdups_see_region(scribe->holdups, reader, event, enters);
@@ -104,12 +114,12 @@ REEF_INLINE_ACROSS void reef_scribe_see_other(struct reef_scribe *scribe,
                                               const struct reef_location_reader *reader,
                                               const struct reef_event *event)
 {
-    if (scribe->has_rank) {
+    if (scribe->last_call) {
+        reef_last_call_see_other(scribe->last_call, event);
         see_operation(scribe, reader, event);
-        reef_last_calls_see_other(scribe->last_calls, reader, event);
     }
-    if (scribe->holdups && reef_holdups_want(scribe->holdups, reader, event->type))
-        reef_holdups_see_other(scribe->holdups, reader, event);
+    if (G_UNLIKELY(event->type == REEF_THREAD_END || event->type == REEF_THREAD_WAIT) && scribe->holdups)
+        reef_holdups_see_join(scribe->holdups, reader, event);
 }
 
 REEF_INLINE_ACROSS void reef_scribe_see_stream(struct reef_scribe *scribe,

@@ -11,7 +11,10 @@ struct reef_scribe *reef_scribe_new(struct reef_pairing *pairing, uint32_t proce
 // For the event that ends it, before the others.
 void reef_scribe_see_span(struct reef_scribe *scribe, const struct reef_location_reader *reader,
                           const struct reef_span *span);
-// For a thread's Enter or Leave, for its other events, and for any of a stream.
+// Before a thread's first event, and whenever another location's came in between.
+void reef_scribe_turn_to(struct reef_scribe *scribe, const struct reef_location_reader *reader,
+                         const struct reef_event *next);
+// For that thread's Enter or Leave, for its other events, and for any of a stream.
 void reef_scribe_see_region(struct reef_scribe *scribe, const struct reef_location_reader *reader,
                             const struct reef_event *event, bool enters);
 void reef_scribe_see_other(struct reef_scribe *scribe, const struct reef_location_reader *reader,
