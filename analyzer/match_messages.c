@@ -1,7 +1,7 @@
 #include "analyzer/match_messages.h"
 
 #include "analyzer/pairing/backlog.h"
-#include "analyzer/pairing/ends.h"
+#include "analyzer/pairing/end_steps.h"
 
 struct end {
     struct reef_end end;
@@ -103,6 +103,6 @@ void reef_message_matcher_finish(struct reef_message_matcher *matcher)
 {
     for (guint i = 0; i < matcher->trace->processes->len; i++)
         if ((matcher->in_hand = matcher->ends[i]))
-            reef_ends_finish(matcher->in_hand);
+            reef_ends_give_up(matcher->in_hand);
     reef_backlog_finish(g_steal_pointer(&matcher->backlog));
 }

@@ -1,13 +1,30 @@
 #include "archive/stamps_ahead.h"
 
-REEF_INLINE void convert(struct reef_open_frame *restrict frame, size_t count, unsigned planes,
-                         struct reef_clock_piece piece)
+static void convert(struct reef_open_frame *frame, size_t count, const struct reef_clock_piece *piece)
 {
     uint64_t ticks = frame->ticks;
+    for (size_t i = 0; i < count; i++) {
+        ticks += reef_stamp_at(frame, frame->stamps_used + i, frame->header.planes);
+        frame->converted[i] = (struct reef_stamp){ticks, reef_clock_piece_apply(piece, ticks)};
+    }
+}
+
+// The same in 64 bits, which hold the nanoseconds of a run of such steps with their fraction.
+enum { SHORT_PLANES = 3, FRACTION_BITS = 32, SHORT_TICK_BITS = 33 };
+_Static_assert(REEF_STAMPS_AHEAD <= 1 << (63 - SHORT_TICK_BITS - 8 * SHORT_PLANES), "no overflow");
+
+REEF_INLINE void convert_short(struct reef_open_frame *restrict frame, size_t count, unsigned planes,
+                               struct reef_clock_piece piece)
+{
+    uint64_t ticks = frame->ticks;
+    uint64_t start_ns = reef_clock_piece_apply(&piece, ticks);
+    uint64_t passed = (uint32_t)((ticks - piece.first_ticks) * piece.ns_per_tick);
     size_t index = frame->stamps_used;
+#pragma GCC unroll 4
     for (struct reef_stamp *stamp = frame->converted; stamp < frame->converted + count; stamp++) {
-        stamp->ticks = ticks += reef_stamp_at(frame, index++, planes);
-        stamp->ns = reef_clock_piece_apply(&piece, ticks);
+        uint64_t step = reef_stamp_at(frame, index++, planes);
+        stamp->ticks = ticks += step;
+        stamp->ns = start_ns + ((passed += step * piece.ns_per_tick) >> FRACTION_BITS);
     }
 }
 
@@ -40,12 +57,13 @@ bool reef_convert_ahead(const struct reef_location_reader *reader, struct reef_o
     // With all planes in use, a run could come round to where it began.
     size_t count =
         MIN(frame->header.stamps - frame->stamps_used, planes < sizeof(uint64_t) ? REEF_STAMPS_AHEAD : 1);
-    if (planes == 2)
-        convert(frame, count, 2, reader->piece);
-    else if (planes == 3)
-        convert(frame, count, 3, reader->piece);
+    bool ticks_fast = reader->piece.ns_per_tick < 1ULL << SHORT_TICK_BITS;
+    if (ticks_fast && planes == 2)
+        convert_short(frame, count, 2, reader->piece);
+    else if (ticks_fast && planes == SHORT_PLANES)
+        convert_short(frame, count, SHORT_PLANES, reader->piece);
     else
-        convert(frame, count, planes, reader->piece);
+        convert(frame, count, &reader->piece);
     struct reef_stamp *stamps = frame->converted;
     while (count > 0 && !is_in_reach(reader, frame, stamps[count - 1].ticks))
         count /= 2;

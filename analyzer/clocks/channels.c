@@ -53,6 +53,7 @@ static void drop_first(struct reef_channels *channels, struct channel *channel)
     struct link *link = channel->first;
     reef_replay_release(channels->replay, link->sign.process);
     channel->first = link->next;
+    __builtin_prefetch(channel->first);
     link->next = channels->spare;
     channels->spare = link;
 }
@@ -67,6 +68,7 @@ REEF_INLINE void wait_for_partner(struct reef_channels *channels, struct channel
     channel->holds_sends = reef_sign_sends(sign);
     struct link *link = channels->spare ? channels->spare : g_new0(struct link, 1);
     channels->spare = link->next;
+    __builtin_prefetch(channels->spare, true);
     *link = (struct link){*sign, NULL};
     *(channel->first ? &channel->last->next : &channel->first) = link;
     channel->last = link;

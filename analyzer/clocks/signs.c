@@ -205,13 +205,12 @@ REEF_INLINE bool take_message(void *context, const struct reef_event *message)
     return !batch->awaited && !is_full(batch);
 }
 
-REEF_APART struct batch skim(struct batch batch)
+REEF_INLINE void skim(struct batch *batch)
 {
-    const struct reef_timeline *timeline = batch.signs->timeline;
+    const struct reef_timeline *timeline = batch->signs->timeline;
     if (timeline->spent)
-        reef_skim(timeline->spent, next_unrecorded(batch.signs) ? 0 : timeline->horizon_ns, take_message,
-                  &batch);
-    return batch;
+        reef_skim(timeline->spent, next_unrecorded(batch->signs) ? 0 : timeline->horizon_ns, take_message,
+                  batch);
 }
 
 static void take_event(struct batch *batch, const struct reef_event *event)
@@ -245,7 +244,7 @@ uint32_t reef_read_signs(struct reef_sign_reader *signs, struct reef_reading *re
     struct batch batch = {signs, out, out + wanted, (int64_t)MOST_EVENTS_PER_SIGN * wanted, NULL};
     while (batch.awaited || !is_full(&batch)) {
         if (!batch.awaited && !signs->held)
-            batch = skim(batch);
+            skim(&batch);
         if (!batch.awaited && is_full(&batch))
             break;
         const struct reef_event *event =

@@ -41,22 +41,14 @@ struct reef_ends *reef_ends_new(const struct reef_trace *trace, uint32_t process
                                 const struct reef_end_observer *observer, void *context);
 void reef_ends_free(struct reef_ends *ends);
 
-// For any event of a thread but Enter and Leave. The observer is named again so that, as a constant, it can
-// be inlined.
-void reef_ends_see(struct reef_ends *ends, const struct reef_end_observer *observer,
-                   const struct reef_location_reader *reader, const struct reef_event *event);
-void reef_complete_end(struct reef_ends *ends, struct reef_end *end,
-                       const struct reef_location_reader *reader, const struct reef_event *event);
+// The events go to reef_ends_see, in end_steps.h.
 void reef_recycle_end(struct reef_ends *ends, struct reef_end *end);
 
-// Releases all that are left.
-void reef_ends_finish(struct reef_ends *ends);
+// Releases all that are open.
+void reef_ends_give_up(struct reef_ends *ends);
 
 // Whether the process's ends are uncertain by now.
 bool reef_ends_are_uncertain(const struct reef_ends *ends);
-
-// The open one with that request id, or NULL.
-const struct reef_end *reef_end_of_request(const struct reef_ends *ends, uint64_t request);
 
 // Appends the routes of the receives that are posted and not complete.
 void reef_list_posted_receives(const struct reef_ends *ends, GArray *routes);

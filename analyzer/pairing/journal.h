@@ -34,10 +34,11 @@ struct reef_line_entry {
 };
 
 enum reef_end_flag {
-    REEF_END_IS_VOID = 1 << 0,
-    REEF_END_IS_UNCERTAIN = 1 << 1,
+    REEF_END_HAS_LABEL = 1 << 0,
+    REEF_END_HAS_SIZE = 1 << 1,
     REEF_END_HAS_DETAILS = 1 << 2,
-    REEF_END_HAS_LABEL = 1 << 3,
+    REEF_END_IS_VOID = 1 << 3,
+    REEF_END_IS_UNCERTAIN = 1 << 4,
 };
 
 struct reef_end_entry {
@@ -59,7 +60,11 @@ struct reef_end_label {
     uint64_t comm;
     uint64_t tag;
     uint64_t thread; // its place in the process: of the call in a journal, and of the posting in a letter
-    uint64_t bytes;  // 0 where nothing counts them: in a letter, and for a receive that was not staged
+};
+
+// The same, in a journal alone.
+struct reef_end_size {
+    uint64_t bytes; // 0 for a receive that was not staged, since nothing counts them
 };
 
 // For either, where any of these is not 0.

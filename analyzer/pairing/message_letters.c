@@ -1,6 +1,7 @@
 #include "analyzer/pairing/message_letters.h"
 
 #include "analyzer/explain/holdups.h"
+#include "analyzer/pairing/end_steps.h"
 #include "analyzer/pairing/journal.h"
 
 // An end waits for the GPU's record of its copy, but only for so many later ones.
@@ -34,6 +35,7 @@ struct line {
     struct reef_tape_writer letter;
     struct reef_end_label in_journal;
     struct reef_end_label in_letter;
+    uint64_t bytes; // of the last end
 };
 
 struct reef_message_letters {
@@ -159,8 +161,7 @@ REEF_APART void write_details(struct reef_tape_writer *tape, const struct end *e
 // The flag for a label that must be written.
 REEF_INLINE unsigned relabel(struct reef_end_label *last, struct reef_end_label label)
 {
-    if (last->comm == label.comm && last->tag == label.tag && last->thread == label.thread &&
-        last->bytes == label.bytes)
+    if (last->comm == label.comm && last->tag == label.tag && last->thread == label.thread)
         return 0;
     *last = label;
     return REEF_END_HAS_LABEL;
@@ -168,14 +169,14 @@ REEF_INLINE unsigned relabel(struct reef_end_label *last, struct reef_end_label 
 
 REEF_APART void write_label(struct reef_tape_writer *tape, const struct reef_end_label *label)
 {
-    REEF_TAPE_WRITE(tape, struct reef_end_label, label->comm, label->tag, label->thread, label->bytes);
+    REEF_TAPE_WRITE(tape, struct reef_end_label, label->comm, label->tag, label->thread);
 }
 
 REEF_INLINE void write_letter(struct line *line, const struct end *end, unsigned details, uint64_t staged)
 {
     const struct reef_end *base = &end->end;
-    unsigned label = relabel(
-        &line->in_letter, (struct reef_end_label){base->route.comm, base->route.tag, end->posted.thread, 0});
+    unsigned label = relabel(&line->in_letter,
+                             (struct reef_end_label){base->route.comm, base->route.tag, end->posted.thread});
     REEF_TAPE_WRITE(&line->letter, struct reef_end_letter, details | label,
                     reef_step_to(&line->last_ns, end->posted.time_ns), base->time_ns - end->posted.time_ns,
                     end->attended.time_ns - end->posted.time_ns);
@@ -197,13 +198,16 @@ static void write_down(struct reef_message_letters *letters, struct end *end)
         (base->is_void ? REEF_END_IS_VOID : 0) | (base->is_uncertain ? REEF_END_IS_UNCERTAIN : 0);
     struct reef_call_mention call = reef_mention_of(letters->holdups, end->call);
     unsigned label =
-        relabel(&line->in_journal, (struct reef_end_label){base->route.comm, base->route.tag, call.thread,
-                                                           base->sends || staged ? end->bytes : 0});
-    REEF_JOURNAL_HEAD(letters->journal, REEF_ENTRY_END, doubts | details | label, line->number);
+        relabel(&line->in_journal, (struct reef_end_label){base->route.comm, base->route.tag, call.thread});
+    uint64_t bytes = base->sends || staged ? end->bytes : 0;
+    unsigned size = bytes != line->bytes ? REEF_END_HAS_SIZE : 0;
+    REEF_JOURNAL_HEAD(letters->journal, REEF_ENTRY_END, doubts | details | label | size, line->number);
     REEF_TAPE_WRITE(letters->journal, struct reef_end_entry, reef_step_to(&letters->last_ns, base->time_ns),
                     end->done_ns - MIN(base->time_ns, end->done_ns), call.age);
     if (label)
         write_label(letters->journal, &line->in_journal);
+    if (size)
+        REEF_TAPE_WRITE(letters->journal, struct reef_end_size, line->bytes = bytes);
     if (details)
         write_details(letters->journal, end, staged);
     if (!doubts && line->peer != REEF_NONE)
@@ -243,8 +247,9 @@ REEF_INLINE void release(void *context, struct reef_end *base)
 
 static const struct reef_end_observer observer = {sizeof(struct end), post, complete, release};
 
-void reef_message_letters_see(const struct reef_message_letters *letters,
-                              const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_INLINE_ACROSS void reef_message_letters_see(const struct reef_message_letters *letters,
+                                                 const struct reef_location_reader *reader,
+                                                 const struct reef_event *event)
 {
     reef_ends_see(letters->ends, &observer, reader, event);
 }
@@ -255,7 +260,7 @@ REEF_INLINE_ACROSS void reef_message_letters_see_leave(struct reef_message_lette
 {
     struct reef_end **send = &letters->blocking_sends[reader->place];
     if (*send && reader->depth < letters->holdups->thread->call_depth)
-        reef_complete_end(letters->ends, g_steal_pointer(send), reader, event);
+        reef_complete_end(letters->ends, &observer, g_steal_pointer(send), reader, event);
 }
 
 struct reef_message_letters *reef_message_letters_new(struct reef_pairing *pairing, uint32_t process_index,
@@ -283,7 +288,7 @@ struct reef_ends *reef_ends_of(const struct reef_message_letters *letters)
 
 void reef_message_letters_finish(struct reef_message_letters *letters)
 {
-    reef_ends_finish(letters->ends);
+    reef_ends_give_up(letters->ends);
     write_delayed(letters, 0);
     GHashTableIter each;
     g_hash_table_iter_init(&each, letters->lines);

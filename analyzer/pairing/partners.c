@@ -36,6 +36,7 @@ struct line {
     struct reef_tape_reader letter;
     struct reef_end_label own; // of the ends that were read last
     struct reef_end_label theirs;
+    struct reef_end_size size;
     uint64_t last_ns;
     int64_t own_waiting;
     int64_t theirs_waiting;
@@ -256,7 +257,9 @@ void reef_partners_read_end(struct reef_partners *partners, struct reef_tape_rea
     own.time_ns = reef_step_by(&partners->last_ns, own.entry.time_step);
     if (flags & REEF_END_HAS_LABEL)
         REEF_TAPE_READ(journal, &line->own);
-    own.bytes = line->own.bytes;
+    if (flags & REEF_END_HAS_SIZE)
+        REEF_TAPE_READ(journal, &line->size);
+    own.bytes = line->size.bytes;
     own.call =
         reef_ticket_of(partners->calls, (struct reef_call_mention){line->own.thread, own.entry.call_age});
     own.details = flags & REEF_END_HAS_DETAILS && REEF_TAPE_READ(journal, &own.own_details) ? &own.own_details

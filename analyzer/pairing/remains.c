@@ -1,5 +1,6 @@
 #include "analyzer/pairing/remains.h"
 
+#include "analyzer/pairing/end_steps.h"
 #include "analyzer/store/carrier.h"
 
 enum { OPEN_CALLS, UNRECEIVED };
