@@ -71,12 +71,20 @@ static bool was_launched(char **arguments)
     return false;
 }
 
+// Not dprintf: its text would come twice if another thread flushed all streams meanwhile.
+static void print_fault(const char *text)
+{
+    for (ssize_t written;
+         *text && (written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text, strlen(text)))) > 0;)
+        text += written;
+}
+
 static void abandon(const char *message)
 {
     reef_remove_unfinished();
     if (message) {
         reef_wipe_progress();
-        dprintf(STDERR_FILENO, "%s", message);
+        print_fault(message);
     }
 }
 
@@ -97,11 +105,6 @@ static char *start_mpi(const char *library)
     if (!reef_courier_open(module, (struct reef_courier_failure){abandon, REEF_EXIT_REFUSED}))
         return g_strdup_printf("the MPI of %s does not suit this launcher, or allows no threads", name);
     return NULL;
-}
-
-static void print_fault(const char *text)
-{
-    dprintf(STDERR_FILENO, "%s", text);
 }
 
 static void log_fault(const char *domain, GLogLevelFlags level, const char *text, void *unused)

@@ -176,8 +176,9 @@ def test_a_failure_in_all_gives_one_message(tmp_path, library):
 
 def test_a_failure_in_the_first_alone_ends_all(traces, tmp_path):
     (tmp_path / "report").write_text("older")
-    job = shared(3, "analyze", traces / "ours", "-o", tmp_path / "report", status=2)
-    assert job.stderr == f"reeftrace: {tmp_path}/report: exists already; add --force to replace it\n"
+    for _ in range(60):  # One thread prints the message while another flushes all streams.
+        job = shared(3, "analyze", traces / "ours", "-o", tmp_path / "report", status=2)
+        assert job.stderr == f"reeftrace: {tmp_path}/report: exists already; add --force to replace it\n"
     assert (tmp_path / "report").read_text() == "older"
 
 

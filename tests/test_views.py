@@ -91,6 +91,15 @@ def test_samples_are_cut_like_regions_and_counters_start_with_their_last_value(s
     assert any(values[0][0] == view.begin for values in part.values.values())
 
 
+def test_a_window_that_begins_just_before_a_thread_wakes_does_not_stretch_its_sample(sampled):
+    whole = whole_export(sampled)
+    visits = [(visit[0], *visit[-2:]) for visit in whole.visits if visit[1] == "Master thread: samples"]
+    woken_ns, rank = max((begin, rank) for rank, begin, _ in visits
+                         if not any(rank == other and since < begin <= end + 10 for other, since, end in visits))
+    view = View((rank,), woken_ns - 5)
+    assert Archive(export(sampled, *view.options())).visits == view.visits(whole)
+
+
 def test_nccl(folder):
     trace(folder, built("tests/gpu/fake-nccl-calls"), launcher=open_mpi(2), env=program_environment(),
           options=["--cupti", built("tests/gpu/libfake-cupti.so")])

@@ -6,14 +6,19 @@ struct walk {
     GPtrArray *next;
     const struct reef_place *places[REEF_DEEPEST_STACK];
     bool has_places; // those of the sample before
-    uint64_t now_ns;
+    uint64_t now_ns; // whatever the view
 };
+
+static uint64_t time_in_view(const struct walk *walk)
+{
+    return CLAMP(walk->now_ns, walk->lane->view->from_ns, walk->lane->view->until_ns);
+}
 
 static void leave_down_to(struct walk *walk, guint depth)
 {
     while (walk->open->len > depth)
         walk->lane->visit(walk->lane->context, REEF_LEAVE,
-                          g_ptr_array_remove_index(walk->open, walk->open->len - 1), walk->now_ns);
+                          g_ptr_array_remove_index(walk->open, walk->open->len - 1), time_in_view(walk));
 }
 
 static void name_stack(struct walk *walk, const struct reef_sample *sample)
@@ -48,6 +53,7 @@ static void add_sample(void *context, const struct reef_sample *sample)
     }
     if (sample->time_ns < view->from_ns || walk->now_ns >= view->until_ns) {
         walk->has_places = false;
+        walk->now_ns = MAX(sample->time_ns, walk->now_ns);
         return;
     }
     name_stack(walk, sample);
@@ -57,10 +63,10 @@ static void add_sample(void *context, const struct reef_sample *sample)
         shared++;
     leave_down_to(walk, shared);
     for (guint i = shared; i < walk->next->len; i++) {
-        walk->lane->visit(walk->lane->context, REEF_ENTER, walk->next->pdata[i], walk->now_ns);
+        walk->lane->visit(walk->lane->context, REEF_ENTER, walk->next->pdata[i], time_in_view(walk));
         g_ptr_array_add(walk->open, walk->next->pdata[i]);
     }
-    walk->now_ns = CLAMP(sample->time_ns, walk->now_ns, view->until_ns);
+    walk->now_ns = MAX(sample->time_ns, walk->now_ns);
 }
 
 void reef_read_sampled_regions(const struct reef_sample_lane *lane, uint32_t location,
@@ -68,11 +74,10 @@ void reef_read_sampled_regions(const struct reef_sample_lane *lane, uint32_t loc
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_autoptr(GPtrArray) next = g_ptr_array_new();
-    struct walk walk = {
-        .lane = lane,
-        .open = open,
-        .next = next,
-        .now_ns = MAX(reef_location_at(lane->reading->trace, location)->begin_ns, lane->view->from_ns)};
+    struct walk walk = {.lane = lane,
+                        .open = open,
+                        .next = next,
+                        .now_ns = reef_location_at(lane->reading->trace, location)->begin_ns};
     reef_read_samples(lane->reading, location, damage, add_sample, &walk);
     leave_down_to(&walk, 0);
 }
