@@ -62,13 +62,12 @@ static uint32_t writer_of(const void *context, size_t log)
     return reef_owner_of(process, trace->processes->len);
 }
 
-static void translate(const void *context, size_t log, uint64_t *numbers, uint32_t count)
+static const uint32_t *ids_in(const void *context, size_t log)
 {
     const struct reef_story *story = context;
-    const uint32_t *ids = reef_activity_ids_of(story->activities, writer_of(story, log));
-    for (uint32_t i = REEF_TRAIL_ACTIVITY; story->trails + log < story->holdups && i < count;
-         i += REEF_TRAIL_WIDTH)
-        numbers[i] = ids[numbers[i]];
+    return story->trails + log < story->holdups
+               ? reef_activity_ids_of(story->activities, writer_of(story, log))
+               : NULL;
 }
 
 static void carry_processes(struct reef_carrier *carrier, void *context, uint32_t member)
@@ -102,7 +101,7 @@ void reef_story_share(struct reef_story *story)
     reef_carry_to_all(carry_processes, story);
     seat_logs(story);
     story->loans = reef_log_loans_open(
-        &(struct reef_log_shelf){story->spill, story->trails, story->log_count, story, writer_of, translate});
+        &(struct reef_log_shelf){story->spill, story->trails, story->log_count, story, writer_of, ids_in});
 }
 
 void reef_story_unshare(struct reef_story *story)

@@ -34,15 +34,18 @@ static void carry_list(struct reef_carrier *carrier, struct reef_log *log)
         REEF_CARRY(carrier, &index->pages[i].last_ns);
 }
 
-static void give_blocks(struct reef_spill *spill, const struct reef_log_block *blocks, uint32_t count,
+// Their list comes first, and then their bytes. Those that lie together are read together.
+static void give_blocks(struct reef_spill *spill, struct reef_log_block *blocks, uint32_t count,
                         struct reef_carrier *answer)
 {
-    for (const struct reef_log_block *block = blocks; count > 0; block++, count--) {
-        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
-        size_t size = block->size;
-        reef_spill_get(spill, block->place, bytes, size);
-        REEF_CARRY(answer, &size);
-        reef_carry(answer, bytes, size);
+    reef_carry(answer, blocks, count * sizeof *blocks);
+    for (uint32_t i = 0; i < count;) {
+        uint64_t place = blocks[i].place;
+        guint size = 0;
+        for (; i < count && blocks[i].place == reef_spill_place_after(place, size); i++)
+            size += blocks[i].size;
+        GByteArray *parcel = g_byte_array_set_size(answer->parcel, answer->parcel->len + size);
+        reef_spill_get(spill, place, parcel->data + parcel->len - size, size);
     }
 }
 
@@ -94,24 +97,33 @@ static struct reef_carrier ask(const struct reef_log_shelf *shelf, struct reques
     return reef_unpacking(reef_desk_ask(shelf->writer_of(shelf->context, request.log), question.parcel));
 }
 
-static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struct reef_carrier *answer,
-                        struct reef_log_block *out)
+static struct reef_log_block store_with_ids(struct reef_spill *spill, const uint8_t *bytes,
+                                            const uint32_t *ids)
 {
-    const struct reef_log *log = &shelf->logs[number];
-    while (reef_has_more(answer)) {
-        uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
-        uint64_t numbers[REEF_LOG_NUMBERS];
-        size_t size = 0;
-        REEF_CARRY(answer, &size);
-        reef_carry(answer, bytes, size);
-        struct reef_log_layout layout;
-        memcpy(&layout, bytes, sizeof layout);
-        for (size_t row = 0; row < layout.row_count; row++)
-            reef_log_unpack(&layout, bytes + sizeof layout + row * layout.row_size, log->width,
-                            numbers + row * log->width);
-        uint32_t count = layout.row_count * log->width;
-        shelf->translate(shelf->context, number, numbers, count);
-        *out++ = reef_log_block_store(shelf->spill, numbers, count, log->width, layout.after_ns);
+    enum { TIME, ID, WIDTH };
+    uint64_t numbers[REEF_LOG_NUMBERS];
+    struct reef_log_layout layout;
+    memcpy(&layout, bytes, sizeof layout);
+    const uint8_t *row = bytes + sizeof layout;
+    for (size_t i = 0; i < layout.row_count; i++, row += layout.row_size) {
+        numbers[WIDTH * i + TIME] = reef_log_number(&layout, row, TIME);
+        numbers[WIDTH * i + ID] = ids[reef_log_number(&layout, row, ID)];
+    }
+    return reef_log_block_store(spill, numbers, WIDTH * layout.row_count, WIDTH, layout.after_ns);
+}
+
+static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struct reef_carrier *answer,
+                        struct reef_log_block *blocks, uint32_t count)
+{
+    const uint32_t *ids = shelf->ids_in(shelf->context, number);
+    reef_carry(answer, blocks, count * sizeof *blocks);
+    for (struct reef_log_block *block = blocks; count > 0; block++, count--) {
+        const uint8_t *bytes = answer->parcel->data + answer->at;
+        answer->at += block->size;
+        if (ids)
+            *block = store_with_ids(shelf->spill, bytes, ids);
+        else
+            block->place = reef_spill_put(shelf->spill, bytes, block->size);
     }
 }
 
@@ -123,7 +135,7 @@ void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
         return;
     g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_PAGES});
     carry_list(&answer, &loans->shelf.logs[number]);
-    take_blocks(&loans->shelf, number, &answer, log->index.latest);
+    take_blocks(&loans->shelf, number, &answer, log->index.latest, reef_latest_blocks(&log->index));
     loans->shelf.logs[number].whereabouts = REEF_LOG_IS_BORROWED;
 }
 
@@ -137,7 +149,7 @@ struct reef_log_block reef_borrow_page(struct reef_log_loans *loans, const struc
     size_t number = (size_t)(log - loans->shelf.logs);
     g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, page});
     struct reef_log_page borrowed = {0};
-    take_blocks(&loans->shelf, number, &answer, borrowed.blocks);
+    take_blocks(&loans->shelf, number, &answer, borrowed.blocks, REEF_PAGE_BLOCKS);
     // Other threads may be searching the times meanwhile.
     struct reef_log_block stored = reef_log_page_store(loans->shelf.spill, borrowed.blocks);
     listed->place = stored.place;

@@ -11,8 +11,8 @@ struct reef_log_shelf {
     size_t count;
     const void *context;
     uint32_t (*writer_of)(const void *context, size_t log);
-    // Turns the ids in another member's records into this one's.
-    void (*translate)(const void *context, size_t log, uint64_t *numbers, uint32_t count);
+    // For another member's log of times and ids: this one's id for each. NULL for any other log.
+    const uint32_t *(*ids_in)(const void *context, size_t log);
 };
 
 // All members call these two together. In between, no log may change. NULL stands for a crew of one.

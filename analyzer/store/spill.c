@@ -98,17 +98,23 @@ uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size
     return offset << REEF_SHARD_BITS | number;
 }
 
+uint64_t reef_spill_place_after(uint64_t place, size_t size)
+{
+    return place + (size << REEF_SHARD_BITS);
+}
+
 void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_t size)
 {
     struct shard *shard = &spill->shards[place % REEF_SHARDS];
     uint64_t offset = place >> REEF_SHARD_BITS;
-    if (offset >= shard->written) {
+    if (offset + size > shard->written) {
         g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&shard->mutex);
-        if (offset >= shard->written) {
-            memcpy(bytes, shard->buffer + (offset - shard->written), size);
-            return;
-        }
+        size_t in_file = CLAMP(shard->written, offset, offset + size) - offset;
+        if (in_file < size)
+            memcpy((uint8_t *)bytes + in_file, shard->buffer + (offset + in_file - shard->written),
+                   size - in_file);
+        size = in_file;
     }
-    if (pread(fileno(shard->file), bytes, size, (off_t)offset) != (ssize_t)size)
+    if (size > 0 && pread(fileno(shard->file), bytes, size, (off_t)offset) != (ssize_t)size)
         g_error("cannot read back a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(errno));
 }

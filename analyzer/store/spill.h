@@ -18,6 +18,9 @@ enum { REEF_SPILL_PLACE_BITS = 47 };
 uint64_t reef_spill_put(struct reef_spill *spill, const void *bytes, size_t size);
 void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_t size);
 
+// Bytes with that place follow those directly, and one reef_spill_get may take both.
+uint64_t reef_spill_place_after(uint64_t place, size_t size);
+
 // Why bytes had to stay in memory, as an errno; 0 if none had to.
 int reef_spill_failure(const struct reef_spill *spill);
 
