@@ -14,7 +14,7 @@ enum { MOST_SUMS_A_THREAD = 1 << 13 };
 struct pass {
     const struct reef_story *story;
     struct reef_share own; // those of its processes that have a rank
-    uint32_t batch;        // of processes
+    uint32_t batches;      // of those
     uint32_t *namesakes;
     char **places; // by call site, once needed
     struct reef_table *table;
@@ -156,8 +156,9 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     (void)reading;
     struct pass *pass = context;
     struct worker *worker = data;
-    uint32_t first = pass->own.first + batch * pass->batch;
-    uint32_t count = MIN(pass->batch, pass->own.end - first);
+    uint64_t processes = pass->own.end - pass->own.first;
+    uint32_t first = pass->own.first + (uint32_t)(processes * batch / pass->batches);
+    uint32_t count = pass->own.first + (uint32_t)(processes * (batch + 1) / pass->batches) - first;
     reef_blame(pass->story, worker->cache, pass->namesakes, first, count,
                &(struct reef_waits_visitor){worker, see_waits});
     if (g_hash_table_size(worker->all) > MOST_SUMS_A_THREAD)
@@ -256,6 +257,13 @@ static uint32_t largest_batch(const struct reef_story *story)
     return (uint32_t)CLAMP(MOST_ACCOUNTS / accounts, LEAST, MOST);
 }
 
+// As many for each thread, or all would wait for the one with a batch more.
+static uint32_t count_batches(const struct reef_story *story, uint32_t processes, unsigned threads)
+{
+    uint64_t at_once = (uint64_t)threads * largest_batch(story);
+    return (uint32_t)MIN((processes + at_once - 1) / at_once * threads, processes);
+}
+
 #define WAIT_COLUMNS(rank_key, rank_heading)                                                  \
     {"region", REEF_COLUMN_WORD, "in"}, {rank_key, REEF_COLUMN_NUMBER, rank_heading},         \
         {"cause", REEF_COLUMN_NAME, "cause"}, {"wait_ns", REEF_COLUMN_TIME, "waited"},        \
@@ -281,16 +289,15 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     struct reef_share own = reef_own_processes(trace);
     own.end = MAX(own.first, MIN(own.end, trace->ranked_processes));
     REEF_STAGE("Explaining the waits", REEF_PROGRESS_ITEMS, own.end - own.first);
-    uint32_t batch = CLAMP((own.end - own.first) / threads, 1, largest_batch(story));
     struct pass pass = {story,
                         own,
-                        batch,
+                        count_batches(story, own.end - own.first, threads),
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
                         waits,
                         .all = reef_keyed_new(g_free)};
     g_mutex_init(&pass.adding_to_all);
-    reef_for_each_task(trace, threads, (own.end - own.first + batch - 1) / batch,
+    reef_for_each_task(trace, threads, pass.batches,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, .gather = gather});
     add_causes(&pass, causes);
     reef_return_freed_memory();

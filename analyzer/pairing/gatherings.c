@@ -26,6 +26,9 @@ struct pass {
     _Atomic uint64_t unmatched;
 };
 
+// The members of a large communicator and their tapes do not fit in the processor's cache.
+enum { AHEAD = 8 };
+
 enum needs { NOBODY, ROOT, EVERYBODY };
 
 static enum needs needs_of(const struct reef_attendance_letter *attendance)
@@ -114,6 +117,7 @@ static void answer(struct member **present, guint count)
         qsort(present, count, sizeof(struct member *), by_entry_at);
     for (guint i = 0; i < count; i++) {
         struct member *member = present[i];
+        __builtin_prefetch(present[MIN(i + AHEAD, count - 1)]->answer.at, true);
         enum needs needs = needs_of(&member->attendance);
         uint64_t left_ns = leaving_ns(member);
         bool has_left = member->attendance.stay > 0;
@@ -142,9 +146,11 @@ static void gather_by_ordinal(struct pass *pass, struct member **present, guint 
         if (pairing->story)
             answer(present, count);
         guint left = 0;
-        for (guint i = 0; i < count; i++)
+        for (guint i = 0; i < count; i++) {
+            __builtin_prefetch(present[MIN(i + AHEAD, count - 1)]->reader.at);
             if (advance(pairing, present[i]))
                 present[left++] = present[i];
+        }
         count = left;
     }
 }
