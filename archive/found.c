@@ -6,14 +6,14 @@
 static void free_location(void *data)
 {
     struct reef_location *location = data;
-    g_clear_pointer(&location->frames, g_array_unref);
+    reef_frame_list_clear(&location->frames);
     g_free(location);
 }
 
 void reef_found_process_clear(struct reef_found_process *found)
 {
     reef_process_clear(&found->process);
-    g_clear_pointer(&found->main.frames, g_array_unref);
+    reef_frame_list_clear(&found->main.frames);
     g_clear_pointer(&found->other_locations, g_hash_table_unref);
     g_free(found->pending);
     *found = (struct reef_found_process){0};
@@ -58,13 +58,6 @@ GPtrArray *reef_found_locations(struct reef_found_process *found)
         g_ptr_array_add(all, location);
     g_ptr_array_sort(all, by_local_id);
     return all;
-}
-
-GArray *reef_ensure_frames(struct reef_location *location)
-{
-    if (!location->frames)
-        location->frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place));
-    return location->frames;
 }
 
 guint reef_add_live_frame(struct reef_process *process, const void *frame, size_t size)

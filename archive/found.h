@@ -38,9 +38,6 @@ struct reef_location *reef_known_location(struct reef_found_process *found, uint
 // By their local ids. The caller frees the list.
 GPtrArray *reef_found_locations(struct reef_found_process *found);
 
-// The location's frames, which exist from then on.
-GArray *reef_ensure_frames(struct reef_location *location);
-
 // Appends a copy to the process's live frames, and returns its index.
 guint reef_add_live_frame(struct reef_process *process, const void *frame, size_t size);
 

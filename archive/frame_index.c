@@ -3,6 +3,7 @@
 #include "archive/frame_file.h"
 #include "archive/live_file.h"
 #include "archive/load.h"
+#include "archive/nameless_file.h"
 #include "archive/relay.h"
 #include "archive/sample_block.h"
 #include "archive/sampling.h"
@@ -19,7 +20,7 @@ static void add_frame(struct reef_found_process *found, const struct reef_frame_
         .source = header->source,
         .live = live,
     };
-    g_array_append_val(reef_ensure_frames(location), place);
+    g_array_append_val(reef_frame_places(&location->frames), place);
     if (header->source != REEF_SOURCE_SAMPLES)
         location->last_event_ticks = MAX(location->last_event_ticks, header->last_ticks);
     location->last_ticks = MAX(location->last_ticks, header->last_ticks);
@@ -107,18 +108,23 @@ static void order_frames(struct reef_found_process *found, GArray *frames)
 }
 
 // Samples are not events, and have a reader of their own.
-static void set_samples_aside(struct reef_found_process *found, struct reef_location *location)
+static void set_samples_aside(struct reef_frame_shelf *shelf, struct reef_found_process *found,
+                              struct reef_location *location)
 {
-    struct reef_frame_place *places = (struct reef_frame_place *)location->frames->data;
+    GArray *frames = location->frames.places;
+    struct reef_frame_place *places = (struct reef_frame_place *)frames->data;
+    struct reef_frame_list samples = {0};
     guint kept = 0;
-    for (guint i = 0; i < location->frames->len; i++) {
+    for (guint i = 0; i < frames->len; i++) {
         if (places[i].source == REEF_SOURCE_SAMPLES)
-            g_array_append_val(reef_sampling_add_thread(&found->process.sampling, location->local_id)->frames,
-                               places[i]);
+            g_array_append_val(reef_frame_places(&samples), places[i]);
         else
             places[kept++] = places[i];
     }
-    g_array_set_size(location->frames, kept);
+    g_array_set_size(frames, kept);
+    reef_shelve_frames(shelf, &samples);
+    if (reef_frame_count(&samples) > 0)
+        reef_sampling_add_thread(&found->process.sampling, location->local_id)->frames = samples;
 }
 
 static bool index_process(ZSTD_DCtx *zstd, struct reef_found_process *found, GError **error)
@@ -156,10 +162,16 @@ struct location_sums {
     uint64_t last_event_ticks;
 };
 
-static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
+struct job {
+    GPtrArray *found;
+    struct reef_frame_shelf *shelf;
+};
+
+static bool put_sums(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
                      GError **error)
 {
-    struct reef_found_process *found = ((GPtrArray *)all)->pdata[index];
+    const struct job *job = context;
+    struct reef_found_process *found = job->found->pdata[index];
     if (!index_process(reading->zstd, found, error))
         return false;
     found->process.is_readable = true;
@@ -169,10 +181,11 @@ static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GB
         struct reef_location *location = locations->pdata[i];
         struct location_sums sums = {location->local_id, UINT64_MAX, location->last_ticks,
                                      location->last_event_ticks};
-        order_frames(found, reef_ensure_frames(location));
-        set_samples_aside(found, location);
-        if (location->frames->len > 0)
-            sums.first_ticks = g_array_index(location->frames, struct reef_frame_place, 0).base_ticks;
+        order_frames(found, reef_frame_places(&location->frames));
+        set_samples_aside(job->shelf, found, location);
+        if (location->frames.places->len > 0)
+            sums.first_ticks = g_array_index(location->frames.places, struct reef_frame_place, 0).base_ticks;
+        reef_shelve_frames(job->shelf, &location->frames);
         REEF_PUT(parcel, sums);
     }
     struct process_sums sums = {found->frames, found->damaged_spans, found->missing_frames,
@@ -181,10 +194,11 @@ static bool put_sums(void *all, struct reef_reading *reading, uint32_t index, GB
     return true;
 }
 
-static bool take_sums(void *all, uint32_t index, struct reef_bytes *bytes, GError **error)
+static bool take_sums(void *context, uint32_t index, struct reef_bytes *bytes, GError **error)
 {
     (void)error;
-    struct reef_found_process *found = ((GPtrArray *)all)->pdata[index];
+    const struct job *job = context;
+    struct reef_found_process *found = job->found->pdata[index];
     for (uint64_t count = reef_take_number(bytes); count > 0; count--) {
         struct location_sums sums;
         REEF_TAKE(bytes, sums);
@@ -205,7 +219,13 @@ static bool take_sums(void *all, uint32_t index, struct reef_bytes *bytes, GErro
 
 bool reef_index_frames(struct reef_loader *loader, GPtrArray *all, GError **error)
 {
-    return reef_relay(&(struct reef_relay){loader->trace, loader->threads, all->len, false, all, put_sums,
-                                           take_sums, .opens_briefly = true},
-                      error);
+    // It is opened before the threads take descriptors of their own.
+    struct job job = {all, &loader->trace->frame_shelf};
+    job.shelf->file = reef_open_nameless_file();
+    bool is_indexed = reef_relay(&(struct reef_relay){loader->trace, loader->threads, all->len, false, &job,
+                                                      put_sums, take_sums, .opens_briefly = true},
+                                 error);
+    if (job.shelf->pages == 0)
+        g_clear_pointer(&job.shelf->file, fclose);
+    return is_indexed;
 }

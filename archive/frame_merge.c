@@ -131,26 +131,24 @@ static bool advance(struct reef_frame_merge *merge, struct reef_open_frame *fram
 
 static void look_ahead(struct reef_frame_merge *merge)
 {
-    const GArray *places = merge->location->frames;
-    merge->next_ticks = merge->next_place < places->len
-                            ? g_array_index(places, struct reef_frame_place, merge->next_place).base_ticks
+    merge->next_ticks = merge->next_place < reef_frame_count(merge->places.list)
+                            ? reef_frame_at(&merge->places, merge->next_place).base_ticks
                             : UINT64_MAX;
 }
 
 static void open_next_frame(struct reef_frame_merge *merge)
 {
-    const struct reef_frame_place *place =
-        &g_array_index(merge->location->frames, struct reef_frame_place, merge->next_place++);
+    struct reef_frame_place place = reef_frame_at(&merge->places, merge->next_place++);
     look_ahead(merge);
     // Only inline frames cut through regions; the others hold whole calls.
-    bool is_inline = place->source == REEF_SOURCE_INLINE;
+    bool is_inline = place.source == REEF_SOURCE_INLINE;
     if (is_inline && merge->next_place <= merge->first_inline)
         return;
-    merge->gap_ahead |= is_inline && place->after_gap;
-    merge->ends_live |= place->live;
-    struct reef_open_frame *frame = expand(merge, place);
+    merge->gap_ahead |= is_inline && place.after_gap;
+    merge->ends_live |= place.live;
+    struct reef_open_frame *frame = expand(merge, &place);
     if (!frame) {
-        count_damaged(merge, place->source);
+        count_damaged(merge, place.source);
     } else if (advance(merge, frame)) {
         frame->follows_gap = is_inline && merge->gap_ahead;
         merge->gap_ahead &= !is_inline;
@@ -195,7 +193,8 @@ struct reef_open_frame *reef_frame_merge_next(struct reef_frame_merge *merge)
             return frame;
         }
     }
-    while (merge->next_place < merge->location->frames->len && merge->open_count < REEF_MOST_OPEN_FRAMES &&
+    while (merge->next_place < reef_frame_count(merge->places.list) &&
+           merge->open_count < REEF_MOST_OPEN_FRAMES &&
            (merge->open_count == 0 || merge->next_ticks < merge->open[earliest(merge)]->ticks))
         open_next_frame(merge);
     merge->current = merge->open_count > 0 ? earliest(merge) : -1;
@@ -210,6 +209,7 @@ void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading 
         .location = location,
         .process = reef_process_at(reading->trace, location->process),
         .damage = damage,
+        .places = {&reading->trace->frame_shelf, &location->frames},
         .current = -1,
     };
     look_ahead(merge);
@@ -235,19 +235,19 @@ void reef_frame_merge_skip(struct reef_frame_merge *merge, const struct reef_clo
 {
     if (merge->plain)
         return;
-    const struct reef_frame_place *places = (const void *)merge->location->frames->data;
     guint earlier = 0;
-    for (guint inline_frames = 0;
-         earlier < merge->location->frames->len && reef_clock_ns(clock, places[earlier].base_ticks) < time_ns;
-         earlier++) {
-        if (places[earlier].source == REEF_SOURCE_INLINE && inline_frames++ > 0)
+    for (guint inline_frames = 0; earlier < reef_frame_count(merge->places.list); earlier++) {
+        struct reef_frame_place place = reef_frame_at(&merge->places, earlier);
+        if (reef_clock_ns(clock, place.base_ticks) >= time_ns)
+            break;
+        if (place.source == REEF_SOURCE_INLINE && inline_frames++ > 0)
             merge->first_inline = earlier;
     }
     merge->gap_ahead = merge->first_inline > 0;
     for (; merge->next_place < earlier; merge->next_place++) {
-        const struct reef_frame_place *place = &places[merge->next_place];
-        if (place->source == REEF_SOURCE_INLINE ? merge->next_place >= merge->first_inline
-                                                : !ends_before(merge, clock, place, time_ns))
+        struct reef_frame_place place = reef_frame_at(&merge->places, merge->next_place);
+        if (place.source == REEF_SOURCE_INLINE ? merge->next_place >= merge->first_inline
+                                               : !ends_before(merge, clock, &place, time_ns))
             break;
     }
     look_ahead(merge);

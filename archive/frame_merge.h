@@ -85,6 +85,7 @@ struct reef_frame_merge {
     const struct reef_process *process;
     struct reef_damage *damage;
     struct reef_plain_source *plain; // stands in for the frames of an OTF2 archive
+    struct reef_frame_cursor places;
     guint next_place;
     uint64_t next_ticks; // where the next unopened frame begins
     guint first_inline;  // earlier inline frames are skipped

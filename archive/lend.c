@@ -9,6 +9,17 @@ struct lending {
     const struct reef_view *view;
 };
 
+static void put_frames(GByteArray *parcel, const struct reef_trace *trace, const struct reef_frame_list *list)
+{
+    struct reef_frame_list copy = {0};
+    GArray *places = g_array_set_size(reef_frame_places(&copy), reef_frame_count(list));
+    struct reef_frame_cursor frames = {&trace->frame_shelf, .list = list};
+    for (guint i = 0; i < places->len; i++)
+        g_array_index(places, struct reef_frame_place, i) = reef_frame_at(&frames, i);
+    reef_put_array(parcel, places);
+    reef_frame_list_clear(&copy);
+}
+
 static bool put_process(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
                         GError **error)
 {
@@ -21,11 +32,11 @@ static bool put_process(void *context, struct reef_reading *reading, uint32_t in
         return true;
     for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
          id++) {
-        reef_put_array(parcel, reef_location_at(trace, id)->frames);
+        put_frames(parcel, trace, &reef_location_at(trace, id)->frames);
         const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, id);
         reef_put_number(parcel, thread != NULL);
         if (thread)
-            reef_put_array(parcel, thread->frames);
+            put_frames(parcel, trace, &thread->frames);
     }
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         reef_put_block(parcel, process->maps[kind].ids, process->maps[kind].count * sizeof(uint32_t));
@@ -48,10 +59,11 @@ static bool take_process(void *context, uint32_t index, struct reef_bytes *bytes
     for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
          id++) {
         struct reef_location *location = reef_location_at(trace, id);
-        g_clear_pointer(&location->frames, g_array_unref); // the empty one that others share
-        reef_take_array(bytes, reef_ensure_frames(location));
+        reef_take_array(bytes, reef_frame_places(&location->frames));
         if (reef_take_number(bytes))
-            reef_take_array(bytes, reef_sampling_add_thread(&process->sampling, location->local_id)->frames);
+            reef_take_array(
+                bytes,
+                reef_frame_places(&reef_sampling_add_thread(&process->sampling, location->local_id)->frames));
     }
     struct reef_id_map maps[REEF_REF_KINDS];
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {

@@ -19,7 +19,6 @@ struct reef_loader {
     GHashTable *device_ids;
     GHashTable *device_numbers; // those taken, by node
     GHashTable *arrays;         // those that processes share
-    GArray *no_frames;          // shared by the locations that have none here
     uint32_t nccl_comms;
 };
 

@@ -47,7 +47,6 @@ struct reef_loader *reef_loader_new(struct reef_trace *trace, unsigned threads)
     loader->module_ids = bytes_table();
     loader->texts = g_hash_table_new(hash_text, g_str_equal);
     loader->arrays = g_hash_table_new_full(hash_key, keys_are_equal, g_free, (GDestroyNotify)g_array_unref);
-    loader->no_frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place));
     loader->device_ids = bytes_table();
     loader->device_numbers = bytes_table();
     for (int kind = 0; kind < REEF_REF_KINDS; kind++) {
@@ -67,7 +66,6 @@ void reef_loader_free(struct reef_loader *loader)
 {
     for (int kind = 0; kind < REEF_REF_KINDS; kind++)
         g_hash_table_unref(loader->ids[kind]);
-    g_array_unref(loader->no_frames);
     g_hash_table_unref(loader->node_ids);
     g_hash_table_unref(loader->module_ids);
     g_hash_table_unref(loader->texts);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 FILE *reef_open_nameless_file(void)
@@ -11,6 +12,13 @@ FILE *reef_open_nameless_file(void)
     if (descriptor < 0)
         return NULL;
     unlink(path);
+    (void)fcntl(descriptor, F_SETFD, FD_CLOEXEC);
     (void)fcntl(descriptor, F_SETFL, O_NOATIME); // each of its many small reads would look at the clock
     return fdopen(descriptor, "w+");
+}
+
+uint64_t reef_largest_file(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }

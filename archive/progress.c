@@ -45,9 +45,9 @@ uint64_t reef_bytes_of_events(const struct reef_trace *trace)
     for (guint i = 0; trace->plain && i < trace->processes->len; i++)
         bytes += reef_process_at(trace, i)->is_readable ? reef_process_at(trace, i)->stored_bytes : 0;
     for (guint i = 0; i < trace->locations->len; i++) {
-        const GArray *frames = reef_location_at(trace, i)->frames;
-        for (guint k = 0; k < frames->len; k++)
-            bytes += g_array_index(frames, struct reef_frame_place, k).size;
+        struct reef_frame_cursor frames = {&trace->frame_shelf, .list = &reef_location_at(trace, i)->frames};
+        for (guint k = 0; k < reef_frame_count(frames.list); k++)
+            bytes += reef_frame_at(&frames, k).size;
     }
     return bytes;
 }

@@ -54,7 +54,7 @@ bool reef_may_have_samples(const struct reef_trace *trace, uint32_t location)
                (trace->plain->sample_weights->len > 0 &&
                 reef_location_at(trace, location)->kind == REEF_LOCATION_THREAD);
     const struct reef_sampled_thread *thread = reef_sampled_thread_at(trace, location);
-    return thread && thread->frames->len > 0;
+    return thread && reef_frame_count(&thread->frames) > 0;
 }
 
 void reef_read_samples(struct reef_reading *reading, uint32_t location, struct reef_damage *damage,
@@ -73,11 +73,12 @@ void reef_read_samples(struct reef_reading *reading, uint32_t location, struct r
     reader->clock = reef_node_at(trace, reader->process->node)->clock;
     reader->visit = visit;
     reader->context = context;
-    for (guint i = 0; i < thread->frames->len; i++) {
+    struct reef_frame_cursor frames = {&trace->frame_shelf, .list = &thread->frames};
+    for (guint i = 0; i < reef_frame_count(frames.list); i++) {
+        struct reef_frame_place place = reef_frame_at(&frames, i);
         struct reef_frame_header header;
         const uint8_t *payload =
-            reef_reading_fetch(reading, reef_location_at(trace, location),
-                               &g_array_index(thread->frames, struct reef_frame_place, i), &header);
+            reef_reading_fetch(reading, reef_location_at(trace, location), &place, &header);
         if (!payload || header.kind != REEF_FRAME_SAMPLES ||
             !reef_frame_expand(reading->zstd, &header, payload, reader->expanded) ||
             !read_frame(reader, &header))

@@ -15,7 +15,7 @@ struct range {
 static void free_thread(void *data)
 {
     struct reef_sampled_thread *thread = data;
-    g_array_unref(thread->frames);
+    reef_frame_list_clear(&thread->frames);
     g_array_unref(thread->blocked_stack);
     g_free(thread);
 }
@@ -38,7 +38,6 @@ struct reef_sampled_thread *reef_sampling_add_thread(struct reef_sampling *sampl
     struct reef_sampled_thread *thread = g_hash_table_lookup(sampling->threads, GUINT_TO_POINTER(local_id));
     if (!thread) {
         thread = g_new0(struct reef_sampled_thread, 1);
-        thread->frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place));
         thread->blocked_stack = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         g_hash_table_insert(sampling->threads, GUINT_TO_POINTER(local_id), thread);
     }

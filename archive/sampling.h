@@ -25,7 +25,7 @@ struct reef_load {
 };
 
 struct reef_sampled_thread {
-    GArray *frames; // of samples: struct reef_frame_place, by time
+    struct reef_frame_list frames; // of samples, by time
 
     // Its latest standstill, unless it has recorded something since.
     enum reef_standstill standstill;

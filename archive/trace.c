@@ -46,7 +46,8 @@ void reef_trace_free(struct reef_trace *trace)
     for (guint i = 0; i < trace->processes->len; i++)
         reef_process_clear(reef_process_at(trace, i));
     for (guint i = 0; i < trace->locations->len; i++)
-        g_array_unref(reef_location_at(trace, i)->frames);
+        reef_frame_list_clear(&reef_location_at(trace, i)->frames);
+    g_clear_pointer(&trace->frame_shelf.file, fclose);
     for (guint i = 0; i < trace->comms->len; i++) {
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.processes, g_array_unref);
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.positions, g_hash_table_unref);

@@ -9,6 +9,7 @@
 #include "archive/crew.h"
 #include "archive/error.h"
 #include "archive/event.h"
+#include "archive/frame_list.h"
 #include "archive/group.h"
 
 // What a region stands for.
@@ -135,16 +136,6 @@ struct reef_counter {
     const char *description;
 };
 
-struct reef_frame_place {
-    uint64_t offset; // in the events file; for a live frame, an index into `live_frames`
-    uint64_t base_ticks;
-    uint32_t sequence;
-    uint16_t size;
-    uint8_t source;
-    bool live : 1;
-    bool after_gap : 1;
-};
-
 struct reef_location {
     uint32_t process;
     uint32_t local_id;
@@ -164,8 +155,8 @@ struct reef_location {
     uint64_t begin_ns;
     uint64_t end_ns;
     uint64_t cpu_ns;
-    GArray *frames;       // struct reef_frame_place, by time
-    uint64_t first_ticks; // only in our own traces; UINT64_MAX without frames
+    struct reef_frame_list frames; // by time
+    uint64_t first_ticks;          // only in our own traces; UINT64_MAX without frames
     uint64_t last_ticks;
     uint64_t last_event_ticks; // samples aside
 };
@@ -266,6 +257,7 @@ struct reef_trace {
     GHashTable *id_maps;      // see reef_shared_id_maps
     GPtrArray *process_paths; // may be NULL
     GStringChunk *texts;
+    struct reef_frame_shelf frame_shelf;
 
     // Only in what reef_trace_in_view returns.
     const struct reef_view *view;

@@ -199,10 +199,8 @@ static void move_locations(struct reef_unifier *unifier, const GPtrArray *locati
         location->end_ns = MAX(location->begin_ns, reef_clock_ns(clock, location->last_ticks));
         process->end_ns = MAX(process->end_ns, location->end_ns);
         complete_location(unifier, location);
-        if (!location->frames)
-            location->frames = g_array_ref(unifier->loader->no_frames);
         g_array_append_val(trace->locations, *location);
-        location->frames = NULL;
+        location->frames = (struct reef_frame_list){0};
         process->location_count++;
     }
     for (uint32_t i = 0; i < process->location_count; i++) {

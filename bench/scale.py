@@ -26,6 +26,7 @@ EVENTS_PER_STEP = 57
 SUMMARY_TABLES = "regions,kernels,messages,collectives"
 WRONG_CLOCKS = ("--offset=3s", "--drift=100")
 WIDE_TRACES = (16_384, 100_000_000), (100_000, 50_000_000)  # ranks and events
+LONG_TRACE = 256, 120_000_000
 Name = TypeVar("Name")
 
 
@@ -156,7 +157,7 @@ def scales(settings: Settings, trace: Path, what: str, *options: str) -> bool:
 
 def threads(settings: Settings) -> bool:
     """The gain from threads, on a long trace"""
-    with generated(settings, 256, 120_000_000) as trace:
+    with generated(settings, *LONG_TRACE) as trace:
         met = scales(settings, trace, "analyze")
         return scales(settings, trace, "summary tables", "--table", SUMMARY_TABLES) and met
 
@@ -181,24 +182,27 @@ def analyze_together(trace: Path, processes: int) -> list[Cost]:
         return [Cost(seconds, peak * 1024, output) for peak in sorted(map(int, peaks.read().split()), reverse=True)]
 
 
-def share_out(trace: Path) -> bool:
+def share_out(trace: Path, is_wide: bool) -> bool:
     runs = [analyze_together(trace, count) for count in (1, 2, 4, 8, 16)]
     medians = [costs[len(costs) // 2].peak_bytes for costs in runs]
     for costs, median in zip(runs, medians):
         has_cores = len(costs) <= len(os.sched_getaffinity(0))
         gain = f"{runs[0][0].seconds / costs[0].seconds:.2f}x" if has_cores else "on too few cores"
         print(f"    -n {len(costs):<3} {costs[0]}, median {median / MIB:6.1f} MiB, {gain}")
-    return all([verdict(len({costs[0].output for costs in runs}) == 1, "the same output for any N"),
-                verdict(medians == sorted(medians, reverse=True), "the median's memory falls with N"),
+    is_same = verdict(len({costs[0].output for costs in runs}) == 1, "the same output for any N")
+    if not is_wide:  # Then one process needs hardly more than MPI itself.
+        return is_same
+    return all([is_same, verdict(medians == sorted(medians, reverse=True), "the median's memory falls with N"),
                 verdict(runs[-1][0].peak_bytes < runs[0][0].peak_bytes, "so does the largest's")])
 
 
 def over_mpi(settings: Settings) -> bool:
     """mpirun -n N analyze, with a thread each: the time, and the memory of the largest and the median process"""
-    met = True
+    with generated(settings, *LONG_TRACE) as trace:
+        met = share_out(trace, is_wide=False)
     for ranks, events in WIDE_TRACES:
         with generated(settings, ranks, events, *WRONG_CLOCKS) as trace:
-            met &= share_out(trace)
+            met &= share_out(trace, is_wide=True)
     return met
 
 

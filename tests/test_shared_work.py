@@ -94,6 +94,7 @@ def test_a_failure_amid_messages_ends_all(library):
     ("killed", "mpich", 2, "--no-markers"),
     ("gpu", "mpich", 3, "--no-markers"),
     ("ours", "mpich", 3, "--no-markers --ranks 1-4 --from 10ms --until 30ms"),
+    ("long", "mpich", 2, "--no-markers --to perfetto --from 2500ms --until 2600ms"),
     ("plain", "mpich", 2, "--no-markers --ranks 2-5 --until 30ms"),
     ("packed", "mpich", 3, "--no-markers --to perfetto"),
     ("sampled", "mpich", 2, "--no-markers --to perfetto"),

@@ -51,8 +51,8 @@ static void write_chunk(struct lane *lane)
         return;
     if (!lane->file)
         lane->file = reef_open_nameless_file();
-    lane->has_failed =
-        !lane->file || fwrite(lane->chunk, CHUNK_SIZE, 1, lane->file) != 1 || fflush(lane->file) != 0;
+    lane->has_failed = !lane->file || (uint64_t)ftello(lane->file) + CHUNK_SIZE > reef_largest_file() ||
+                       fwrite(lane->chunk, CHUNK_SIZE, 1, lane->file) != 1 || fflush(lane->file) != 0;
     if (lane->has_failed)
         g_clear_pointer(&lane->file, fclose);
 }

@@ -15,6 +15,8 @@ struct cursor {
 
 struct reef_sign_file {
     FILE *file;
+    uint64_t room; // that is left in it
+    bool is_full;
     uint32_t first_process;
     uint8_t buffer[REEF_MOST_SIGNS * LARGEST_SIGN];
     struct cursor cursors[];
@@ -62,7 +64,11 @@ static uint64_t write_signs(struct reef_sign_file *file, struct reef_reading *re
         uint8_t *end = file->buffer;
         for (uint32_t i = 0; i < count; i++)
             end = encode(end, &signs[i], &last_ns);
-        size += fwrite(file->buffer, 1, (size_t)(end - file->buffer), file->file);
+        size_t length = (size_t)(end - file->buffer);
+        file->is_full =
+            file->is_full || length > file->room || fwrite(file->buffer, 1, length, file->file) != length;
+        file->room -= length;
+        size += length;
     }
     return size;
 }
@@ -72,14 +78,16 @@ struct reef_sign_file *reef_sign_file_new(struct reef_reading *reading, struct r
     struct reef_sign_file *file =
         g_malloc(sizeof *file + (processes.end - processes.first) * sizeof(struct cursor));
     file->file = reef_open_nameless_file();
+    file->room = reef_largest_file();
+    file->is_full = !file->file;
     file->first_process = processes.first;
     uint64_t offset = 0;
-    for (uint32_t i = processes.first; i < processes.end && file->file && !ferror(file->file); i++) {
+    for (uint32_t i = processes.first; i < processes.end && !file->is_full; i++) {
         uint64_t size = write_signs(file, reading, i);
         file->cursors[i - processes.first] = (struct cursor){offset, offset + size, 0};
         offset += size;
     }
-    if (!file->file || fflush(file->file) != 0 || ferror(file->file))
+    if (file->is_full || fflush(file->file) != 0)
         g_clear_pointer(&file, reef_sign_file_free);
     return file;
 }

@@ -61,6 +61,10 @@ int reef_spill_failure(const struct reef_spill *spill)
 
 static void write_out(struct reef_spill *spill, struct shard *shard)
 {
+    if (shard->written + shard->size > reef_largest_file()) {
+        spill->failure = EFBIG;
+        return;
+    }
     shard->file = shard->file ? shard->file : reef_open_nameless_file();
     ssize_t done =
         shard->file ? pwrite(fileno(shard->file), shard->buffer, shard->size, (off_t)shard->written) : -1;

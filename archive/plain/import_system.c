@@ -192,7 +192,6 @@ void reef_import_location(struct reef_import *import, const struct reef_otf2_loc
         .name = own_name(import, name),
         .cpu_ns =
             reef_otf2_number_property(definitions, REEF_OF_LOCATION, defined->id, REEF_PROPERTY_CPU_TIME),
-        .frames = g_array_new(FALSE, FALSE, sizeof(struct reef_frame_place)),
     };
     location.has_ended = location.cpu_ns > 0;
     if (defined->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
