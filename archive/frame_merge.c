@@ -209,7 +209,7 @@ void reef_frame_merge_start(struct reef_frame_merge *merge, struct reef_reading 
         .location = location,
         .process = reef_process_at(reading->trace, location->process),
         .damage = damage,
-        .places = {&reading->trace->frame_shelf, &location->frames},
+        .places = {&reading->trace->frame_shelf, .list = &location->frames},
         .current = -1,
     };
     look_ahead(merge);
