@@ -1,5 +1,5 @@
-// Where a location's frames lie. Long lists go to a temporary file, the shelf, or they would be the one thing
-// in memory that follows the number of events.
+// Where a location's frames lie. Long lists go to a temporary file, the shelf, or memory would follow the
+// number of events.
 #ifndef REEF_FRAME_LIST_H
 #define REEF_FRAME_LIST_H
 

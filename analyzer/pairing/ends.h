@@ -36,12 +36,11 @@ struct reef_end_observer {
 
 struct reef_ends;
 
-// The observer must outlive it.
+// The observer must outlive it. The events go to reef_ends_see, in end_steps.h.
 struct reef_ends *reef_ends_new(const struct reef_trace *trace, uint32_t process,
                                 const struct reef_end_observer *observer, void *context);
 void reef_ends_free(struct reef_ends *ends);
 
-// The events go to reef_ends_see, in end_steps.h.
 void reef_recycle_end(struct reef_ends *ends, struct reef_end *end);
 
 // Releases all that are open.

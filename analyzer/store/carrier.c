@@ -7,7 +7,7 @@ void reef_carrier_clear(struct reef_carrier *carrier)
     g_clear_pointer(&carrier->parcel, g_byte_array_unref);
 }
 
-static uint8_t *take(struct reef_carrier *carrier, size_t size)
+const uint8_t *reef_carrier_take(struct reef_carrier *carrier, size_t size)
 {
     g_assert(size <= carrier->parcel->len - carrier->at);
     carrier->at += size;
@@ -17,7 +17,7 @@ static uint8_t *take(struct reef_carrier *carrier, size_t size)
 void reef_carry(struct reef_carrier *carrier, void *bytes, size_t size)
 {
     if (size > 0 && carrier->unpacks)
-        memcpy(bytes, take(carrier, size), size);
+        memcpy(bytes, reef_carrier_take(carrier, size), size);
     else if (size > 0)
         g_byte_array_append(carrier->parcel, bytes, (guint)size);
 }
@@ -27,7 +27,7 @@ void reef_carry_text(struct reef_carrier *carrier, const char **text)
     guint size = carrier->unpacks ? 0 : (guint)strlen(*text) + 1;
     REEF_CARRY(carrier, &size);
     if (carrier->unpacks)
-        *text = (const char *)take(carrier, size);
+        *text = (const char *)reef_carrier_take(carrier, size);
     else
         g_byte_array_append(carrier->parcel, (const uint8_t *)*text, size);
 }
@@ -38,7 +38,7 @@ void reef_carry_array(struct reef_carrier *carrier, GArray *array)
     REEF_CARRY(carrier, &count);
     size_t size = (size_t)count * g_array_get_element_size(array);
     if (carrier->unpacks)
-        g_array_append_vals(array, take(carrier, size), count);
+        g_array_append_vals(array, reef_carrier_take(carrier, size), count);
     else
         reef_carry(carrier, array->data, size);
 }

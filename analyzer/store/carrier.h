@@ -28,6 +28,9 @@ void reef_carrier_clear(struct reef_carrier *carrier);
 typedef struct reef_carrier reef_carrier;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reef_carrier, reef_carrier_clear)
 
+// For one that unpacks: the next bytes, where they lie in the parcel.
+const uint8_t *reef_carrier_take(struct reef_carrier *carrier, size_t size);
+
 static inline bool reef_has_more(const struct reef_carrier *carrier)
 {
     return carrier->at < carrier->parcel->len;

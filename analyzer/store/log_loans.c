@@ -118,8 +118,7 @@ static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struc
     const uint32_t *ids = shelf->ids_in(shelf->context, number);
     reef_carry(answer, blocks, count * sizeof *blocks);
     for (struct reef_log_block *block = blocks; count > 0; block++, count--) {
-        const uint8_t *bytes = answer->parcel->data + answer->at;
-        answer->at += block->size;
+        const uint8_t *bytes = reef_carrier_take(answer, block->size);
         if (ids)
             *block = store_with_ids(shelf->spill, bytes, ids);
         else
