@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from crew.launch import launcher, shared
 from generated import generate
 from harness import (BUILD, REEFTRACE, SOURCE, built, environment, installed, open_mpi, program_environment,
                      reeftrace, run, trace)
@@ -14,15 +15,6 @@ from harness import (BUILD, REEFTRACE, SOURCE, built, environment, installed, op
 RANKS = 6
 ANCHOR_ID_BYTES = 8
 ANCHOR_TAIL = 19
-
-
-def launcher(library, processes):
-    built(f"cli/libreeftrace-{library}.so")
-    return open_mpi(processes) if library == "openmpi" else [installed("mpirun.mpich"), "-n", processes]
-
-
-def shared(processes, *arguments, library="mpich", **how):
-    return run(*launcher(library, processes), REEFTRACE, *arguments, **how)
 
 
 def contents(path):

@@ -1,12 +1,15 @@
-// What was done on the ways to one process's waits, and how the waits are divided among that.
+// What was done on the ways to one process's waits.
 #ifndef REEF_ACCOUNTS_H
 #define REEF_ACCOUNTS_H
 
-#include "analyzer/explain/blame.h"
+#include "analyzer/explain/story.h"
+#include "analyzer/store/tape.h"
 #include "archive/recent.h"
 
+#define REEF_NO_ACTIVITY UINT64_MAX
+
 struct reef_item {
-    uint64_t activity;
+    uint64_t activity; // REEF_NO_ACTIVITY in a free place
     uint64_t time_ns;
 };
 
@@ -19,10 +22,12 @@ struct reef_account {
     uint32_t detours; // uses of an item that was not in its first place
 };
 
+enum { REEF_CALL_KIND, REEF_CALL_REGION, REEF_CALL_SITE }; // the parts of a call's key
+
 // A walk finds most accounts gone from the processor's cache. So they lie in a hash table by process
 // themselves, where a GHashTable would take two more visits to memory.
 struct reef_waiting_call {
-    struct reef_key key; // kind, region, site
+    struct reef_key key;
     uint64_t wait_ns;
     struct reef_account own;
     struct reef_account *accounts;
@@ -58,8 +63,10 @@ REEF_INLINE void reef_book_step(void *context, uint64_t activity, uint64_t begin
     item->time_ns += end_ns - begin_ns;
 }
 
-// Closes the ledgers one by one, and shows each one's waits.
-void reef_divide_waits(const struct reef_story *story, const uint32_t *namesakes, struct reef_ledger *ledgers,
-                       uint32_t first_process, uint32_t count, const struct reef_waits_visitor *visitor);
+// For a ledger's way to another member of the crew. Writing closes it, and reading adds to it.
+void reef_ledger_write(struct reef_ledger *ledger, const struct reef_activities *activities,
+                       struct reef_tape_writer *writer);
+void reef_ledger_read(struct reef_ledger *ledger, const struct reef_activities *activities,
+                      struct reef_tape_reader *reader);
 
 #endif

@@ -4,11 +4,10 @@
 // chance in the samples.
 #include "analyzer/explain/blame.h"
 
-#include "analyzer/explain/accounts.h"
 #include "analyzer/explain/walk.h"
 
 // In a pipeline every rank's chain of waits passes all before it, which would take the square of their
-// number. So each location may take only a few times the mean rank's holdups in hops.
+// number. So in each period, a location may take only a few times the mean rank's holdups in hops.
 enum { FIRST_HOPS = 8192, HOPS_PER_HOLDUP = 32 };
 enum { SLICES_A_BLOCK = 100 }; // of a log of holdups: one or two fall into each
 
@@ -28,12 +27,15 @@ struct legs {
     struct leg all[16];
 };
 
+#define NOT_LOOKED_UP UINT64_MAX
+
 struct waiter {
     uint32_t location;
     struct reef_ledger *ledger;
     struct reef_log_cursor holdups;
     struct reef_holdup next; // it ends at UINT64_MAX once none is left
-    uint64_t met_ns;         // the end of its last wait in MPI
+    uint64_t met_ns;         // the end of its last wait in MPI, or NOT_LOOKED_UP
+    struct reef_share periods;
     struct reef_walk walk;
     struct reef_waiting_call *call; // the one in hand
     struct legs *unbooked;
@@ -83,20 +85,73 @@ REEF_INLINE void fetch_next(struct waiter *waiter)
         waiter->next.end_ns = UINT64_MAX;
 }
 
-static void book_until(struct waiter *waiter, uint64_t until_ns)
+static bool is_in_mpi(const struct reef_holdup *holdup)
+{
+    return holdup->kind < REEF_MARK_GPU_SYNC;
+}
+
+// For the holdups that end before the waiter's next.
+REEF_APART uint64_t look_up_last_meeting(const struct waiter *waiter)
+{
+    const struct reef_log *log = &waiter->walk.story->holdups[waiter->location];
+    for (uint64_t end_ns = waiter->next.end_ns; end_ns > 0;) {
+        struct reef_log_spot spot = reef_log_spot_at(waiter->walk.cache, log, REEF_HOLDUP_WIDTH, end_ns);
+        for (const uint8_t *row = spot.row;; row -= spot.layout->row_size) {
+            uint64_t record[REEF_HOLDUP_WIDTH];
+            reef_log_unpack(spot.layout, row, REEF_HOLDUP_WIDTH, record);
+            struct reef_holdup holdup = reef_holdup_from(record);
+            if (holdup.end_ns < waiter->next.end_ns && is_in_mpi(&holdup) && holdup.wait_ns > 0)
+                return holdup.end_ns;
+            if (row == spot.first)
+                break;
+        }
+        end_ns = spot.before_ns;
+    }
+    return 0;
+}
+
+static uint64_t hops_a_period(const struct reef_story *story)
+{
+    return (FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count / story->periods.processes) /
+           story->periods.count;
+}
+
+// A way that reaches back into earlier periods has their hops too. Before the view, there is no telling how
+// many.
+REEF_APART uint64_t hops_since(const struct reef_story *story, uint32_t period, uint64_t since_ns)
+{
+    const struct reef_periods *periods = &story->periods;
+    uint32_t earlier = 0;
+    while (earlier < period && since_ns < periods->bounds[period - earlier])
+        earlier++;
+    return hops_a_period(story) * (since_ns < periods->bounds[0] ? periods->count - 1 : earlier);
+}
+
+static void book_until(struct waiter *waiter, uint32_t period, uint64_t until_ns)
 {
     struct reef_walk *walk = &waiter->walk;
+    uint64_t began_ns = walk->story->periods.bounds[period];
     for (; waiter->next.end_ns <= until_ns; fetch_next(waiter)) {
         const struct reef_holdup *holdup = &waiter->next;
         walk->hops_left += HOPS_PER_HOLDUP;
-        // A host and its GPU are not alike, so between them only the time of the wait itself counts.
-        bool is_in_mpi = holdup->kind < REEF_MARK_GPU_SYNC;
         uint64_t begin_ns = holdup->end_ns - holdup->wait_ns;
-        uint64_t since_ns = is_in_mpi ? waiter->met_ns : begin_ns;
-        waiter->met_ns = is_in_mpi && holdup->wait_ns > 0 ? holdup->end_ns : waiter->met_ns;
+        if (G_UNLIKELY(begin_ns >= walk->story->view->until_ns)) {
+            waiter->next.end_ns = UINT64_MAX;
+            return;
+        }
+        if (holdup->wait_ns == 0)
+            continue;
+        // A host and its GPU are not alike, so between them only the time of the wait itself counts.
+        uint64_t since_ns = begin_ns;
+        if (is_in_mpi(holdup)) {
+            since_ns = waiter->met_ns == NOT_LOOKED_UP ? look_up_last_meeting(waiter) : waiter->met_ns;
+            waiter->met_ns = holdup->end_ns;
+        }
         uint64_t wait_ns = reef_time_in_view(walk->story->view, begin_ns, holdup->end_ns);
         if (wait_ns == 0)
             continue;
+        if (G_UNLIKELY(since_ns < began_ns))
+            walk->hops_left += hops_since(walk->story, period, since_ns);
         waiter->call = reef_ledger_add_wait(waiter->ledger, holdup, wait_ns);
         walk->goal = waiter->location;
         walk->goal_ns = begin_ns;
@@ -107,36 +162,67 @@ static void book_until(struct waiter *waiter, uint64_t until_ns)
     }
 }
 
-void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, const uint32_t *namesakes,
-                uint32_t first, uint32_t count, const struct reef_waits_visitor *visitor)
+// Ranks that wait at the same time walk much the same way, so they take turns in thin slices of time.
+static void book_period(const struct reef_story *story, uint32_t period, GArray *waiters, uint64_t slices)
 {
-    g_autofree struct reef_ledger *ledgers = g_new(struct reef_ledger, count);
-    g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter));
-    struct legs unbooked = {0};
-    uint64_t holdup_blocks = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct reef_process *process = reef_process_at(story->trace, first + i);
-        reef_ledger_open(&ledgers[i]);
-        for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
-             id++) {
-            struct waiter waiter = {id, &ledgers[i], reef_log_seek(cache, &story->holdups[id], 0),
-                                    .unbooked = &unbooked,
-                                    .walk = {story, cache,
-                                             .hops_left = FIRST_HOPS + HOPS_PER_HOLDUP * story->holdup_count /
-                                                                           story->trace->ranked_processes}};
-            if (story->holdups[id].index.block_count == 0 || !reef_view_has_rank(story->view, process->rank))
-                continue;
-            fetch_next(&waiter);
-            g_array_append_val(waiters, waiter);
-            holdup_blocks += story->holdups[id].index.block_count;
+    const struct reef_periods *periods = &story->periods;
+    const uint64_t *bounds = &periods->bounds[period];
+    uint64_t hops = hops_a_period(story);
+    uint64_t end_ns = period + 1 < periods->count ? bounds[1] : UINT64_MAX - 1;
+    for (uint64_t slice = 1; slice <= slices; slice++) {
+        uint64_t until_ns = slice < slices ? bounds[0] + (bounds[1] - bounds[0]) / slices * slice : end_ns;
+        for (guint i = 0; i < waiters->len; i++) {
+            struct waiter *waiter = &g_array_index(waiters, struct waiter, i);
+            if (slice == 1)
+                waiter->walk.hops_left = hops;
+            if (waiter->periods.first <= period && period < waiter->periods.end)
+                book_until(waiter, period, until_ns);
         }
     }
-    // Ranks that wait at the same time walk much the same way, so they take turns in thin slices of time.
-    uint64_t slices = 1 + holdup_blocks * SLICES_A_BLOCK / MAX(waiters->len, 1);
-    for (uint64_t slice = 1; slice <= slices; slice++)
-        for (guint i = 0; i < waiters->len; i++)
-            book_until(&g_array_index(waiters, struct waiter, i),
-                       slice < slices ? story->trace->duration_ns / slices * slice : UINT64_MAX - 1);
+}
+
+// Adds one like `model` for each of the process's locations that has holdups left. Returns their logs'
+// blocks.
+static uint64_t add_waiters(GArray *waiters, const struct reef_process *process, const struct waiter *model)
+{
+    const struct reef_story *story = model->walk.story;
+    uint64_t blocks = 0;
+    for (uint32_t id = process->first_location; id < process->first_location + process->location_count;
+         id++) {
+        struct waiter waiter = *model;
+        waiter.location = id;
+        waiter.holdups = reef_log_seek(model->walk.cache, &story->holdups[id],
+                                       story->periods.bounds[model->periods.first] + 1);
+        fetch_next(&waiter);
+        if (waiter.next.end_ns == UINT64_MAX)
+            continue;
+        g_array_append_val(waiters, waiter);
+        blocks += story->holdups[id].index.block_count;
+    }
+    return blocks;
+}
+
+void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, struct reef_share processes,
+                struct reef_ledger *ledgers)
+{
+    const struct reef_periods *periods = &story->periods;
+    g_autoptr(GArray) waiters = g_array_new(FALSE, FALSE, sizeof(struct waiter));
+    struct legs unbooked = {0};
+    uint64_t blocks = 0;
+    for (uint32_t i = processes.first; i < processes.end; i++) {
+        const struct reef_process *process = reef_process_at(story->trace, i % periods->processes);
+        if (reef_view_has_rank(story->view, process->rank))
+            blocks +=
+                add_waiters(waiters, process,
+                            &(struct waiter){.ledger = &ledgers[i - processes.first],
+                                             .met_ns = NOT_LOOKED_UP,
+                                             .periods = reef_own_periods(periods, i % periods->processes),
+                                             .walk = {story, cache},
+                                             .unbooked = &unbooked});
+    }
+    uint64_t slices = 1 + blocks * SLICES_A_BLOCK / MAX(waiters->len, 1) / periods->count;
+    struct reef_share own = reef_periods_in_reach(periods);
+    for (uint32_t period = own.first; period < own.end; period++)
+        book_period(story, period, waiters, slices);
     book_legs(story, cache, &unbooked);
-    reef_divide_waits(story, namesakes, ledgers, first, count, visitor);
 }

@@ -16,7 +16,6 @@ struct synchronisation {
 
 struct reef_path_witness {
     struct reef_evidence evidence;
-    struct reef_log_cache *cache;
     const struct reef_activity *next; // on the path, later in time
     const struct reef_activity *next_work;
     struct synchronisation sync;
@@ -75,10 +74,9 @@ static void follow_synchronisation(struct reef_path_witness *witness, const stru
 }
 
 // For a stretch between its process's first and last GPU work.
-REEF_APART void see_steady(struct reef_path_witness *witness, uint32_t process_index,
-                           const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns)
+REEF_APART void see_steady(struct reef_path_witness *witness, const struct reef_activity *activity,
+                           uint64_t begin_ns, uint64_t end_ns, uint64_t idle_ns)
 {
-    const struct reef_story *story = witness->evidence.story;
     struct reef_path_time *time = &witness->evidence.path[activity->id];
     bool follows_gpu = witness->next && witness->next->on == REEF_ON_GPU;
     time->steady_ns += end_ns - begin_ns;
@@ -87,23 +85,21 @@ REEF_APART void see_steady(struct reef_path_witness *witness, uint32_t process_i
         witness->evidence.path[witness->next_work->id].delay_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_GPU_TURN && witness->next_work)
         witness->evidence.path[witness->next_work->id].turns_ns += end_ns - begin_ns;
-    if (activity->key.kind == REEF_ACTIVITY_CODE)
-        time->idle_ns +=
-            end_ns - begin_ns - reef_kernel_time(story, process_index, witness->cache, begin_ns, end_ns);
+    time->idle_ns += idle_ns;
     follow_synchronisation(witness, activity, follows_gpu, end_ns - begin_ns);
     witness->next_work = is_gpu_work(activity) ? activity : witness->next_work;
 }
 
 REEF_INLINE_ACROSS void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
                                               const struct reef_activity *activity, uint64_t begin_ns,
-                                              uint64_t end_ns)
+                                              uint64_t end_ns, uint64_t idle_ns)
 {
     const struct reef_stretch *gpu = &witness->evidence.story->processes[process_index].gpu;
     witness->evidence.path[activity->id].all_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE && witness->next && end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
         witness->evidence.path[witness->next->id].lead_in_ns += end_ns - begin_ns;
     if (begin_ns < gpu->end_ns && MAX(begin_ns, gpu->begin_ns) < MIN(end_ns, gpu->end_ns))
-        see_steady(witness, process_index, activity, MAX(begin_ns, gpu->begin_ns), MIN(end_ns, gpu->end_ns));
+        see_steady(witness, activity, MAX(begin_ns, gpu->begin_ns), MIN(end_ns, gpu->end_ns), idle_ns);
     witness->next = activity;
 }
 
@@ -121,10 +117,9 @@ struct reef_path_witness *reef_path_witness_new(const struct reef_story *story)
 {
     uint32_t count = reef_activity_count(story->activities);
     struct reef_path_witness *witness = g_new(struct reef_path_witness, 1);
-    *witness =
-        (struct reef_path_witness){{story, NULL, NULL, count, g_new(const struct reef_activity *, count),
-                                    g_new0(struct reef_path_time, count), measure_work(story)},
-                                   .cache = reef_story_cache_new(story)};
+    *witness = (struct reef_path_witness){
+        .evidence = {story, NULL, NULL, count, g_new(const struct reef_activity *, count),
+                     g_new0(struct reef_path_time, count), measure_work(story)}};
     for (uint32_t id = 0; id < count; id++)
         witness->evidence.activities[reef_activity_at(story->activities, id)->order] =
             reef_activity_at(story->activities, id);
@@ -136,7 +131,6 @@ struct reef_evidence reef_evidence_of(struct reef_path_witness *witness, const s
     struct reef_evidence evidence = witness->evidence;
     evidence.report = report;
     evidence.advice = reef_report_find(report, "advice");
-    reef_log_cache_free(witness->cache);
     g_free(witness);
     return evidence;
 }

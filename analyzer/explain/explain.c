@@ -1,7 +1,7 @@
 #include "analyzer/explain/explain.h"
 
+#include "analyzer/explain/path.h"
 #include "analyzer/explain/polling.h"
-#include "analyzer/explain/tables.h"
 #include "analyzer/explain/walk.h"
 #include "analyzer/needs.h"
 
@@ -42,7 +42,7 @@ static void send_marks(const struct reef_story *story, const struct reef_questio
         }
     }
     struct marking marking = {question, {.location = REEF_NONE}};
-    reef_walk_critical_path(story, cache, mark_path, &marking);
+    reef_walk_critical_path(story, cache, reef_end_of_path(story), 0, mark_path, &marking);
     send_path(&marking);
     reef_log_cache_free(cache);
 }
@@ -58,40 +58,16 @@ static void finish_story(struct reef_story *story, const struct reef_question *q
         *question->named_changes |= reef_activity_at(story->activities, i)->key.changes;
 }
 
-// Who follows the critical path. Either may be NULL.
-struct followers {
-    const struct reef_story *story;
-    struct reef_path_tally *tally;
-    struct reef_path_witness *witness;
-    struct reef_log_cache *cache;
-    uint32_t process; // of the leg in hand
+struct path_task {
+    const struct reef_story *story; // NULL where nobody follows the path
+    struct reef_path_followers followers;
 };
-
-REEF_INLINE void show_stretch(void *context, uint64_t id, uint64_t begin_ns, uint64_t end_ns)
-{
-    const struct followers *followers = context;
-    if (followers->tally)
-        reef_path_tally_add(followers->tally, followers->process, (uint32_t)id, end_ns - begin_ns);
-    if (followers->witness)
-        reef_path_witness_see(followers->witness, followers->process,
-                              reef_activity_at(followers->story->activities, id), begin_ns, end_ns);
-}
-
-static void show_leg(void *context, uint32_t location, uint64_t from_ns, uint64_t until_ns)
-{
-    struct followers followers = *(const struct followers *)context;
-    followers.process = reef_location_at(followers.story->trace, location)->process;
-    reef_follow_leg(followers.story, followers.cache, location, from_ns, until_ns, show_stretch, &followers);
-}
 
 static void *follow_path(void *data)
 {
-    struct followers *followers = data;
-    if (!followers->tally && !followers->witness)
-        return NULL;
-    followers->cache = reef_story_cache_new(followers->story);
-    reef_walk_critical_path(followers->story, followers->cache, show_leg, followers);
-    reef_log_cache_free(followers->cache);
+    const struct path_task *task = data;
+    if (task->story)
+        reef_show_path(task->story, task->followers);
     return NULL;
 }
 
@@ -101,28 +77,28 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
     if (story)
         finish_story(story, question);
     bool leads = story && reef_is_chief();
-    struct followers followers = {
-        story, .tally = leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
-        .witness =
-            leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL};
-    // The path cannot be shared out, so it is followed meanwhile. In a crew it would have to borrow logs
-    // during the exchanges.
-    GThread *follower = leads && question->threads > 1 && reef_crew_size() == 1
-                            ? g_thread_try_new("path", follow_path, &followers, NULL)
+    struct path_task path = {
+        needs & (REEF_NEED_PATH | REEF_NEED_ADVICE) ? story : NULL,
+        {leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
+         leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL}};
+    // One thread at a time can follow the path, so that is done meanwhile. A crew's other exchanges would
+    // come between its parcels.
+    GThread *follower = path.story && question->threads > 1 && reef_crew_size() == 1
+                            ? g_thread_try_new("path", follow_path, &path, NULL)
                             : NULL;
     reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, report);
     reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
     if (follower)
         g_thread_join(follower);
     else
-        follow_path(&followers);
+        follow_path(&path);
     // What is left follows one path, or all ranks in the order of time.
     if (reef_is_chief()) {
         if (story && question->see_mark)
             send_marks(story, question);
-        reef_report_critical_path(followers.tally, report);
+        reef_report_critical_path(path.followers.tally, report);
         reef_report_what_if(story, report);
-        reef_report_advice(followers.witness, report);
+        reef_report_advice(path.followers.witness, report);
     }
     if (story)
         reef_story_unshare(story);

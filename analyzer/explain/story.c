@@ -100,13 +100,17 @@ void reef_story_share(struct reef_story *story)
     story->holdup_count = holdup_count;
     reef_carry_to_all(carry_processes, story);
     seat_logs(story);
-    story->loans = reef_log_loans_open(
-        &(struct reef_log_shelf){story->spill, story->trails, story->log_count, story, writer_of, ids_in});
+    story->periods = reef_periods_of(story);
+    struct reef_share own = reef_periods_in_reach(&story->periods);
+    story->loans = reef_log_loans_open(&(struct reef_log_shelf){
+        story->spill, story->trails, story->log_count, story, writer_of, ids_in,
+        .from_ns = story->periods.bounds[own.first], .until_ns = story->periods.bounds[own.end]});
 }
 
 void reef_story_unshare(struct reef_story *story)
 {
     reef_log_loans_close(g_steal_pointer(&story->loans));
+    g_clear_pointer(&story->periods.bounds, g_free);
 }
 
 void reef_close_holdups(struct reef_story *story, uint32_t location)

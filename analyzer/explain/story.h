@@ -6,6 +6,7 @@
 #include "analyzer/explain/activity.h"
 #include "analyzer/explain/change.h"
 #include "analyzer/explain/habits.h"
+#include "analyzer/explain/periods.h"
 #include "analyzer/marks.h"
 #include "analyzer/store/log.h"
 #include "archive/view.h"
@@ -91,6 +92,9 @@ struct reef_story {
     struct reef_log *busy; // when any of its kernels ran
     struct reef_log *milestones;
     size_t log_count;
+
+    // While it is shared.
+    struct reef_periods periods;
     struct reef_log_loans *loans;
 };
 

@@ -23,10 +23,12 @@ void reef_report_efficiency(const struct reef_story *story, unsigned threads, st
 
 void reef_report_what_if(const struct reef_story *story, struct reef_report *report);
 
-// Is shown the same, from the path's end to its start.
+// Is shown the same, from the path's end to its start. `idle_ns` is of the program's own code: how much of it
+// lies between its process's first and last GPU work, with no kernel running.
 struct reef_path_witness *reef_path_witness_new(const struct reef_story *story);
 void reef_path_witness_see(struct reef_path_witness *witness, uint32_t process_index,
-                           const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns);
+                           const struct reef_activity *activity, uint64_t begin_ns, uint64_t end_ns,
+                           uint64_t idle_ns);
 
 // Comes last, as it reads the other tables. Frees the witness, which may be NULL.
 void reef_report_advice(struct reef_path_witness *witness, struct reef_report *report);

@@ -1,4 +1,5 @@
-#include "analyzer/explain/blame.h"
+#include "analyzer/explain/division.h"
+#include "analyzer/explain/ledgers.h"
 #include "analyzer/explain/tables.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
@@ -13,8 +14,7 @@ enum { MOST_SUMS_A_THREAD = 1 << 13 };
 
 struct pass {
     const struct reef_story *story;
-    struct reef_share own; // those of its processes that have a rank
-    uint32_t batches;      // of those
+    struct reef_ledgers ledgers;
     uint32_t *namesakes;
     char **places; // by call site, once needed
     struct reef_table *table;
@@ -156,14 +156,13 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     (void)reading;
     struct pass *pass = context;
     struct worker *worker = data;
-    uint64_t processes = pass->own.end - pass->own.first;
-    uint32_t first = pass->own.first + (uint32_t)(processes * batch / pass->batches);
-    uint32_t count = pass->own.first + (uint32_t)(processes * (batch + 1) / pass->batches) - first;
-    reef_blame(pass->story, worker->cache, pass->namesakes, first, count,
-               &(struct reef_waits_visitor){worker, see_waits});
+    struct reef_share processes;
+    g_autofree struct reef_ledger *ledgers =
+        reef_ledgers_of_batch(&pass->ledgers, worker->cache, batch, &processes);
+    reef_divide_waits(pass->story, pass->namesakes, ledgers, processes.first, processes.end - processes.first,
+                      &(struct reef_waits_visitor){worker, see_waits});
     if (g_hash_table_size(worker->all) > MOST_SUMS_A_THREAD)
         hand_in_sums(pass, worker->all);
-    reef_progress_add(REEF_PROGRESS_ITEMS, count);
 }
 
 static void gather(void *context, void *data, uint32_t batch)
@@ -248,22 +247,6 @@ static void add_causes(struct pass *pass, struct reef_table *table)
         add_row(pass, table, sum, reef_ratio_cell(sum->largest.time_ns, sum->time_ns));
 }
 
-// Each batch reads the logs anew, but holds an account for every rank on the ways to each of its own.
-static uint32_t largest_batch(const struct reef_story *story)
-{
-    enum { LEAST = 8, MOST = 128, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
-    uint64_t ranks = MAX(story->trace->ranked_processes, 1);
-    uint64_t accounts = CLAMP(RANKS_ON_A_WAY * story->holdup_count / ranks, 1, ranks);
-    return (uint32_t)CLAMP(MOST_ACCOUNTS / accounts, LEAST, MOST);
-}
-
-// As many for each thread, or all would wait for the one with a batch more.
-static uint32_t count_batches(const struct reef_story *story, uint32_t processes, unsigned threads)
-{
-    uint64_t at_once = (uint64_t)threads * largest_batch(story);
-    return (uint32_t)MIN((processes + at_once - 1) / at_once * threads, processes);
-}
-
 #define WAIT_COLUMNS(rank_key, rank_heading)                                                  \
     {"region", REEF_COLUMN_WORD, "in"}, {rank_key, REEF_COLUMN_NUMBER, rank_heading},         \
         {"cause", REEF_COLUMN_NAME, "cause"}, {"wait_ns", REEF_COLUMN_TIME, "waited"},        \
@@ -286,19 +269,17 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
     if (!story)
         return;
     const struct reef_trace *trace = story->trace;
-    struct reef_share own = reef_own_processes(trace);
-    own.end = MAX(own.first, MIN(own.end, trace->ranked_processes));
-    REEF_STAGE("Explaining the waits", REEF_PROGRESS_ITEMS, own.end - own.first);
+    REEF_STAGE("Explaining the waits", REEF_PROGRESS_ITEMS, reef_processes_to_blame(story));
     struct pass pass = {story,
-                        own,
-                        count_batches(story, own.end - own.first, threads),
+                        reef_ledgers_open(story, threads),
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
                         waits,
                         .all = reef_keyed_new(g_free)};
     g_mutex_init(&pass.adding_to_all);
-    reef_for_each_task(trace, threads, pass.batches,
+    reef_for_each_task(trace, threads, pass.ledgers.batches,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, .gather = gather});
+    reef_ledgers_close(&pass.ledgers, threads);
     add_causes(&pass, causes);
     reef_return_freed_memory();
     reef_table_gather(waits);

@@ -105,8 +105,17 @@ REEF_INLINE void reef_follow_leg(const struct reef_story *story, struct reef_log
     }
 }
 
-// Visits its legs, from the end of the view to its start. The visitor may use the cache.
-void reef_walk_critical_path(const struct reef_story *story, struct reef_log_cache *cache,
-                             reef_leg_visitor *visit, void *context);
+struct reef_path_point {
+    uint32_t location;
+    uint64_t time_ns;
+};
+
+struct reef_path_point reef_end_of_path(const struct reef_story *story);
+
+// Visits its legs, back to the first that reaches `pause_ns` or the view's start, and returns where to go on.
+// The visitor may use the cache.
+struct reef_path_point reef_walk_critical_path(const struct reef_story *story, struct reef_log_cache *cache,
+                                               struct reef_path_point from, uint64_t pause_ns,
+                                               reef_leg_visitor *visit, void *context);
 
 #endif

@@ -115,26 +115,33 @@ void reef_log_cache_free(struct reef_log_cache *cache)
     g_free(cache);
 }
 
-// The list of the page's blocks, which lasts until the cache's next use.
+// The list of the page's blocks, which lasts until the cache's next use. Some of a borrowed log's may still
+// be away, unless it `needs_all`.
 static const struct reef_log_block *blocks_of(struct reef_log_cache *cache, const struct reef_log *log,
-                                              uint32_t page)
+                                              uint32_t page, bool needs_all)
 {
-    if (page == reef_full_pages(&log->index))
+    bool is_borrowed = log->whereabouts == REEF_LOG_IS_BORROWED;
+    if (page == reef_full_pages(&log->index) && !is_borrowed)
         return log->index.latest;
     struct reef_cached_page **seat =
         &cache->pages[(reef_log_slots(cache, log, log->width) - cache->slots) / 2];
     if (!*seat)
         *seat = g_new0(struct reef_cached_page, 1);
     struct reef_cached_page *cached = *seat;
-    if (cached->log != log || cached->number != page) {
-        struct reef_log_block stored = log->whereabouts == REEF_LOG_IS_BORROWED
-                                           ? reef_borrow_page(cache->loans, log, page)
-                                           : log->index.pages[page];
-        reef_spill_get(cache->spill, stored.place, &cached->page, sizeof cached->page);
+    if (cached->log != log || cached->number != page || needs_all) {
+        if (is_borrowed)
+            reef_borrow_page(cache->loans, log, page, needs_all, &cached->page);
+        else
+            reef_spill_get(cache->spill, log->index.pages[page].place, &cached->page, sizeof cached->page);
         cached->log = log;
         cached->number = page;
     }
     return cached->page.blocks;
+}
+
+uint64_t reef_log_block_end(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block)
+{
+    return blocks_of(cache, log, block / REEF_PAGE_BLOCKS, false)[block % REEF_PAGE_BLOCKS].last_ns;
 }
 
 static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block,
@@ -142,7 +149,10 @@ static void fill(struct reef_log_cache *cache, const struct reef_log *log, uint3
 {
     if (cache->loans)
         reef_desk_tend();
-    struct reef_log_block stored = blocks_of(cache, log, block / REEF_PAGE_BLOCKS)[block % REEF_PAGE_BLOCKS];
+    uint32_t page = block / REEF_PAGE_BLOCKS;
+    struct reef_log_block stored = blocks_of(cache, log, page, false)[block % REEF_PAGE_BLOCKS];
+    if (stored.size == 0)
+        stored = blocks_of(cache, log, page, true)[block % REEF_PAGE_BLOCKS];
     uint8_t *bytes = memory_of(slot);
     if (slot->room < stored.size) {
         g_free(bytes);
@@ -181,7 +191,8 @@ struct reef_log_slot *reef_log_fetch(struct reef_log_cache *cache, const struct 
     uint32_t page = reef_first_reaching(index->pages, reef_full_pages(index), time_ns);
     uint32_t first = page * REEF_PAGE_BLOCKS;
     uint32_t count = MIN(REEF_PAGE_BLOCKS, index->block_count - first);
-    return block_at(cache, log, first + reef_first_reaching(blocks_of(cache, log, page), count, time_ns));
+    return block_at(cache, log,
+                    first + reef_first_reaching(blocks_of(cache, log, page, false), count, time_ns));
 }
 
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,

@@ -75,6 +75,9 @@ struct reef_log_cursor {
 struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct reef_log *log,
                                      uint64_t time_ns);
 
+// The time of the last record in one of the blocks that a cursor counts.
+uint64_t reef_log_block_end(struct reef_log_cache *cache, const struct reef_log *log, uint32_t block);
+
 // Each returns NULL at the end of the log. Peeking gives the next record without stepping over it.
 const uint64_t *reef_log_peek(const struct reef_log_cursor *cursor);
 const uint64_t *reef_log_next(struct reef_log_cursor *cursor);

@@ -15,7 +15,7 @@ enum {
 struct reef_log_block {
     uint64_t last_ns;
     uint64_t place : REEF_SPILL_PLACE_BITS;
-    uint64_t size : 16; // 0 for a page that is still with another member of the crew
+    uint64_t size : 16; // 0 for a block or page that is still with another member of the crew
 };
 
 // The rows follow this. Their times count from `after_ns`, which is the last of the block before, or 0.

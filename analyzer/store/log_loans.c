@@ -3,17 +3,21 @@
 #include "analyzer/store/carrier.h"
 #include "archive/desk.h"
 
-// Asking takes long, and a block's neighbours are likely to be needed too, so a whole page comes at once.
+// Asking takes long, and a block's neighbours are likely to be needed too, so a page's come at once.
 #define LIST_OF_PAGES UINT64_MAX // the blocks after the last page come with it
+
+enum { LOCKS = 64 };
 
 struct reef_log_loans {
     struct reef_log_shelf shelf;
-    GMutex mutex;
+    GMutex locks[LOCKS]; // by the log's number
 };
 
 struct request {
     uint64_t log;
     uint64_t page; // or LIST_OF_PAGES
+    uint64_t from_ns;
+    uint64_t until_ns;
 };
 
 static void carry_list(struct reef_carrier *carrier, struct reef_log *log)
@@ -34,19 +38,40 @@ static void carry_list(struct reef_carrier *carrier, struct reef_log *log)
         REEF_CARRY(carrier, &index->pages[i].last_ns);
 }
 
-// Their list comes first, and then their bytes. Those that lie together are read together.
+// Their list comes first, and then the bytes of those asked for, with one more for the walks that go further
+// back. Those that lie together are read together.
 static void give_blocks(struct reef_spill *spill, struct reef_log_block *blocks, uint32_t count,
-                        struct reef_carrier *answer)
+                        const struct request *request, struct reef_carrier *answer)
 {
+    uint32_t first = reef_first_reaching(blocks, count, request->from_ns);
+    first -= first > 0;
+    uint32_t end = MIN(reef_first_reaching(blocks, count, request->until_ns) + 1, count);
+    for (uint32_t i = 0; i < count; i++)
+        blocks[i].size = first <= i && i < end ? blocks[i].size : 0;
     reef_carry(answer, blocks, count * sizeof *blocks);
-    for (uint32_t i = 0; i < count;) {
+    for (uint32_t i = first; i < end;) {
         uint64_t place = blocks[i].place;
         guint size = 0;
-        for (; i < count && blocks[i].place == reef_spill_place_after(place, size); i++)
+        for (; i < end && blocks[i].place == reef_spill_place_after(place, size); i++)
             size += blocks[i].size;
         GByteArray *parcel = g_byte_array_set_size(answer->parcel, answer->parcel->len + size);
         reef_spill_get(spill, place, parcel->data + parcel->len - size, size);
     }
+}
+
+// The blocks after the last page count as one more.
+static uint32_t count_blocks(const struct reef_log *log, uint64_t page)
+{
+    return page < reef_full_pages(&log->index) ? REEF_PAGE_BLOCKS : reef_latest_blocks(&log->index);
+}
+
+static void read_list(struct reef_spill *spill, const struct reef_log *log, uint64_t page,
+                      struct reef_log_page *list)
+{
+    if (page < reef_full_pages(&log->index))
+        reef_spill_get(spill, log->index.pages[page].place, list, sizeof *list);
+    else if (log->index.latest)
+        memcpy(list->blocks, log->index.latest, count_blocks(log, page) * sizeof *list->blocks);
 }
 
 static GByteArray *lend(void *context, const GByteArray *question)
@@ -56,14 +81,11 @@ static GByteArray *lend(void *context, const GByteArray *question)
     memcpy(&request, question->data, sizeof request);
     struct reef_log *log = &shelf->logs[request.log];
     struct reef_carrier answer = reef_packing();
-    if (request.page == LIST_OF_PAGES) {
+    if (request.page == LIST_OF_PAGES)
         carry_list(&answer, log);
-        give_blocks(shelf->spill, log->index.latest, reef_latest_blocks(&log->index), &answer);
-    } else {
-        struct reef_log_page page;
-        reef_spill_get(shelf->spill, log->index.pages[request.page].place, &page, sizeof page);
-        give_blocks(shelf->spill, page.blocks, REEF_PAGE_BLOCKS, &answer);
-    }
+    struct reef_log_page list = {0};
+    read_list(shelf->spill, log, request.page, &list);
+    give_blocks(shelf->spill, list.blocks, count_blocks(log, request.page), &request, &answer);
     return answer.parcel;
 }
 
@@ -73,7 +95,8 @@ struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf)
         return NULL;
     struct reef_log_loans *loans = g_new(struct reef_log_loans, 1);
     loans->shelf = *shelf;
-    g_mutex_init(&loans->mutex);
+    for (int i = 0; i < LOCKS; i++)
+        g_mutex_init(&loans->locks[i]);
     for (size_t i = 0; i < shelf->count; i++)
         if (shelf->writer_of(shelf->context, i) == reef_crew_member())
             shelf->logs[i].whereabouts = REEF_LOG_IS_HERE;
@@ -86,7 +109,8 @@ void reef_log_loans_close(struct reef_log_loans *loans)
     if (!loans)
         return;
     reef_desk_close();
-    g_mutex_clear(&loans->mutex);
+    for (int i = 0; i < LOCKS; i++)
+        g_mutex_clear(&loans->locks[i]);
     g_free(loans);
 }
 
@@ -118,6 +142,8 @@ static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struc
     const uint32_t *ids = shelf->ids_in(shelf->context, number);
     reef_carry(answer, blocks, count * sizeof *blocks);
     for (struct reef_log_block *block = blocks; count > 0; block++, count--) {
+        if (block->size == 0)
+            continue;
         const uint8_t *bytes = reef_carrier_take(answer, block->size);
         if (ids)
             *block = store_with_ids(shelf->spill, bytes, ids);
@@ -128,30 +154,47 @@ static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struc
 
 void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->mutex);
-    size_t number = (size_t)(log - loans->shelf.logs);
+    const struct reef_log_shelf *shelf = &loans->shelf;
+    size_t number = (size_t)(log - shelf->logs);
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->locks[number % LOCKS]);
     if (log->whereabouts != REEF_LOG_MAY_BE_AWAY)
         return;
-    g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, LIST_OF_PAGES});
-    carry_list(&answer, &loans->shelf.logs[number]);
-    take_blocks(&loans->shelf, number, &answer, log->index.latest, reef_latest_blocks(&log->index));
-    loans->shelf.logs[number].whereabouts = REEF_LOG_IS_BORROWED;
+    g_auto(reef_carrier) answer =
+        ask(shelf, (struct request){number, LIST_OF_PAGES, shelf->from_ns, shelf->until_ns});
+    carry_list(&answer, &shelf->logs[number]);
+    take_blocks(shelf, number, &answer, log->index.latest, reef_latest_blocks(&log->index));
+    shelf->logs[number].whereabouts = REEF_LOG_IS_BORROWED;
 }
 
-struct reef_log_block reef_borrow_page(struct reef_log_loans *loans, const struct reef_log *log,
-                                       uint32_t page)
+static bool has_all(const struct reef_log_page *list, uint32_t count)
 {
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->mutex);
-    struct reef_log_block *listed = &log->index.pages[page];
-    if (listed->size > 0)
-        return *listed;
-    size_t number = (size_t)(log - loans->shelf.logs);
-    g_auto(reef_carrier) answer = ask(&loans->shelf, (struct request){number, page});
-    struct reef_log_page borrowed = {0};
-    take_blocks(&loans->shelf, number, &answer, borrowed.blocks, REEF_PAGE_BLOCKS);
+    for (uint32_t i = 0; i < count; i++)
+        if (list->blocks[i].size == 0)
+            return false;
+    return true;
+}
+
+void reef_borrow_page(struct reef_log_loans *loans, const struct reef_log *log, uint32_t page, bool needs_all,
+                      struct reef_log_page *list)
+{
+    const struct reef_log_shelf *shelf = &loans->shelf;
+    size_t number = (size_t)(log - shelf->logs);
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->locks[number % LOCKS]);
+    uint32_t count = count_blocks(log, page);
+    if (count < REEF_PAGE_BLOCKS || log->index.pages[page].size > 0) {
+        read_list(shelf->spill, log, page, list);
+        if (!needs_all || has_all(list, count))
+            return;
+    }
+    g_auto(reef_carrier) answer = ask(shelf, (struct request){number, page, needs_all ? 0 : shelf->from_ns,
+                                                              needs_all ? UINT64_MAX : shelf->until_ns});
+    take_blocks(shelf, number, &answer, list->blocks, count);
+    if (count < REEF_PAGE_BLOCKS) {
+        memcpy(log->index.latest, list->blocks, count * sizeof *list->blocks);
+        return;
+    }
     // Other threads may be searching the times meanwhile.
-    struct reef_log_block stored = reef_log_page_store(loans->shelf.spill, borrowed.blocks);
-    listed->place = stored.place;
-    listed->size = stored.size;
-    return *listed;
+    struct reef_log_block stored = reef_log_page_store(shelf->spill, list->blocks);
+    log->index.pages[page].place = stored.place;
+    log->index.pages[page].size = stored.size;
 }

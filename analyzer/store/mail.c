@@ -186,6 +186,24 @@ const struct reef_letter *reef_mail_letters(const struct reef_mail *mail, guint 
     return (const struct reef_letter *)(void *)mail->letters->data;
 }
 
+const struct reef_letter *reef_mail_letters_to(const struct reef_mail *mail, uint32_t first_part,
+                                               guint *count)
+{
+    guint all;
+    const struct reef_letter *letters = reef_mail_letters(mail, &all);
+    guint first = 0;
+    for (guint end = all; first < end;) {
+        guint middle = first + (end - first) / 2;
+        if (letters[middle].address.part[0] < first_part)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (*count = 0; first + *count < all && letters[first + *count].address.part[0] == first_part;)
+        ++*count;
+    return *count > 0 ? letters + first : NULL;
+}
+
 GArray *reef_mail_bundles(const struct reef_mail *mail, unsigned parts)
 {
     GArray *starts = g_array_new(FALSE, FALSE, sizeof(guint));

@@ -32,6 +32,10 @@ void reef_mail_deliver_to_chief(struct reef_mail *mail);
 // This member's letters, by address.
 const struct reef_letter *reef_mail_letters(const struct reef_mail *mail, guint *count);
 
+// Those whose address begins with that.
+const struct reef_letter *reef_mail_letters_to(const struct reef_mail *mail, uint32_t first_part,
+                                               guint *count);
+
 // Where each run of letters begins that agree in the first parts of their address, and where the last ends.
 // An array of guint.
 GArray *reef_mail_bundles(const struct reef_mail *mail, unsigned parts);
