@@ -1,6 +1,7 @@
 #include "analyzer/explain/ledgers.h"
 
 #include "analyzer/explain/blame.h"
+#include "analyzer/store/log_loans.h"
 #include "archive/parallel.h"
 #include "archive/progress.h"
 
@@ -74,6 +75,30 @@ struct reef_ledger *reef_ledgers_of_batch(const struct reef_ledgers *ledgers, st
     return all;
 }
 
+static void borrow_for(const struct reef_story *story, uint32_t first_process, uint32_t end_process)
+{
+    if (first_process == end_process)
+        return;
+    const struct reef_process *last = reef_process_at(story->trace, end_process - 1);
+    uint32_t first = reef_process_at(story->trace, first_process)->first_location;
+    uint32_t count = last->first_location + last->location_count - first;
+    reef_borrow_logs_ahead(story->loans, &story->holdups[first], count);
+    reef_borrow_logs_ahead(story->loans, &story->trails[first], count);
+}
+
+// Each member starts at another place, or all would ask the same one.
+static void borrow_batch(void *context, void *worker, struct reef_reading *reading, uint32_t task)
+{
+    (void)worker;
+    (void)reading;
+    const struct reef_ledgers *ledgers = context;
+    struct reef_share batch = batch_of(
+        ledgers, (reef_share_of(reef_crew_member(), ledgers->batches).first + task) % ledgers->batches);
+    uint32_t all = ledgers->story->periods.processes;
+    borrow_for(ledgers->story, MIN(batch.first, all), MIN(batch.end, all));
+    borrow_for(ledgers->story, MAX(batch.first, all) - all, MAX(batch.end, all) - all);
+}
+
 static void *start_worker(void *ledgers)
 {
     return reef_story_cache_new(((const struct reef_ledgers *)ledgers)->story);
@@ -114,6 +139,9 @@ struct reef_ledgers reef_ledgers_open(const struct reef_story *story, unsigned t
     if (reef_crew_size() == 1 || periods->count == 1)
         return ledgers;
 
+    if (!story->view->ranks)
+        reef_for_each_task(NULL, threads, ledgers.batches,
+                           &(struct reef_parallel_job){&ledgers, .work = borrow_batch});
     ledgers.spill = reef_spill_new();
     ledgers.parts = reef_mail_new(ledgers.spill, threads);
     reef_for_each_task(

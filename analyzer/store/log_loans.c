@@ -3,10 +3,11 @@
 #include "analyzer/store/carrier.h"
 #include "archive/desk.h"
 
-// Asking takes long, and a block's neighbours are likely to be needed too, so a page's come at once.
-#define LIST_OF_PAGES UINT64_MAX // the blocks after the last page come with it
+// Asking takes long, and a block's neighbours are likely to be needed too, so a page's come at once. So do a
+// log's first pages with its list, and where they are asked for, several logs.
+#define LISTS_OF_PAGES UINT64_MAX
 
-enum { LOCKS = 64 };
+enum { FIRST_PAGES = 2, FULL_ANSWER = 256 << 10, LOCKS = 64 };
 
 struct reef_log_loans {
     struct reef_log_shelf shelf;
@@ -15,7 +16,8 @@ struct reef_log_loans {
 
 struct request {
     uint64_t log;
-    uint64_t page; // or LIST_OF_PAGES
+    uint64_t end;  // of the logs whose lists are wanted
+    uint64_t page; // or LISTS_OF_PAGES
     uint64_t from_ns;
     uint64_t until_ns;
 };
@@ -74,18 +76,44 @@ static void read_list(struct reef_spill *spill, const struct reef_log *log, uint
         memcpy(list->blocks, log->index.latest, count_blocks(log, page) * sizeof *list->blocks);
 }
 
+static void give_page(struct reef_spill *spill, const struct reef_log *log, uint64_t page,
+                      const struct request *request, struct reef_carrier *answer)
+{
+    struct reef_log_page list = {0};
+    read_list(spill, log, page, &list);
+    give_blocks(spill, list.blocks, count_blocks(log, page), request, answer);
+}
+
+// The full ones that come with its list.
+static struct reef_share first_pages(const struct reef_log *log, const struct request *request)
+{
+    uint32_t pages = reef_full_pages(&log->index);
+    uint32_t first = reef_first_reaching(log->index.pages, pages, request->from_ns);
+    uint32_t last = reef_first_reaching(log->index.pages, pages, request->until_ns);
+    return (struct reef_share){first, MIN(MIN(last + 1, first + FIRST_PAGES), pages)};
+}
+
+static void give_log(struct reef_spill *spill, struct reef_log *log, const struct request *request,
+                     struct reef_carrier *answer)
+{
+    carry_list(answer, log);
+    give_page(spill, log, reef_full_pages(&log->index), request, answer);
+    for (struct reef_share pages = first_pages(log, request); pages.first < pages.end; pages.first++)
+        give_page(spill, log, pages.first, request, answer);
+}
+
 static GByteArray *lend(void *context, const GByteArray *question)
 {
     const struct reef_log_shelf *shelf = &((struct reef_log_loans *)context)->shelf;
     struct request request;
     memcpy(&request, question->data, sizeof request);
-    struct reef_log *log = &shelf->logs[request.log];
     struct reef_carrier answer = reef_packing();
-    if (request.page == LIST_OF_PAGES)
-        carry_list(&answer, log);
-    struct reef_log_page list = {0};
-    read_list(shelf->spill, log, request.page, &list);
-    give_blocks(shelf->spill, list.blocks, count_blocks(log, request.page), &request, &answer);
+    if (request.page != LISTS_OF_PAGES)
+        give_page(shelf->spill, &shelf->logs[request.log], request.page, &request, &answer);
+    for (size_t i = request.log; i < request.end && shelf->logs[i].whereabouts == REEF_LOG_IS_HERE &&
+                                 answer.parcel->len < FULL_ANSWER;
+         i++)
+        give_log(shelf->spill, &shelf->logs[i], &request, &answer);
     return answer.parcel;
 }
 
@@ -152,18 +180,52 @@ static void take_blocks(const struct reef_log_shelf *shelf, size_t number, struc
     }
 }
 
-void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
+static void take_page(const struct reef_log_shelf *shelf, size_t number, uint32_t page,
+                      struct reef_carrier *answer, struct reef_log_page *list)
+{
+    const struct reef_log *log = &shelf->logs[number];
+    uint32_t count = count_blocks(log, page);
+    take_blocks(shelf, number, answer, list->blocks, count);
+    if (count == REEF_PAGE_BLOCKS) {
+        // Other threads may be searching the times meanwhile.
+        struct reef_log_block stored = reef_log_page_store(shelf->spill, list->blocks);
+        log->index.pages[page].place = stored.place;
+        log->index.pages[page].size = stored.size;
+    } else if (count > 0) {
+        memcpy(log->index.latest, list->blocks, count * sizeof *list->blocks);
+    }
+}
+
+// Returns the number of the first log that did not come.
+static size_t fetch_logs(const struct reef_log_shelf *shelf, size_t number, size_t end)
+{
+    struct request request = {number, end, LISTS_OF_PAGES, shelf->from_ns, shelf->until_ns};
+    g_auto(reef_carrier) answer = ask(shelf, request);
+    for (struct reef_log_page list = {0}; reef_has_more(&answer); number++) {
+        struct reef_log *log = &shelf->logs[number];
+        carry_list(&answer, log);
+        take_page(shelf, number, reef_full_pages(&log->index), &answer, &list);
+        for (struct reef_share pages = first_pages(log, &request); pages.first < pages.end; pages.first++)
+            take_page(shelf, number, pages.first, &answer, &list);
+        log->whereabouts = REEF_LOG_IS_BORROWED;
+    }
+    return number;
+}
+
+void reef_borrow_logs_ahead(struct reef_log_loans *loans, const struct reef_log *first, size_t count)
 {
     const struct reef_log_shelf *shelf = &loans->shelf;
-    size_t number = (size_t)(log - shelf->logs);
+    for (size_t number = (size_t)(first - shelf->logs), end = number + count; number < end;)
+        number =
+            shelf->logs[number].whereabouts == REEF_LOG_IS_HERE ? number + 1 : fetch_logs(shelf, number, end);
+}
+
+void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log)
+{
+    size_t number = (size_t)(log - loans->shelf.logs);
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&loans->locks[number % LOCKS]);
-    if (log->whereabouts != REEF_LOG_MAY_BE_AWAY)
-        return;
-    g_auto(reef_carrier) answer =
-        ask(shelf, (struct request){number, LIST_OF_PAGES, shelf->from_ns, shelf->until_ns});
-    carry_list(&answer, &shelf->logs[number]);
-    take_blocks(shelf, number, &answer, log->index.latest, reef_latest_blocks(&log->index));
-    shelf->logs[number].whereabouts = REEF_LOG_IS_BORROWED;
+    if (log->whereabouts == REEF_LOG_MAY_BE_AWAY)
+        fetch_logs(&loans->shelf, number, number + 1);
 }
 
 static bool has_all(const struct reef_log_page *list, uint32_t count)
@@ -186,15 +248,8 @@ void reef_borrow_page(struct reef_log_loans *loans, const struct reef_log *log, 
         if (!needs_all || has_all(list, count))
             return;
     }
-    g_auto(reef_carrier) answer = ask(shelf, (struct request){number, page, needs_all ? 0 : shelf->from_ns,
-                                                              needs_all ? UINT64_MAX : shelf->until_ns});
-    take_blocks(shelf, number, &answer, list->blocks, count);
-    if (count < REEF_PAGE_BLOCKS) {
-        memcpy(log->index.latest, list->blocks, count * sizeof *list->blocks);
-        return;
-    }
-    // Other threads may be searching the times meanwhile.
-    struct reef_log_block stored = reef_log_page_store(shelf->spill, list->blocks);
-    log->index.pages[page].place = stored.place;
-    log->index.pages[page].size = stored.size;
+    struct request request = {number, .page = page, needs_all ? 0 : shelf->from_ns,
+                              needs_all ? UINT64_MAX : shelf->until_ns};
+    g_auto(reef_carrier) answer = ask(shelf, request);
+    take_page(shelf, number, page, &answer, list);
 }

@@ -22,6 +22,10 @@ struct reef_log_shelf {
 struct reef_log_loans *reef_log_loans_open(const struct reef_log_shelf *shelf);
 void reef_log_loans_close(struct reef_log_loans *loans);
 
+// Fetches neighbours on the shelf with fewer questions than reading them would take. None of them may have
+// been read yet, or be read meanwhile.
+void reef_borrow_logs_ahead(struct reef_log_loans *loans, const struct reef_log *first, size_t count);
+
 // For any thread. The first fetches the list of pages. The second gives the list of one page, or of the
 // blocks after the last, and fetches those of the shelf's times, or all.
 void reef_borrow_log(struct reef_log_loans *loans, const struct reef_log *log);
