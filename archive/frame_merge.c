@@ -4,7 +4,9 @@
 #include "archive/progress.h"
 #include "archive/quick_decode.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct reef_reading *reef_reading_new(const struct reef_trace *trace)
@@ -14,6 +16,8 @@ struct reef_reading *reef_reading_new(const struct reef_trace *trace)
     reading->zstd = ZSTD_createDCtx();
     reading->open_process = REEF_NONE;
     reading->descriptor = -1;
+    reading->kept_open = NULL;
+    reading->most_kept_open = 0;
     reading->store = trace->plain ? reef_store_reader_new(trace->plain->store) : NULL;
     return reading;
 }
@@ -22,9 +26,50 @@ void reef_reading_free(struct reef_reading *reading)
 {
     if (reading->descriptor >= 0)
         close(reading->descriptor);
+    g_clear_pointer(&reading->kept_open, g_hash_table_unref);
     g_clear_pointer(&reading->store, reef_store_reader_free);
     ZSTD_freeDCtx(reading->zstd);
     g_free(reading);
+}
+
+static void close_kept(void *descriptor)
+{
+    close(GPOINTER_TO_INT(descriptor));
+}
+
+void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings)
+{
+    enum { OWN_DESCRIPTORS = 2 }; // of each reading's thread
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    reading->kept_open = g_hash_table_new_full(NULL, NULL, NULL, close_kept);
+    rlim_t share = CLAMP(limit.rlim_cur / readings, OWN_DESCRIPTORS, UINT_MAX);
+    reading->most_kept_open = (unsigned)(share - OWN_DESCRIPTORS) / 4;
+}
+
+// Negative if the file cannot be opened.
+static int events_of(struct reef_reading *reading, uint32_t process)
+{
+    if (reading->open_process == process)
+        return reading->descriptor;
+    void *kept;
+    if (reading->kept_open &&
+        g_hash_table_lookup_extended(reading->kept_open, GUINT_TO_POINTER(process), NULL, &kept))
+        return GPOINTER_TO_INT(kept);
+    if (reading->descriptor >= 0 && reading->kept_open &&
+        g_hash_table_size(reading->kept_open) < reading->most_kept_open)
+        g_hash_table_insert(reading->kept_open, GUINT_TO_POINTER(reading->open_process),
+                            GINT_TO_POINTER(reading->descriptor));
+    else if (reading->descriptor >= 0)
+        close(reading->descriptor);
+    g_autofree char *path =
+        g_strconcat(reef_process_at(reading->trace, process)->path, REEF_EVENTS_SUFFIX, NULL);
+    reading->open_process = process;
+    while ((reading->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0 && errno == EMFILE &&
+           reading->kept_open)
+        g_clear_pointer(&reading->kept_open, g_hash_table_unref);
+    return reading->descriptor;
 }
 
 static const uint8_t *read_stored(struct reef_reading *reading, uint32_t index,
@@ -33,15 +78,8 @@ static const uint8_t *read_stored(struct reef_reading *reading, uint32_t index,
     const struct reef_process *process = reef_process_at(reading->trace, index);
     if (place->live)
         return g_bytes_get_data(process->live_frames->pdata[place->offset], NULL);
-    if (reading->open_process != index) {
-        g_autofree char *path = g_strconcat(process->path, REEF_EVENTS_SUFFIX, NULL);
-        if (reading->descriptor >= 0)
-            close(reading->descriptor);
-        reading->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        reading->open_process = index;
-    }
     bool whole =
-        pread(reading->descriptor, reading->stored, place->size, (off_t)place->offset) == place->size;
+        pread(events_of(reading, index), reading->stored, place->size, (off_t)place->offset) == place->size;
     return whole ? reading->stored : NULL;
 }
 

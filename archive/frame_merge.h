@@ -32,12 +32,18 @@ struct reef_reading {
     ZSTD_DCtx *zstd;
     uint32_t open_process; // one descriptor serves all locations
     int descriptor;
+    GHashTable *kept_open; // descriptors by process, beside that one; may be NULL
+    unsigned most_kept_open;
     struct reef_store_reader *store; // in place of those, for an OTF2 archive
     uint8_t stored[REEF_MAX_HEADER_SIZE + REEF_MAX_STORED_EVENTS];
 };
 
 struct reef_reading *reef_reading_new(const struct reef_trace *trace);
 void reef_reading_free(struct reef_reading *reading);
+
+// For one of that many readings that each turn from process to process. Together they keep up to a quarter of
+// the allowed descriptors open, as opening a file can take longer than reading a frame.
+void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings);
 
 // A frame's header and its stored payload, which stays until the next call. NULL if the frame is not there.
 const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct reef_location *location,

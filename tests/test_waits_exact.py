@@ -51,6 +51,23 @@ def job_in_microseconds(ranks):
     return script.Job(ranks, US)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_that_share_a_large_communicator_find_its_latest_and_its_root(folder, threads):
+    """Rank 7 comes to the broadcast after the others have left it, and rank 9 misses the last collective."""
+    ranks, late, root = 4200, 4100, 2000
+    job = job_in_microseconds(ranks)
+    for rank in range(ranks):
+        job.collective(rank, "MPI_Allreduce", 500 if rank == late else 100, 510)
+        begin, end = {root: (800, 810), 7: (2000, 2010)}.get(rank, (600, 810))
+        job.collective(rank, "MPI_Bcast", begin, end, root)
+        if rank != 9:
+            job.collective(rank, "MPI_Barrier", 3000, 3010)
+    report = analyze(job.write(folder, [3020] * ranks), "-j", threads)
+    assert report["run"]["unmatched_collectives"] == 1
+    assert total(report["waits"], "wait_ns", region="MPI_Allreduce", cause_rank=late) == (ranks - 1) * 400 * US
+    assert total(report["waits"], "wait_ns", region="MPI_Bcast", cause_rank=root) == (ranks - 2) * 200 * US
+
+
 def test_a_wait_in_mpi_goes_back_to_the_kernel_behind_an_event(folder):
     job = job_in_microseconds(2)
     job.kernel((0, 1), "slow", 15, 1000, job.call_cuda(0, "cudaLaunchKernel", 1, 10))

@@ -2,7 +2,7 @@
 #ifndef REEF_CLOCKS_BALANCE_H
 #define REEF_CLOCKS_BALANCE_H
 
-#include "analyzer/clocks/team.h"
+#include "archive/team.h"
 
 #include <stdbool.h>
 #include <stddef.h>

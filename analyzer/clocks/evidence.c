@@ -158,25 +158,24 @@ static bool scan_all(struct reef_ordering_log *log, const GPtrArray *estimate, s
     return is_whole;
 }
 
-static void list_findings(void *scans, unsigned lane)
+static void clear_later_scan(void *scans, unsigned lane)
 {
-    reef_findings_list(&((struct scan *)scans)[lane].findings);
+    if (lane > 0)
+        clear_scan(&((struct scan *)scans)[lane]);
 }
 
 // Leaves the sum of all lanes and members in the first.
 static void add_up(struct reef_team *team, struct scan *scans)
 {
     guint nodes = scans->estimate->len;
-    reef_team_run(team, list_findings, scans);
     g_autofree struct reef_findings **findings = g_new(struct reef_findings *, team->lanes);
     for (unsigned i = 0; i < team->lanes; i++)
         findings[i] = &scans[i].findings;
-    reef_findings_add_up(findings, team->lanes);
-    for (unsigned i = 1; i < team->lanes; i++) {
+    reef_findings_add_up(team, findings, nodes);
+    for (unsigned i = 1; i < team->lanes; i++)
         for (guint node = 0; node < nodes; node++)
             scans->violations_at[node] += scans[i].violations_at[node];
-        clear_scan(&scans[i]);
-    }
+    reef_team_run(team, clear_later_scan, scans);
     reef_crew_sum(scans->violations_at, nodes);
 }
 

@@ -108,17 +108,29 @@ struct reef_tightest reef_take_tightest(struct reef_bytes *list)
     return tightest;
 }
 
-void reef_findings_list(struct reef_findings *findings)
+// Each lane lists its own findings by ranges of nodes, and then merges all lists of one range.
+struct adding {
+    struct reef_findings *const *findings;
+    unsigned lanes;
+    uint32_t nodes;
+    GByteArray **lists; // by range, and then by lane
+};
+
+static void list_lane(void *context, unsigned lane)
 {
+    const struct adding *adding = context;
+    struct reef_findings *findings = adding->findings[lane];
     g_autoptr(GPtrArray) sorted = reef_keyed_sorted(findings->contests);
-    findings->list = g_byte_array_new();
+    for (size_t range = 0; range < adding->lanes; range++)
+        adding->lists[range * adding->lanes + lane] = g_byte_array_new();
     for (guint i = 0; i < sorted->len; i++) {
         const struct reef_contest *contest = sorted->pdata[i];
+        uint64_t range = (uint64_t)contest->key.part[0] * adding->lanes / adding->nodes;
         for (uint32_t place = 0; place < REEF_PLACES; place++) {
             if (!contest->numbers[place])
                 continue;
             struct reef_tightest tightest = tightest_in(contest, place);
-            put_tightest(findings->list, &tightest);
+            put_tightest(adding->lists[range * adding->lanes + lane], &tightest);
         }
     }
     g_clear_pointer(&findings->contests, g_hash_table_unref);
@@ -184,14 +196,39 @@ static void share_violations(struct reef_findings *findings)
     add_violations(findings, all);
 }
 
-void reef_findings_add_up(struct reef_findings *const *findings, unsigned count)
+// Leaves the result in the place of the first lane's.
+static void merge_range(void *context, unsigned range)
+{
+    const struct adding *adding = context;
+    GByteArray **lists = &adding->lists[(size_t)range * adding->lanes];
+    GQueue pile = G_QUEUE_INIT;
+    for (unsigned lane = 0; lane < adding->lanes; lane++)
+        pile_up(&pile, lists[lane]);
+    lists[0] = merge_pile(&pile);
+}
+
+static GByteArray *list_all_lanes(struct reef_team *team, struct reef_findings *const *findings,
+                                  uint32_t nodes)
+{
+    size_t lanes = team->lanes;
+    g_autofree GByteArray **lists = g_new0(GByteArray *, lanes * lanes);
+    struct adding adding = {findings, team->lanes, nodes, lists};
+    reef_team_run(team, list_lane, &adding);
+    reef_team_run(team, merge_range, &adding);
+    for (size_t range = 1; range < lanes; range++) {
+        g_autoptr(GByteArray) later = lists[range * lanes];
+        g_byte_array_append(lists[0], later->data, later->len);
+    }
+    return lists[0];
+}
+
+void reef_findings_add_up(struct reef_team *team, struct reef_findings *const *findings, uint32_t nodes)
 {
     GQueue pile = G_QUEUE_INIT;
-    pile_up(&pile, g_steal_pointer(&findings[0]->list));
-    for (unsigned i = 1; i < count; i++) {
+    pile_up(&pile, list_all_lanes(team, findings, nodes));
+    for (unsigned i = 1; i < team->lanes; i++) {
         g_autoptr(GByteArray) violations = pack_violations(findings[i], g_byte_array_new());
         add_violations(findings[0], violations);
-        pile_up(&pile, g_steal_pointer(&findings[i]->list));
     }
     if (reef_crew_size() > 1)
         share_violations(findings[0]);

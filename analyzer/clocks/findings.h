@@ -4,6 +4,7 @@
 
 #include "archive/keyed.h"
 #include "archive/parcel.h"
+#include "archive/team.h"
 
 struct reef_tightest {
     struct reef_key key;
@@ -34,7 +35,7 @@ struct reef_findings {
     uint64_t worst_ns;
     GHashTable *troubled; // of bare keys
     GHashTable *contests; // until the tightest are listed
-    GByteArray *list;     // of the tightest, in the order of their keys
+    GByteArray *list;     // of the tightest, in the order of their keys, which begin with a node
 };
 
 void reef_findings_start(struct reef_findings *findings);
@@ -61,12 +62,9 @@ static inline void reef_contest_offer(struct reef_contest *contest, uint32_t pla
         reef_contest_judge(contest, place, slack_ns, facts, size);
 }
 
-// Ends the offers. It takes a while, so each lane does it for its own.
-void reef_findings_list(struct reef_findings *findings);
-
-// Adds up listed findings in the first. All members of the crew call this, and then each has the findings of
-// all. The list is empty but for the chief's.
-void reef_findings_add_up(struct reef_findings *const *findings, unsigned count);
+// Ends the offers to each lane's findings, and adds them up in the first. All members of the crew call this,
+// and then each has the findings of all. The list is empty but for the chief's.
+void reef_findings_add_up(struct reef_team *team, struct reef_findings *const *findings, uint32_t nodes);
 
 // The next of a list. Its facts stay there.
 struct reef_tightest reef_take_tightest(struct reef_bytes *list);

@@ -2,7 +2,7 @@
 #ifndef REEF_CLOCKS_ORDERINGS_H
 #define REEF_CLOCKS_ORDERINGS_H
 
-#include "analyzer/clocks/team.h"
+#include "archive/team.h"
 #include "archive/trace.h"
 
 // These two are compared byte by byte, so they have no padding.

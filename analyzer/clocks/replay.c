@@ -148,6 +148,8 @@ static void start_lane(void *context, unsigned index)
     if (own.end - own.first > MOST_SIDE_BY_SIDE)
         lane->file = reef_sign_file_new(lane->reading, processes);
     lane->readers = lane->file ? NULL : g_new(struct reef_sign_reader, count);
+    if (lane->readers)
+        reef_reading_keep_files_open(lane->reading, play->team->lanes);
     for (uint32_t i = 0; lane->readers && i < count; i++)
         lane->readers[i] =
             (struct reef_sign_reader){.trace = trace, .process = reef_process_at(trace, processes.first + i)};

@@ -1,6 +1,7 @@
 #include "analyzer/pairing/gatherings.h"
 
 #include "archive/parallel.h"
+#include "archive/team.h"
 
 #include <otf2/OTF2_Events.h>
 #include <stdatomic.h>
@@ -17,7 +18,28 @@ struct member {
     struct reef_attendance_letter attendance;
     uint64_t entry_ns;
     uint32_t location;
+    bool has_ended;
 };
+
+// What some of the members at one collective have in common.
+struct overview {
+    const struct member *last; // to enter; NULL if none is present
+    const struct member *root;
+    uint64_t first_leaving_ns;
+    guint ended;
+    bool is_mixed; // in its operations
+};
+
+struct gathering {
+    const struct reef_pairing *pairing;
+    struct member **present;
+    guint count;
+    struct overview all;
+    struct overview *chunks;
+};
+
+// The threads share a large communicator's members, in chunks. Smaller ones they take whole.
+enum { LARGE_COMM = 4096, CHUNK = 64 };
 
 struct pass {
     struct reef_pairing *pairing;
@@ -64,7 +86,7 @@ static bool advance(const struct reef_pairing *pairing, struct member *member)
                        REEF_KEY(address[PROCESS], address[COMM], address[WINDOW], address[ROUND]),
                        &member->answer);
         reef_tape_close(&member->reader);
-        if (++member->letter == member->end)
+        if ((member->has_ended = ++member->letter == member->end))
             return false;
         member->reader = reef_tape_open(pairing->spill, &member->letter->tape);
         member->entry_ns = member->answered_ns = 0;
@@ -103,21 +125,42 @@ static void tell_entry(struct member *member, const struct member *other, uint64
                     reef_step_to(&member->answered_ns, other->entry_ns), other->location, signal);
 }
 
-static void answer(struct member **present, guint count)
+static void add_overview(struct overview *all, const struct overview *later)
 {
-    const struct member *last = present[0];
-    const struct member *root = NULL;
-    uint64_t first_leaving_ns = UINT64_MAX;
-    for (guint i = 0; i < count; i++) {
-        last = by_entry(present[i], last, NULL) > 0 ? present[i] : last;
-        root = present[i]->attendance.is_root ? present[i] : root;
-        first_leaving_ns = MIN(first_leaving_ns, leaving_ns(present[i]));
-    }
-    if (first_leaving_ns < last->entry_ns)
-        qsort(present, count, sizeof(struct member *), by_entry_at);
-    for (guint i = 0; i < count; i++) {
+    all->ended += later->ended;
+    if (!later->last)
+        return;
+    all->is_mixed |= later->is_mixed ||
+                     (all->last && all->last->attendance.operation != later->last->attendance.operation);
+    all->first_leaving_ns =
+        all->last ? MIN(all->first_leaving_ns, later->first_leaving_ns) : later->first_leaving_ns;
+    all->last = !all->last || by_entry(later->last, all->last, NULL) > 0 ? later->last : all->last;
+    all->root = later->root ? later->root : all->root;
+}
+
+static void add_member(struct overview *all, const struct member *member)
+{
+    add_overview(all, &(struct overview){member, member->attendance.is_root ? member : NULL,
+                                         .first_leaving_ns = leaving_ns(member)});
+}
+
+// One that leaves early is told of the latest that had entered by then.
+static void prepare_answers(const struct gathering *gathering)
+{
+    if (gathering->all.first_leaving_ns < gathering->all.last->entry_ns)
+        qsort(gathering->present, gathering->count, sizeof(struct member *), by_entry_at);
+}
+
+static void answer_chunks(void *context, size_t first, size_t end)
+{
+    const struct gathering *gathering = context;
+    struct member *const *present = gathering->present;
+    const struct member *last = gathering->all.last;
+    const struct member *root = gathering->all.root;
+    end = MIN(end * CHUNK, gathering->count);
+    for (size_t i = first * CHUNK; i < end; i++) {
         struct member *member = present[i];
-        __builtin_prefetch(present[MIN(i + AHEAD, count - 1)]->answer.at, true);
+        __builtin_prefetch(present[MIN(i + AHEAD, end - 1)]->answer.at, true);
         enum needs needs = needs_of(&member->attendance);
         uint64_t left_ns = leaving_ns(member);
         bool has_left = member->attendance.stay > 0;
@@ -125,7 +168,8 @@ static void answer(struct member **present, guint count)
         REEF_TAPE_WRITE(&member->answer, struct reef_gathering_head,
                         (needs == EVERYBODY ? REEF_NEEDS_LATEST : 0) | (has_left ? REEF_HAS_LATEST : 0) |
                             (has_root ? REEF_HAS_ROOT : 0));
-        const struct member *latest = last->entry_ns <= left_ns ? last : latest_by(present, count, left_ns);
+        const struct member *latest =
+            last->entry_ns <= left_ns ? last : latest_by(present, gathering->count, left_ns);
         if (has_left)
             tell_entry(member, latest, latest->attendance.signal);
         if (has_root)
@@ -133,25 +177,55 @@ static void answer(struct member **present, guint count)
     }
 }
 
-static void gather_by_ordinal(struct pass *pass, struct member **present, guint count)
+static size_t count_chunks(const struct gathering *gathering)
+{
+    return (gathering->count + CHUNK - 1) / CHUNK;
+}
+
+static void advance_chunks(void *context, size_t first, size_t end)
+{
+    const struct gathering *gathering = context;
+    size_t last_member = MIN(end * CHUNK, gathering->count) - 1;
+    for (size_t chunk = first; chunk < end; chunk++) {
+        struct overview seen = {0};
+        for (size_t i = chunk * CHUNK; i < (chunk + 1) * CHUNK && i <= last_member; i++) {
+            __builtin_prefetch(gathering->present[MIN(i + AHEAD, last_member)]->reader.at);
+            if (advance(gathering->pairing, gathering->present[i]))
+                add_member(&seen, gathering->present[i]);
+            else
+                seen.ended++;
+        }
+        gathering->chunks[chunk] = seen;
+    }
+}
+
+// False once no member is left.
+static bool advance_all(struct gathering *gathering, struct reef_team *team)
+{
+    reef_team_share(team, count_chunks(gathering), advance_chunks, gathering);
+    gathering->all = (struct overview){0};
+    for (size_t i = 0; i < count_chunks(gathering); i++)
+        add_overview(&gathering->all, &gathering->chunks[i]);
+    for (guint i = 0, kept = 0; gathering->all.ended > 0 && i < gathering->count; i++)
+        if (!gathering->present[i]->has_ended)
+            gathering->present[kept++] = gathering->present[i];
+    gathering->count -= gathering->all.ended;
+    return gathering->count > 0;
+}
+
+static void gather_by_ordinal(struct pass *pass, struct reef_team *team, struct gathering gathering)
 {
     const struct reef_pairing *pairing = pass->pairing;
-    uint32_t size = reef_comm_size(reef_comm_at(pairing->trace, present[0]->letter->address.part[COMM]));
-    while (count > 0) {
-        bool is_odd = count < size;
-        for (guint i = 1; i < count; i++)
-            is_odd |= present[i]->attendance.operation != present[0]->attendance.operation;
-        if (is_odd)
+    uint32_t size =
+        reef_comm_size(reef_comm_at(pairing->trace, gathering.present[0]->letter->address.part[COMM]));
+    g_autofree struct overview *chunks = gathering.chunks = g_new(struct overview, count_chunks(&gathering));
+    while (advance_all(&gathering, team)) {
+        if (gathering.count < size || gathering.all.is_mixed)
             pass->unmatched++;
-        if (pairing->story)
-            answer(present, count);
-        guint left = 0;
-        for (guint i = 0; i < count; i++) {
-            __builtin_prefetch(present[MIN(i + AHEAD, count - 1)]->reader.at);
-            if (advance(pairing, present[i]))
-                present[left++] = present[i];
-        }
-        count = left;
+        if (!pairing->story)
+            continue;
+        prepare_answers(&gathering);
+        reef_team_share(team, count_chunks(&gathering), answer_chunks, &gathering);
     }
 }
 
@@ -160,7 +234,8 @@ static void gather_by_time(const struct reef_pairing *pairing, struct member **p
 {
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
     for (guint i = 0; i < count; i++)
-        g_sequence_insert_sorted(queue, present[i], by_entry, NULL);
+        if (advance(pairing, present[i]))
+            g_sequence_insert_sorted(queue, present[i], by_entry, NULL);
     while (!g_sequence_is_empty(queue)) {
         count = 0;
         for (uint64_t until_ns = UINT64_MAX; !g_sequence_is_empty(queue);) {
@@ -172,7 +247,11 @@ static void gather_by_time(const struct reef_pairing *pairing, struct member **p
             present[count++] = next;
             until_ns = MIN(until_ns, leaving_ns(next));
         }
-        answer(present, count);
+        struct gathering gathering = {pairing, present, .count = count};
+        for (guint i = 0; i < count; i++)
+            add_member(&gathering.all, present[i]);
+        prepare_answers(&gathering);
+        answer_chunks(&gathering, 0, count_chunks(&gathering));
         for (guint i = 0; i < count; i++)
             if (advance(pairing, present[i]))
                 g_sequence_insert_sorted(queue, present[i], by_entry, NULL);
@@ -186,11 +265,9 @@ static int by_process_and_round(const void *left, const void *right)
     return a[PROCESS] != b[PROCESS] ? reef_compare(a[PROCESS], b[PROCESS]) : reef_compare(a[ROUND], b[ROUND]);
 }
 
-static void work(void *context, void *worker, struct reef_reading *reading, uint32_t bundle)
+// `team` may be NULL.
+static void answer_bundle(struct pass *pass, struct reef_team *team, uint32_t bundle)
 {
-    (void)worker;
-    (void)reading;
-    struct pass *pass = context;
     const struct reef_pairing *pairing = pass->pairing;
     const guint *bounds = &g_array_index(pass->bundles, guint, bundle);
     guint letter_count = bounds[1] - bounds[0];
@@ -210,12 +287,38 @@ static void work(void *context, void *worker, struct reef_reading *reading, uint
         members[count] = (struct member){first, end, reef_tape_open(pairing->spill, &first->tape),
                                          .answer = reef_tape_begin(pairing->spill, block_size)};
         present[count] = &members[count];
-        count += advance(pairing, present[count]);
+        count++;
     }
-    if (pairing->can_count && count > 0)
-        gather_by_ordinal(pass, present, count);
+    if (pairing->can_count)
+        gather_by_ordinal(pass, team, (struct gathering){pairing, present, .count = count});
     else
         gather_by_time(pairing, present, count);
+}
+
+static bool is_large(const struct pass *pass, uint32_t bundle)
+{
+    const guint *bounds = &g_array_index(pass->bundles, guint, bundle);
+    return pass->pairing->can_count && bounds[1] - bounds[0] >= LARGE_COMM;
+}
+
+static void answer_small(void *pass, void *worker, struct reef_reading *reading, uint32_t bundle)
+{
+    (void)worker;
+    (void)reading;
+    if (!is_large(pass, bundle))
+        answer_bundle(pass, NULL, bundle);
+}
+
+static void answer_large(struct pass *pass, unsigned threads)
+{
+    struct reef_team *team = NULL;
+    for (uint32_t bundle = 0; bundle < pass->bundles->len - 1; bundle++) {
+        if (!is_large(pass, bundle))
+            continue;
+        team = team ? team : reef_team_new(threads);
+        answer_bundle(pass, team, bundle);
+    }
+    g_clear_pointer(&team, reef_team_free);
 }
 
 static uint32_t member_with_series(const void *pairing, const struct reef_key *address)
@@ -234,6 +337,7 @@ void reef_answer_attendances(struct reef_pairing *pairing, unsigned threads)
     g_autoptr(GArray) bundles = reef_mail_bundles(mail, pairing->can_count ? PROCESS : ROUND);
     struct pass pass = {pairing, reef_mail_letters(mail, &count), bundles, 0};
     reef_for_each_task(pairing->trace, threads, bundles->len - 1,
-                       &(struct reef_parallel_job){.context = &pass, .work = work});
+                       &(struct reef_parallel_job){.context = &pass, .work = answer_small});
+    answer_large(&pass, threads);
     pairing->totals.unmatched_collectives = pass.unmatched;
 }

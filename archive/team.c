@@ -1,4 +1,4 @@
-#include "analyzer/clocks/team.h"
+#include "archive/team.h"
 
 #include <time.h>
 
@@ -54,7 +54,7 @@ struct reef_team *reef_team_new(unsigned lanes)
     g_mutex_init(&team->mutex);
     g_cond_init(&team->changed);
     for (unsigned i = 1; i < lanes; i++) {
-        GThread *helper = g_thread_try_new("clocks", help, team, NULL);
+        GThread *helper = g_thread_try_new("team", help, team, NULL);
         if (helper)
             g_ptr_array_add(team->helpers, helper);
     }

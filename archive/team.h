@@ -1,6 +1,6 @@
 // Threads for work that comes in many short rounds. It is split into lanes, which share nothing in a round.
-#ifndef REEF_CLOCKS_TEAM_H
-#define REEF_CLOCKS_TEAM_H
+#ifndef REEF_TEAM_H
+#define REEF_TEAM_H
 
 #include <glib.h>
 #include <stdatomic.h>
