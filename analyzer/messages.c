@@ -9,9 +9,14 @@ struct pair {
     uint64_t bytes;
 };
 
+enum { RECENT_BITS = 6 };
+
 struct pairs {
     GHashTable *table;
-    struct reef_recent recent;
+    struct addressee {
+        uint64_t comm_and_peer;
+        struct pair *pair; // NULL in a free place
+    } recent[1 << RECENT_BITS];
     GArray *finished; // struct pair: those whose sender has no more
 };
 
@@ -31,13 +36,23 @@ static void destroy(void *pairs)
     g_free(pairs);
 }
 
-static void see(void *data, const struct reef_location_reader *reader, const struct reef_event *event)
+REEF_APART struct pair *find_pair(struct pairs *pairs, const struct reef_location_reader *reader,
+                                  const struct reef_event *event)
 {
-    struct pairs *pairs = data;
     uint32_t from = reader->process->rank;
     uint32_t to = reef_comm_peer(reef_comm_at(reader->trace, event->field[REEF_MESSAGE_COMM]), from,
                                  event->field[REEF_MESSAGE_PEER]);
-    struct pair *pair = reef_recent_ensure(&pairs->recent, pairs->table, REEF_KEY(from, to), sizeof *pair);
+    return reef_keyed_ensure(pairs->table, REEF_KEY(from, to), sizeof(struct pair));
+}
+
+static void see(void *data, const struct reef_location_reader *reader, const struct reef_event *event)
+{
+    struct pairs *pairs = data;
+    uint64_t key = event->field[REEF_MESSAGE_COMM] << 32 | event->field[REEF_MESSAGE_PEER];
+    struct addressee *recent = &pairs->recent[key * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
+    if (G_UNLIKELY(recent->comm_and_peer != key || !recent->pair))
+        *recent = (struct addressee){key, find_pair(pairs, reader, event)};
+    struct pair *pair = recent->pair;
     pair->count++;
     pair->bytes += event->field[REEF_MESSAGE_BYTES];
 }
@@ -46,7 +61,7 @@ static void finish(void *data)
 {
     struct pairs *pairs = data;
     reef_keyed_drain(pairs->table, pairs->finished);
-    pairs->recent = (struct reef_recent){0};
+    memset(pairs->recent, 0, sizeof pairs->recent);
 }
 
 static void carry(void *data, struct reef_carrier *carrier)

@@ -12,6 +12,7 @@ enum {
 // A node's stretch in hand.
 struct cursor {
     struct reef_shift_piece piece;
+    double windows_a_ns;
     uint32_t stretch;
     bool is_troubled;
     uint8_t window;
@@ -29,8 +30,9 @@ struct scan {
 REEF_APART void move_cursor(const struct scan *scan, uint32_t node, uint64_t ns)
 {
     const GArray *shifts = scan->estimate->pdata[node];
-    scan->cursors[node] =
-        (struct cursor){reef_shift_piece_at(shifts, ns), reef_shift_index(shifts, ns), .contest = NULL};
+    struct reef_shift_piece piece = reef_shift_piece_at(shifts, ns);
+    scan->cursors[node] = (struct cursor){piece, WINDOWS_PER_STRETCH / (double)piece.length_ns,
+                                          reef_shift_index(shifts, ns), .contest = NULL};
 }
 
 REEF_INLINE struct cursor *seek(const struct scan *scan, uint32_t node, uint64_t ns)
@@ -57,8 +59,7 @@ REEF_INLINE void mark_troubled(struct scan *scan, uint32_t node, uint64_t ns)
 REEF_INLINE struct reef_contest *contest_at(struct scan *scan, uint32_t node, uint64_t ns)
 {
     struct cursor *cursor = seek(scan, node, ns);
-    double share = (double)(ns - cursor->piece.first_ns) / (double)cursor->piece.length_ns;
-    uint8_t window = (uint8_t)(share * WINDOWS_PER_STRETCH);
+    uint8_t window = (uint8_t)((double)(ns - cursor->piece.first_ns) * cursor->windows_a_ns);
     if (G_UNLIKELY(!cursor->contest || cursor->window != window)) {
         cursor->contest = reef_contest_for(&scan->findings, REEF_KEY(node, cursor->stretch, window));
         cursor->window = window;

@@ -34,6 +34,7 @@ struct waiter {
     struct reef_ledger *ledger;
     struct reef_log_cursor holdups;
     struct reef_holdup next; // it ends at UINT64_MAX once none is left
+    uint64_t freed_ns;       // the end of the one before, or NOT_LOOKED_UP
     uint64_t met_ns;         // the end of its last wait in MPI, or NOT_LOOKED_UP
     struct reef_share periods;
     struct reef_walk walk;
@@ -79,6 +80,7 @@ REEF_INLINE void book_own(void *context, uint32_t location, uint64_t from_ns, ui
 REEF_INLINE void fetch_next(struct waiter *waiter)
 {
     const uint64_t *record = reef_log_next(&waiter->holdups);
+    waiter->freed_ns = waiter->next.end_ns;
     if (record)
         waiter->next = reef_holdup_from(record);
     else
@@ -158,7 +160,11 @@ static void book_until(struct waiter *waiter, uint32_t period, uint64_t until_ns
         uint64_t parted_ns =
             reef_walk_back(walk, holdup->cause, holdup->end_ns, since_ns, book_theirs, waiter);
         walk->goal = REEF_NONE;
-        reef_walk_back(walk, waiter->location, begin_ns, parted_ns, book_own, waiter);
+        // Mostly nothing else held the waiter up on its own way.
+        if (waiter->freed_ns <= parted_ns && holdup->begin_ns == begin_ns)
+            book_own(waiter, waiter->location, begin_ns, parted_ns);
+        else
+            reef_walk_back(walk, waiter->location, begin_ns, parted_ns, book_own, waiter);
     }
 }
 
@@ -215,6 +221,7 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, st
             blocks +=
                 add_waiters(waiters, process,
                             &(struct waiter){.ledger = &ledgers[i - processes.first],
+                                             .next.end_ns = NOT_LOOKED_UP,
                                              .met_ns = NOT_LOOKED_UP,
                                              .periods = reef_own_periods(periods, i % periods->processes),
                                              .walk = {story, cache},

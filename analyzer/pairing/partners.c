@@ -7,6 +7,8 @@
 // end waits, until the letter is read further for later ones.
 enum { FARTHEST_AHEAD = 64 };
 
+enum { PLAIN_SIZE_BITS = 24 };
+
 static const struct reef_end_details no_details;
 
 struct own_end {
@@ -53,6 +55,12 @@ struct reef_partners {
     struct reef_backlog *backlog[2]; // for its receives and its sends, as it may send to itself
     GArray *unreceived;
     uint64_t last_ns;
+    // Sends without details, by the number of bits in their size. They go to the flows at the end.
+    struct plain_sends {
+        uint64_t count;
+        uint64_t bytes;
+        uint64_t total_ns;
+    } plain[PLAIN_SIZE_BITS + 1];
 };
 
 REEF_INLINE const struct reef_end_details *details_of(const struct their_end *end)
@@ -69,11 +77,17 @@ REEF_INLINE uint64_t time_between(const struct own_end *own, const struct their_
 }
 
 // The sender counts a flow, and the receiver a chain of copies.
-REEF_INLINE void count(const struct reef_partners *partners, const struct own_end *own,
+REEF_INLINE void count(struct reef_partners *partners, const struct own_end *own,
                        const struct their_end *theirs)
 {
     const struct reef_end_details *other = details_of(theirs);
-    if (own->line->sends) {
+    if (own->line->sends && own->details == &no_details && other == &no_details &&
+        own->bytes >> PLAIN_SIZE_BITS == 0) {
+        struct plain_sends *like = &partners->plain[63 - __builtin_clzll(2 * own->bytes + 1)];
+        like->count++;
+        like->bytes += own->bytes;
+        like->total_ns += time_between(own, theirs);
+    } else if (own->line->sends) {
         struct reef_transfer transfer = {
             own->bytes,
             own->details->further_parts + 1,
@@ -110,7 +124,7 @@ REEF_INLINE void offer(struct reef_blocking_call *call, const struct own_end *ow
 }
 
 // Every recorded end comes here once. `theirs` may be NULL.
-REEF_INLINE void settle(const struct reef_partners *partners, const struct own_end *own,
+REEF_INLINE void settle(struct reef_partners *partners, const struct own_end *own,
                         const struct their_end *theirs)
 {
     if (partners->is_in_view && reef_view_has_time(partners->pairing->view, own->time_ns))
@@ -122,8 +136,7 @@ REEF_INLINE void settle(const struct reef_partners *partners, const struct own_e
         reef_let_go(call);
 }
 
-REEF_APART void settle_unmatched(const struct reef_partners *partners, const struct own_end *own,
-                                 bool is_uncertain)
+REEF_APART void settle_unmatched(struct reef_partners *partners, const struct own_end *own, bool is_uncertain)
 {
     if (own->details->unrecorded)
         return;
@@ -132,7 +145,7 @@ REEF_APART void settle_unmatched(const struct reef_partners *partners, const str
     partners->sums->uncertain += is_uncertain;
 }
 
-static void join(const struct reef_partners *partners, struct reef_route route, const struct own_end *own,
+static void join(struct reef_partners *partners, struct reef_route route, const struct own_end *own,
                  const struct their_end *theirs)
 {
     if (own && !theirs && own->line->sends)
@@ -175,7 +188,7 @@ struct reef_partners *reef_partners_new(const struct reef_pairing *pairing, uint
         g_ptr_array_new_with_free_func(free_line),
         {reef_backlog_new(see_received, partners), reef_backlog_new(see_sent, partners)},
         g_array_new(FALSE, FALSE, sizeof(struct reef_route)),
-        0};
+        .last_ns = 0};
     return partners;
 }
 
@@ -301,6 +314,12 @@ void reef_partners_finish(struct reef_partners *partners)
         read_ahead(partners, partners->lines->pdata[i], INT64_MAX);
     reef_backlog_finish(partners->backlog[false]);
     reef_backlog_finish(partners->backlog[true]);
+    for (const struct plain_sends *like = partners->plain; like <= partners->plain + PLAIN_SIZE_BITS; like++)
+        if (like->count > 0)
+            reef_flow_tally_add(partners->sums->flows,
+                                &(struct reef_transfer){like->bytes, like->count, partners->process,
+                                                        REEF_NONE, REEF_VIA_MPI, REEF_HOST, REEF_HOST},
+                                like->total_ns);
     reef_leave_unreceived(partners->pairing, partners->process, partners->unreceived);
     g_array_unref(partners->unreceived);
     g_ptr_array_unref(partners->lines);
