@@ -1,7 +1,5 @@
 #include "archive/location_mending.h"
 
-#include <otf2/OTF2_Events.h>
-
 // A Leave that does not match the innermost region looks this far for its Enter.
 enum { NESTING_SEARCH = 64 };
 
@@ -65,8 +63,7 @@ struct reef_event *reef_close_innermost(struct reef_location_reader *reader)
     if (reader->collective_end) {
         struct reef_event *event = reef_make_up(reader, reader->collective_end, 0);
         memcpy(event->field, reader->collective, sizeof event->field);
-        reader->collective_end = 0;
-        reader->in_collective = false;
+        reef_end_collective(reader);
         return event;
     }
     return leave(reader, reef_make_up(reader, REEF_LEAVE, reader->stack[reader->depth - 1].region));
@@ -151,10 +148,7 @@ static bool begin_collective(struct reef_location_reader *reader, const struct r
     uint64_t comm = reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE);
     uint64_t window = reef_event_attribute(event, REEF_ATTRIBUTE_WINDOW, REEF_NONE);
     if (event->type == REEF_MPI_COLLECTIVE_BEGIN && comm != REEF_NONE) {
-        uint64_t fields[REEF_MAX_FIELDS] = {operation, comm,
-                                            reef_event_attribute(event, REEF_ATTRIBUTE_PEER, REEF_NONE)};
-        memcpy(reader->collective, fields, sizeof fields);
-        reader->collective_end = REEF_MPI_COLLECTIVE_END;
+        reef_begin_mpi_collective(reader, event);
     } else if (event->type == REEF_RMA_COLLECTIVE_BEGIN && window != REEF_NONE) {
         uint64_t fields[REEF_MAX_FIELDS] = {operation, OTF2_RMA_SYNC_LEVEL_NONE, window, REEF_NONE};
         memcpy(reader->collective, fields, sizeof fields);
@@ -259,8 +253,7 @@ struct reef_event *reef_take_event(struct reef_location_reader *reader, struct r
             reader->held = frame;
             return reef_make_up(reader, event->type - 1, 0);
         }
-        reader->in_collective = false;
-        reader->collective_end = 0;
+        reef_end_collective(reader);
         break;
     case REEF_RMA_PUT:
     case REEF_RMA_GET:

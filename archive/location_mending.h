@@ -4,6 +4,8 @@
 
 #include "archive/location_reader.h"
 
+#include <otf2/OTF2_Events.h>
+
 // The stack must have room.
 REEF_INLINE struct reef_open_region *reef_open_region(struct reef_location_reader *reader, uint32_t region,
                                                       uint64_t time_ns)
@@ -39,6 +41,25 @@ REEF_INLINE struct reef_event *reef_pop_region(struct reef_location_reader *read
         left[-1].nested_ns += left->inclusive_ns;
     event->family = (uint8_t)left->family;
     return event;
+}
+
+// Remembers how to end it, in case its own end never comes.
+REEF_INLINE void reef_begin_mpi_collective(struct reef_location_reader *reader,
+                                           const struct reef_event *event)
+{
+    const uint64_t fields[REEF_MAX_FIELDS] = {
+        reef_event_attribute(event, REEF_ATTRIBUTE_OPERATION, OTF2_COLLECTIVE_OP_BARRIER),
+        reef_event_attribute(event, REEF_ATTRIBUTE_COMM, REEF_NONE),
+        reef_event_attribute(event, REEF_ATTRIBUTE_PEER, REEF_NONE)};
+    memcpy(reader->collective, fields, sizeof fields);
+    reader->collective_end = REEF_MPI_COLLECTIVE_END;
+    reader->in_collective = true;
+}
+
+REEF_INLINE void reef_end_collective(struct reef_location_reader *reader)
+{
+    reader->in_collective = false;
+    reader->collective_end = 0;
 }
 
 REEF_INLINE struct reef_open_frame *reef_next_frame(struct reef_location_reader *reader)

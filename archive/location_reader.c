@@ -88,9 +88,15 @@ REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader
     if (REEF_UNLIKELY(!end || end > frame->records.end))
         return next_with_care(reader);
     frame->records.at = end;
-    return event->type < REEF_MPI_COLLECTIVE_BEGIN || event->type == REEF_RMA_COMPLETE_BLOCKING
-               ? event
-               : hand_over(reader, frame);
+    if (G_LIKELY(event->type < REEF_MPI_COLLECTIVE_BEGIN) || event->type == REEF_RMA_COMPLETE_BLOCKING)
+        return event;
+    if (event->type == REEF_MPI_COLLECTIVE_BEGIN && reef_event_has(event, REEF_ATTRIBUTE_COMM))
+        reef_begin_mpi_collective(reader, event);
+    else if (event->type == REEF_MPI_COLLECTIVE_END && reader->in_collective)
+        reef_end_collective(reader);
+    else
+        return hand_over(reader, frame);
+    return event;
 }
 
 REEF_INLINE struct reef_event *next_record(struct reef_location_reader *reader, struct reef_open_frame *frame,

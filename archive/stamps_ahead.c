@@ -38,13 +38,18 @@ static bool is_in_reach(const struct reef_location_reader *reader, const struct 
            ticks - piece->first_ticks < piece->tick_count && piece->first_ns + passed_ns <= UINT64_MAX;
 }
 
-// Returns how many it could shift and keep in order.
+// Returns how many it could shift and keep in order. They are in order before.
 static size_t shift(struct reef_stamp *stamps, size_t count, struct reef_shift_piece piece)
 {
+    if (!reef_shift_piece_holds(&piece, stamps->ns))
+        return 0;
+    while (count > 0 && !reef_shift_piece_holds(&piece, stamps[count - 1].ns))
+        count--;
     uint64_t last_ns = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint64_t ns = stamps[i].ns + (uint64_t)reef_shift_piece_by(&piece, stamps[i].ns);
-        if (!reef_shift_piece_holds(&piece, stamps[i].ns) || ns < last_ns)
+        if (G_UNLIKELY(ns < last_ns))
             return i;
         stamps[i].ns = last_ns = ns;
     }
@@ -67,7 +72,7 @@ bool reef_convert_ahead(const struct reef_location_reader *reader, struct reef_o
     struct reef_stamp *stamps = frame->converted;
     while (count > 0 && !is_in_reach(reader, frame, stamps[count - 1].ticks))
         count /= 2;
-    if (reader->piece.is_shifted)
+    if (count > 0 && reader->piece.is_shifted)
         count = shift(stamps, count, reader->piece.shift);
     while (count > 0 && stamps[count - 1].ns > reader->location->end_ns)
         count--;

@@ -6,7 +6,7 @@
 #include <otf2/OTF2_Events.h>
 
 // Its process; REEF_NONE unless that is on another node.
-REEF_INLINE uint32_t peer_abroad(const struct reef_sign_reader *signs, uint32_t comm, uint64_t peer)
+REEF_APART uint32_t peer_abroad(const struct reef_sign_reader *signs, uint32_t comm, uint64_t peer)
 {
     const struct reef_trace *trace = signs->trace;
     uint32_t index =
@@ -17,6 +17,16 @@ REEF_INLINE uint32_t peer_abroad(const struct reef_sign_reader *signs, uint32_t 
     bool counts = partner->node != signs->process->node && reef_counts_messages(partner) &&
                   reef_counts_messages(signs->process);
     return counts ? index : REEF_NONE;
+}
+
+REEF_INLINE uint32_t recall_peer(struct reef_sign_reader *signs, uint32_t comm, uint32_t peer)
+{
+    uint64_t key = ((uint64_t)comm << 32 | peer) + 1;
+    struct reef_recent_peer *recent =
+        &signs->peers[key * 0x9e3779b97f4a7c15ULL >> (64 - REEF_RECENT_PEER_BITS)];
+    if (G_UNLIKELY(recent->key != key))
+        *recent = (struct reef_recent_peer){key, peer_abroad(signs, comm, peer)};
+    return recent->process;
 }
 
 static bool is_countable(const struct reef_sign_reader *signs, uint64_t id)
@@ -107,7 +117,7 @@ REEF_INLINE bool sign_of_message(struct reef_sign_reader *signs, const struct re
 {
     bool was_awaited = receives(event) && note_receive(signs, event);
     uint32_t comm = (uint32_t)event->field[REEF_MESSAGE_COMM];
-    uint32_t peer = peer_abroad(signs, comm, event->field[REEF_MESSAGE_PEER]);
+    uint32_t peer = recall_peer(signs, comm, (uint32_t)event->field[REEF_MESSAGE_PEER]);
     if (peer == REEF_NONE)
         return false;
     *sign = (struct reef_sign){.kind = receives(event) ? REEF_SIGN_RECEIVE : REEF_SIGN_SEND,

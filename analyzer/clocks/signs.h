@@ -44,6 +44,8 @@ struct reef_sign {
     };
 };
 
+enum { REEF_RECENT_PEER_BITS = 6 };
+
 struct reef_sign_reader {
     const struct reef_trace *trace;
     const struct reef_process *process;
@@ -54,6 +56,10 @@ struct reef_sign_reader {
     uint64_t last_receiving_ns; // when that call began
     guint unrecorded_signs;
     bool has_ended;
+    struct reef_recent_peer {
+        uint64_t key;     // of a communicator and a rank in it; 0 in a free place
+        uint32_t process; // REEF_NONE unless its messages give signs
+    } peers[1 << REEF_RECENT_PEER_BITS];
 };
 
 enum { REEF_LARGEST_BATCH = 256, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };
