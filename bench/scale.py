@@ -27,6 +27,7 @@ SUMMARY_TABLES = "regions,kernels,messages,collectives"
 WRONG_CLOCKS = ("--offset=3s", "--drift=100")
 WIDE_TRACES = (16_384, 100_000_000), (100_000, 50_000_000)  # ranks and events
 LONG_TRACE = 256, 120_000_000
+LARGE_TRACE = 16_384, 1_000_000_000
 Name = TypeVar("Name")
 
 
@@ -206,6 +207,19 @@ def over_mpi(settings: Settings) -> bool:
     return met
 
 
+def large(settings: Settings) -> bool:
+    """A trace both wide and long, once each on one thread, on all cores' threads and on as many MPI processes"""
+    cores = up_to_cores()[-1]
+    with generated(settings, *LARGE_TRACE, *WRONG_CLOCKS) as trace:
+        costs = {"one thread": analyze(trace, "-j", "1"), f"-j {cores}": analyze(trace, "-j", str(cores)),
+                 f"-n {cores}": analyze_together(trace, cores)[0]}
+    alone, on_threads, _ = costs.values()
+    for name, cost in costs.items():
+        print(f"    {name:11} {cost}, {alone.seconds / cost.seconds:.2f}x")
+    return all([verdict(len({cost.output for cost in costs.values()}) == 1, "the same output"),
+                verdict(alone.seconds / on_threads.seconds >= 0.75 * cores, f"75% of linear on {cores} cores")])
+
+
 def memory(settings: Settings) -> bool:
     """Peak memory at ten times the events"""
     met = True
@@ -251,7 +265,7 @@ def billion(settings: Settings) -> bool:
 
 BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
     "speed": speed, "lammps": lammps, "threads": threads, "threads-wide": threads_wide, "mpi": over_mpi,
-    "memory": memory, "16384": ranks_16384, "100000": ranks_100000, "billion": billion}
+    "large": large, "memory": memory, "16384": ranks_16384, "100000": ranks_100000, "billion": billion}
 
 
 def main() -> int:
