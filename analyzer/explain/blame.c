@@ -224,7 +224,7 @@ void reef_blame(const struct reef_story *story, struct reef_log_cache *cache, st
                                              .next.end_ns = NOT_LOOKED_UP,
                                              .met_ns = NOT_LOOKED_UP,
                                              .periods = reef_own_periods(periods, i % periods->processes),
-                                             .walk = {story, cache},
+                                             .walk = {story, .cache = cache},
                                              .unbooked = &unbooked});
     }
     uint64_t slices = 1 + blocks * SLICES_A_BLOCK / MAX(waiters->len, 1) / periods->count;
