@@ -1,29 +1,20 @@
 // Rank 0 fills 80 MB, computes for 0.3 s of CPU time, writes 3 MB to a file and only then sends 5,000 bytes
 // to rank 1, which has waited all along.
 #include "include/reeftrace/regions.h"
+#include "tests/cpu/burn.h"
 
 #include <fcntl.h>
 #include <mpi.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { FILLED = 80000000, WRITTEN = 3000000, SENT = 5000, COMPUTE_NS = 300000000 };
+enum { FILLED = 80000000, WRITTEN = 3000000, SENT = 5000, COMPUTE_MS = 300 };
 
 static char memory[FILLED];
 
-static long cpu_ns(void)
+NOT_INLINED static void crunch(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-__attribute__((noinline)) static void crunch(void)
-{
-    for (long end_ns = cpu_ns() + COMPUTE_NS; cpu_ns() < end_ns;)
-        for (volatile int i = 0; i < 1000000; i++)
-            continue;
+    BURN(COMPUTE_MS);
 }
 
 static int prepare(void)

@@ -1,5 +1,6 @@
 // A job of 2 ranks that leaves many kinds of record in a small trace. ../test_kept_formats.py has its
 // answers. With an argument, rank 1 is killed while rank 0 waits for it.
+#include "tests/cpu/burn.h"
 #include "tests/gpu/fake_gpu.h"
 
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <pthread.h>
 #include <reeftrace/regions.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { ROOM = 8192, STEPS = 2000 };
@@ -19,16 +19,9 @@ static int peer;
 static char sent[ROOM];
 static char received[ROOM];
 
-static __attribute__((noinline)) void burn(long milliseconds)
+NOT_INLINED static void burn(long milliseconds)
 {
-    struct timespec began;
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &began);
-    do {
-        for (volatile int i = 0; i < 200000; i++)
-            continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - began.tv_sec) * 1000 + (now.tv_nsec - began.tv_nsec) / 1000000 < milliseconds);
+    BURN(milliseconds);
 }
 
 static void *help(void *unused)
