@@ -86,14 +86,13 @@ static void add_to(GHashTable *flows, struct reef_key key, const struct flow *am
     add_amounts(reef_keyed_ensure(flows, key, sizeof(struct flow)), amounts);
 }
 
-// A size class is the number of bits in the size.
 REEF_INLINE void add(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
                      const struct flow *amounts)
 {
     uint32_t way = ((uint32_t)transfer->via * REEF_MEMORIES + transfer->from) * REEF_MEMORIES + transfer->to;
     uint64_t size = transfer->count > 1 ? transfer->bytes / transfer->count : transfer->bytes;
     struct reef_key place = REEF_KEY(transfer->process, way, transfer->device);
-    struct reef_key size_class = REEF_KEY(way, size ? 64 - (uint32_t)__builtin_clzll(size) : 0);
+    struct reef_key size_class = REEF_KEY(way, reef_size_class(size));
     add_amounts(reef_recent_ensure(&tally->recent_places, tally->by_place, place, sizeof *amounts), amounts);
     add_amounts(reef_recent_ensure(&tally->recent_sizes, tally->by_size, size_class, sizeof *amounts),
                 amounts);
@@ -110,6 +109,18 @@ void reef_flow_tally_add_time(struct reef_flow_tally *tally, const struct reef_t
                               uint64_t time_ns)
 {
     add(tally, transfer, &(struct flow){.total_ns = time_ns});
+}
+
+void reef_flow_tally_add_plain(struct reef_flow_tally *tally, uint32_t process,
+                               const struct reef_plain_sends *sends)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sends->by_size); i++) {
+        const struct reef_like_sends *like = &sends->by_size[i];
+        struct reef_transfer all = {like->bytes,  like->count, process,  REEF_NONE,
+                                    REEF_VIA_MPI, REEF_HOST,   REEF_HOST};
+        if (like->count > 0)
+            reef_flow_tally_add(tally, &all, like->total_ns);
+    }
 }
 
 void reef_flow_tally_settle(struct reef_flow_tally *tally)

@@ -37,6 +37,36 @@ struct reef_transfer reef_collective_transfer_of(const struct reef_location_read
                                                  const struct reef_event *event, enum reef_via via,
                                                  uint64_t bytes);
 
+// The number of bits in the size.
+static inline uint32_t reef_size_class(uint64_t bytes)
+{
+    return bytes ? 64 - (uint32_t)__builtin_clzll(bytes) : 0;
+}
+
+enum { REEF_PLAIN_SIZE_BITS = 24 };
+
+// A quicker way for the commonest transfers: one process's messages between host memories, each of one part.
+// Starts as zeros.
+struct reef_plain_sends {
+    struct reef_like_sends {
+        uint64_t count;
+        uint64_t bytes;
+        uint64_t total_ns;
+    } by_size[REEF_PLAIN_SIZE_BITS + 1];
+};
+
+// False if it is too large to be counted here.
+static inline bool reef_plain_sends_add(struct reef_plain_sends *sends, uint64_t bytes, uint64_t time_ns)
+{
+    if (bytes >> REEF_PLAIN_SIZE_BITS != 0)
+        return false;
+    struct reef_like_sends *like = &sends->by_size[reef_size_class(bytes)];
+    like->count++;
+    like->bytes += bytes;
+    like->total_ns += time_ns;
+    return true;
+}
+
 struct reef_flow_tally;
 
 struct reef_flow_tally *reef_flow_tally_new(void);
@@ -48,6 +78,9 @@ void reef_flow_tally_add(struct reef_flow_tally *tally, const struct reef_transf
 // For a transfer that has been added before its time was known.
 void reef_flow_tally_add_time(struct reef_flow_tally *tally, const struct reef_transfer *transfer,
                               uint64_t time_ns);
+
+void reef_flow_tally_add_plain(struct reef_flow_tally *tally, uint32_t process,
+                               const struct reef_plain_sends *sends);
 
 // May follow a process's last transfer, to spare the merge some work.
 void reef_flow_tally_settle(struct reef_flow_tally *tally);

@@ -1,6 +1,6 @@
 // The table `messages`: point-to-point traffic between pairs of ranks, counted at the sender.
+#include "analyzer/recent_peers.h"
 #include "analyzer/summary.h"
-#include "archive/recent.h"
 
 enum { FROM, TO };
 struct pair {
@@ -9,14 +9,9 @@ struct pair {
     uint64_t bytes;
 };
 
-enum { RECENT_BITS = 6 };
-
 struct pairs {
     GHashTable *table;
-    struct addressee {
-        uint64_t comm_and_peer;
-        struct pair *pair; // NULL in a free place
-    } recent[1 << RECENT_BITS];
+    struct reef_recent_peers recent;
     GArray *finished; // struct pair: those whose sender has no more
 };
 
@@ -48,11 +43,11 @@ REEF_APART struct pair *find_pair(struct pairs *pairs, const struct reef_locatio
 static void see(void *data, const struct reef_location_reader *reader, const struct reef_event *event)
 {
     struct pairs *pairs = data;
-    uint64_t key = event->field[REEF_MESSAGE_COMM] << 32 | event->field[REEF_MESSAGE_PEER];
-    struct addressee *recent = &pairs->recent[key * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
-    if (G_UNLIKELY(recent->comm_and_peer != key || !recent->pair))
-        *recent = (struct addressee){key, find_pair(pairs, reader, event)};
-    struct pair *pair = recent->pair;
+    struct reef_recent_peer *recent;
+    if (!reef_recall_peer(&pairs->recent, (uint32_t)event->field[REEF_MESSAGE_COMM],
+                          (uint32_t)event->field[REEF_MESSAGE_PEER], &recent))
+        recent->record = find_pair(pairs, reader, event);
+    struct pair *pair = recent->record;
     pair->count++;
     pair->bytes += event->field[REEF_MESSAGE_BYTES];
 }
@@ -61,7 +56,7 @@ static void finish(void *data)
 {
     struct pairs *pairs = data;
     reef_keyed_drain(pairs->table, pairs->finished);
-    memset(pairs->recent, 0, sizeof pairs->recent);
+    pairs->recent = (struct reef_recent_peers){0};
 }
 
 static void carry(void *data, struct reef_carrier *carrier)

@@ -21,12 +21,10 @@ REEF_APART uint32_t peer_abroad(const struct reef_sign_reader *signs, uint32_t c
 
 REEF_INLINE uint32_t recall_peer(struct reef_sign_reader *signs, uint32_t comm, uint32_t peer)
 {
-    uint64_t key = ((uint64_t)comm << 32 | peer) + 1;
-    struct reef_recent_peer *recent =
-        &signs->peers[key * 0x9e3779b97f4a7c15ULL >> (64 - REEF_RECENT_PEER_BITS)];
-    if (G_UNLIKELY(recent->key != key))
-        *recent = (struct reef_recent_peer){key, peer_abroad(signs, comm, peer)};
-    return recent->process;
+    struct reef_recent_peer *recent;
+    if (!reef_recall_peer(&signs->peers, comm, peer, &recent))
+        recent->number = peer_abroad(signs, comm, peer);
+    return recent->number;
 }
 
 static bool is_countable(const struct reef_sign_reader *signs, uint64_t id)

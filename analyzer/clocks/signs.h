@@ -2,6 +2,7 @@
 #ifndef REEF_CLOCKS_SIGNS_H
 #define REEF_CLOCKS_SIGNS_H
 
+#include "analyzer/recent_peers.h"
 #include "archive/timeline.h"
 
 enum reef_sign_kind {
@@ -44,8 +45,6 @@ struct reef_sign {
     };
 };
 
-enum { REEF_RECENT_PEER_BITS = 6 };
-
 struct reef_sign_reader {
     const struct reef_trace *trace;
     const struct reef_process *process;
@@ -56,10 +55,7 @@ struct reef_sign_reader {
     uint64_t last_receiving_ns; // when that call began
     guint unrecorded_signs;
     bool has_ended;
-    struct reef_recent_peer {
-        uint64_t key;     // of a communicator and a rank in it; 0 in a free place
-        uint32_t process; // REEF_NONE unless its messages give signs
-    } peers[1 << REEF_RECENT_PEER_BITS];
+    struct reef_recent_peers peers; // their processes; REEF_NONE unless their messages give signs
 };
 
 enum { REEF_LARGEST_BATCH = 256, REEF_MOST_SIGNS = REEF_LARGEST_BATCH + 1 };

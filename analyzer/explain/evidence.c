@@ -94,12 +94,12 @@ REEF_INLINE_ACROSS void reef_path_witness_see(struct reef_path_witness *witness,
                                               const struct reef_activity *activity, uint64_t begin_ns,
                                               uint64_t end_ns, uint64_t idle_ns)
 {
-    const struct reef_stretch *gpu = &witness->evidence.story->processes[process_index].gpu;
     witness->evidence.path[activity->id].all_ns += end_ns - begin_ns;
     if (activity->key.kind == REEF_ACTIVITY_CODE && witness->next && end_ns - begin_ns <= LONGEST_LEAD_IN_NS)
         witness->evidence.path[witness->next->id].lead_in_ns += end_ns - begin_ns;
-    if (begin_ns < gpu->end_ns && MAX(begin_ns, gpu->begin_ns) < MIN(end_ns, gpu->end_ns))
-        see_steady(witness, activity, MAX(begin_ns, gpu->begin_ns), MIN(end_ns, gpu->end_ns), idle_ns);
+    struct reef_stretch steady = {begin_ns, end_ns};
+    if (reef_cut_to_gpu_span(&witness->evidence.story->processes[process_index], &steady))
+        see_steady(witness, activity, steady.begin_ns, steady.end_ns, idle_ns);
     witness->next = activity;
 }
 

@@ -77,10 +77,10 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
     if (story)
         finish_story(story, question);
     bool leads = story && reef_is_chief();
-    struct path_task path = {
-        needs & (REEF_NEED_PATH | REEF_NEED_ADVICE) ? story : NULL,
-        {leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
-         leads && needs & REEF_NEED_ADVICE && story->ranks > 0 ? reef_path_witness_new(story) : NULL}};
+    bool advises = story && needs & REEF_NEED_ADVICE && story->ranks > 0;
+    struct path_task path = {needs & (REEF_NEED_PATH | REEF_NEED_ADVICE) ? story : NULL,
+                             {leads && needs & REEF_NEED_PATH ? reef_path_tally_new(story) : NULL,
+                              leads && advises ? reef_path_witness_new(story) : NULL, advises}};
     // One thread at a time can follow the path, so that is done meanwhile. A crew's other exchanges would
     // come between its parcels.
     GThread *follower = path.story && question->threads > 1 && reef_crew_size() == 1

@@ -42,11 +42,10 @@ REEF_APART void send_to_chief(GByteArray **parcel, struct stretch stretch)
     *parcel = g_byte_array_new();
 }
 
-REEF_APART uint64_t time_without_kernels(const struct turn *turn, uint64_t begin_ns, uint64_t end_ns)
+REEF_APART uint64_t time_without_kernels(const struct turn *turn, struct reef_stretch stretch)
 {
-    if (begin_ns >= end_ns)
-        return 0;
-    return end_ns - begin_ns - reef_kernel_time(turn->story, turn->process, turn->kernels, begin_ns, end_ns);
+    return reef_length_of(stretch) -
+           reef_kernel_time(turn->story, turn->process, turn->kernels, stretch.begin_ns, stretch.end_ns);
 }
 
 REEF_INLINE void see_stretch(void *context, uint64_t id, uint64_t begin_ns, uint64_t end_ns)
@@ -54,9 +53,10 @@ REEF_INLINE void see_stretch(void *context, uint64_t id, uint64_t begin_ns, uint
     const struct turn *turn = context;
     const struct reef_activity *activity = reef_activity_at(turn->story->activities, id);
     struct stretch stretch = {turn->process, activity->order, begin_ns, end_ns, 0};
-    const struct reef_stretch *gpu = &turn->story->processes[turn->process].gpu;
-    if (begin_ns < gpu->end_ns && activity->key.kind == REEF_ACTIVITY_CODE)
-        stretch.idle_ns = time_without_kernels(turn, MAX(begin_ns, gpu->begin_ns), MIN(end_ns, gpu->end_ns));
+    struct reef_stretch steady = {begin_ns, end_ns};
+    if (reef_cut_to_gpu_span(&turn->story->processes[turn->process], &steady) &&
+        activity->key.kind == REEF_ACTIVITY_CODE && turn->followers.need_idle_time)
+        stretch.idle_ns = time_without_kernels(turn, steady);
     if (turn->parcel)
         send_to_chief(turn->parcel, stretch);
     else
@@ -96,11 +96,12 @@ static struct reef_path_point receive_point(uint32_t member)
 }
 
 // The last parcel of stretches is the first that is not full.
-static void walk_for_chief(const struct reef_story *story, uint32_t first_period)
+static void walk_for_chief(const struct reef_story *story, struct reef_path_followers followers,
+                           uint32_t first_period)
 {
     GByteArray *parcel = g_byte_array_new();
-    struct reef_path_point reached =
-        take_turn((struct turn){story, .parcel = &parcel}, receive_point(REEF_CHIEF), first_period);
+    struct reef_path_point reached = take_turn((struct turn){story, followers, .parcel = &parcel},
+                                               receive_point(REEF_CHIEF), first_period);
     reef_crew_send(REEF_CHIEF, parcel);
     send_point(REEF_CHIEF, reached);
 }
@@ -127,7 +128,7 @@ void reef_show_path(const struct reef_story *story, struct reef_path_followers f
     if (!reef_is_chief()) {
         struct reef_share own = reef_share_of(reef_crew_member(), story->periods.count);
         if (own.first < own.end)
-            walk_for_chief(story, own.first);
+            walk_for_chief(story, followers, own.first);
         return;
     }
     struct reef_path_point point = reef_end_of_path(story);

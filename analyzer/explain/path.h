@@ -8,6 +8,7 @@
 struct reef_path_followers {
     struct reef_path_tally *tally;
     struct reef_path_witness *witness;
+    bool need_idle_time; // on every member: whether the chief has a witness
 };
 
 // All members of the crew call this together. They take turns, each in the periods whose logs it has.

@@ -65,6 +65,17 @@ struct reef_process_story {
     struct reef_stretch gpu;  // from its first GPU work to its last; 0 without
 };
 
+// Cuts a stretch down to its part between the process's first and last GPU work. False if it has none.
+static inline bool reef_cut_to_gpu_span(const struct reef_process_story *process,
+                                        struct reef_stretch *stretch)
+{
+    if (stretch->begin_ns >= process->gpu.end_ns)
+        return false;
+    stretch->begin_ns = MAX(stretch->begin_ns, process->gpu.begin_ns);
+    stretch->end_ns = MIN(stretch->end_ns, process->gpu.end_ns);
+    return stretch->begin_ns < stretch->end_ns;
+}
+
 struct reef_story {
     const struct reef_trace *trace;
     const struct reef_view *view; // the part that the tables are about

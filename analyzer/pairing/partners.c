@@ -7,8 +7,6 @@
 // end waits, until the letter is read further for later ones.
 enum { FARTHEST_AHEAD = 64 };
 
-enum { PLAIN_SIZE_BITS = 24 };
-
 static const struct reef_end_details no_details;
 
 struct own_end {
@@ -55,12 +53,7 @@ struct reef_partners {
     struct reef_backlog *backlog[2]; // for its receives and its sends, as it may send to itself
     GArray *unreceived;
     uint64_t last_ns;
-    // Sends without details, by the number of bits in their size. They go to the flows at the end.
-    struct plain_sends {
-        uint64_t count;
-        uint64_t bytes;
-        uint64_t total_ns;
-    } plain[PLAIN_SIZE_BITS + 1];
+    struct reef_plain_sends plain; // go to the flows at the end
 };
 
 REEF_INLINE const struct reef_end_details *details_of(const struct their_end *end)
@@ -82,12 +75,9 @@ REEF_INLINE void count(struct reef_partners *partners, const struct own_end *own
 {
     const struct reef_end_details *other = details_of(theirs);
     if (own->line->sends && own->details == &no_details && other == &no_details &&
-        own->bytes >> PLAIN_SIZE_BITS == 0) {
-        struct plain_sends *like = &partners->plain[63 - __builtin_clzll(2 * own->bytes + 1)];
-        like->count++;
-        like->bytes += own->bytes;
-        like->total_ns += time_between(own, theirs);
-    } else if (own->line->sends) {
+        reef_plain_sends_add(&partners->plain, own->bytes, time_between(own, theirs)))
+        return;
+    if (own->line->sends) {
         struct reef_transfer transfer = {
             own->bytes,
             own->details->further_parts + 1,
@@ -314,12 +304,7 @@ void reef_partners_finish(struct reef_partners *partners)
         read_ahead(partners, partners->lines->pdata[i], INT64_MAX);
     reef_backlog_finish(partners->backlog[false]);
     reef_backlog_finish(partners->backlog[true]);
-    for (const struct plain_sends *like = partners->plain; like <= partners->plain + PLAIN_SIZE_BITS; like++)
-        if (like->count > 0)
-            reef_flow_tally_add(partners->sums->flows,
-                                &(struct reef_transfer){like->bytes, like->count, partners->process,
-                                                        REEF_NONE, REEF_VIA_MPI, REEF_HOST, REEF_HOST},
-                                like->total_ns);
+    reef_flow_tally_add_plain(partners->sums->flows, partners->process, &partners->plain);
     reef_leave_unreceived(partners->pairing, partners->process, partners->unreceived);
     g_array_unref(partners->unreceived);
     g_ptr_array_unref(partners->lines);
