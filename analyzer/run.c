@@ -5,6 +5,8 @@
 #include "analyzer/summary.h"
 #include "archive/plain/plain.h"
 
+#include <errno.h>
+
 static int by_rank_and_kind(const void *left, const void *right)
 {
     const struct reef_loss *a = left;
@@ -59,8 +61,8 @@ static GArray *gather_own_losses(const struct reef_findings *findings)
     failure = MAX(failure, findings->pairing.spill_failure);
     reef_crew_max(&failure, 1);
     g_autofree char *no_room = g_strdup_printf(
-        "the analysis had to keep its notes in memory, for want of a temporary file in %s: %s; set TMPDIR",
-        g_get_tmp_dir(), g_strerror((int)failure));
+        "the analysis had to keep its notes in memory, for want of a temporary file in %s: %s; %s",
+        g_get_tmp_dir(), g_strerror((int)failure), failure == EMFILE ? "raise 'ulimit -n'" : "set TMPDIR");
     struct reef_loss loss = {REEF_NONE, "temporary_file", 1, reef_names_keep(findings->names, no_room),
                              false};
     return g_array_append_vals(naming.losses, &loss, failure != 0);

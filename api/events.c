@@ -21,6 +21,7 @@ reeftrace_events *reeftrace_events_open(const reeftrace_trace *trace, int64_t fi
     events->trace = trace->trace;
     events->reading = reef_reading_new(trace->trace);
     events->timeline = reef_timeline_new(events->reading, (uint32_t)first, (uint32_t)count, &events->damage);
+    reef_reading_close_file(events->reading);
     return events;
 }
 
@@ -64,6 +65,7 @@ static reeftrace_event_kind kind_of(const struct reef_trace *trace, const struct
 reeftrace_event_kind reeftrace_next(reeftrace_events *events)
 {
     events->event = reef_timeline_next(events->timeline, &events->reader);
+    reef_reading_close_file(events->reading); // a program may have one of these for every location
     return events->kind = events->event ? kind_of(events->trace, events->event) : REEFTRACE_EVENT_END;
 }
 

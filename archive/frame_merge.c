@@ -1,12 +1,10 @@
 #include "archive/frame_merge.h"
 
+#include "archive/descriptors.h"
 #include "archive/plain/source.h"
 #include "archive/progress.h"
 #include "archive/quick_decode.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 struct reef_reading *reef_reading_new(const struct reef_trace *trace)
@@ -22,10 +20,19 @@ struct reef_reading *reef_reading_new(const struct reef_trace *trace)
     return reading;
 }
 
-void reef_reading_free(struct reef_reading *reading)
+void reef_reading_close_file(struct reef_reading *reading)
 {
     if (reading->descriptor >= 0)
         close(reading->descriptor);
+    reading->descriptor = -1;
+    reading->open_process = REEF_NONE;
+    if (reading->store)
+        reef_store_reader_close_file(reading->store);
+}
+
+void reef_reading_free(struct reef_reading *reading)
+{
+    reef_reading_close_file(reading);
     g_clear_pointer(&reading->kept_open, g_hash_table_unref);
     g_clear_pointer(&reading->store, reef_store_reader_free);
     ZSTD_freeDCtx(reading->zstd);
@@ -40,12 +47,9 @@ static void close_kept(void *descriptor)
 void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings)
 {
     enum { OWN_DESCRIPTORS = 2 }; // of each reading's thread
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
     reading->kept_open = g_hash_table_new_full(NULL, NULL, NULL, close_kept);
-    rlim_t share = CLAMP(limit.rlim_cur / readings, OWN_DESCRIPTORS, UINT_MAX);
-    reading->most_kept_open = (unsigned)(share - OWN_DESCRIPTORS) / 4;
+    unsigned share = MAX(reef_free_descriptors() / readings, OWN_DESCRIPTORS);
+    reading->most_kept_open = (share - OWN_DESCRIPTORS) / 4;
 }
 
 // Negative if the file cannot be opened.
@@ -66,9 +70,7 @@ static int events_of(struct reef_reading *reading, uint32_t process)
     g_autofree char *path =
         g_strconcat(reef_process_at(reading->trace, process)->path, REEF_EVENTS_SUFFIX, NULL);
     reading->open_process = process;
-    while ((reading->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0 && errno == EMFILE &&
-           reading->kept_open)
-        g_clear_pointer(&reading->kept_open, g_hash_table_unref);
+    reading->descriptor = reef_open_to_read(path);
     return reading->descriptor;
 }
 

@@ -41,8 +41,11 @@ struct reef_reading {
 struct reef_reading *reef_reading_new(const struct reef_trace *trace);
 void reef_reading_free(struct reef_reading *reading);
 
+// Gives its descriptor back until it next needs the file.
+void reef_reading_close_file(struct reef_reading *reading);
+
 // For one of that many readings that each turn from process to process. Together they keep up to a quarter of
-// the allowed descriptors open, as opening a file can take longer than reading a frame.
+// the free descriptors open, as opening a file can take longer than reading a frame.
 void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings);
 
 // A frame's header and its stored payload, which stays until the next call. NULL if the frame is not there.

@@ -11,12 +11,12 @@ archive_writer_dep = declare_dependency(link_with: archive_writer, include_direc
   dependencies: [otf2_headers, zstd_headers])
 
 archive_reader = static_library('reef-reader',
-  'clock.c', 'copy.c', 'courier.c', 'crew.c', 'definition_file.c', 'demangle.c', 'desk.c', 'error.c', 'event.c',
-  'families.c', 'folder.c', 'found.c', 'frame_file.c', 'frame_index.c', 'frame_list.c', 'frame_merge.c', 'group.c',
-  'kept_names.c', 'keyed.c', 'lend.c', 'live_file.c', 'loader.c', 'location_mending.c', 'location_reader.c',
+  'clock.c', 'copy.c', 'courier.c', 'crew.c', 'definition_file.c', 'demangle.c', 'descriptors.c', 'desk.c', 'error.c',
+  'event.c', 'families.c', 'folder.c', 'found.c', 'frame_file.c', 'frame_index.c', 'frame_list.c', 'frame_merge.c',
+  'group.c', 'kept_names.c', 'keyed.c', 'lend.c', 'live_file.c', 'loader.c', 'location_mending.c', 'location_reader.c',
   'location_window.c', 'losses.c', 'nameless_file.c', 'parallel.c', 'progress.c', 'ranks.c', 'recent.c', 'relay.c',
-  'retime.c', 'sample_reader.c', 'sampling.c', 'setup.c', 'shifts.c', 'stamps_ahead.c', 'survey.c', 'team.c', 'timeline.c',
-  'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c', 'unify_mpi.c', 'unify_sampling.c', 'view.c',
+  'retime.c', 'sample_reader.c', 'sampling.c', 'setup.c', 'shifts.c', 'stamps_ahead.c', 'survey.c', 'team.c',
+  'timeline.c', 'trace.c', 'unify.c', 'unify_cpu.c', 'unify_gpu.c', 'unify_mpi.c', 'unify_sampling.c', 'view.c',
   'plain/anchor.c', 'plain/batches.c', 'plain/cursor.c', 'plain/decode.c', 'plain/definition_callbacks.c',
   'plain/definitions.c', 'plain/dialect.c', 'plain/id_table.c', 'plain/import.c', 'plain/import_comms.c',
   'plain/import_contexts.c', 'plain/import_metrics.c', 'plain/import_names.c', 'plain/import_processes.c',

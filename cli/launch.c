@@ -2,6 +2,7 @@
 
 #include "archive/courier.h"
 #include "archive/crew.h"
+#include "archive/descriptors.h"
 #include "archive/identity.h"
 #include "cli/command.h"
 #include "cli/preload.h"
@@ -88,6 +89,18 @@ static void abandon(const char *message)
     }
 }
 
+static void end_for_lack_of_descriptors(const char *message)
+{
+    static GMutex first; // the other threads that run short stop here
+    g_mutex_lock(&first);
+    reef_wipe_progress();
+    int status = reef_refuse("%s; raise 'ulimit -n', or use fewer threads", message);
+    while (reef_crew_size() > 1) // the courier ends all members
+        pause();
+    reef_remove_unfinished();
+    _exit(status);
+}
+
 // Returns why it could not, or NULL.
 static char *start_mpi(const char *library)
 {
@@ -154,6 +167,7 @@ static int run_as_crew(int (*run)(char **arguments), char **arguments)
 
 int reef_launch_command(int (*run)(char **arguments), char **arguments, enum reef_sharing sharing)
 {
+    reef_on_descriptor_shortage(end_for_lack_of_descriptors);
     const struct launcher *launcher = sharing == REEF_EACH_ITS_OWN ? NULL : find_launcher();
     const char *choice = sharing == REEF_EACH_ITS_OWN || !g_getenv(CHOICE) ? "" : g_getenv(CHOICE);
     bool names_library = strcmp(choice, "openmpi") == 0 || strcmp(choice, "mpich") == 0;

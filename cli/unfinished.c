@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glib.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -26,6 +27,21 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
     return 0;
 }
 
+static bool remove_tree(const char *path)
+{
+    return nftw(path, remove_entry, OPEN_LEVELS, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+// A thread with a table of descriptors to itself can close some that the others still use.
+static void *remove_tree_with_own_descriptors(void *path)
+{
+    if (unshare(CLONE_FILES) == 0)
+        for (int descriptor = 0; descriptor <= OPEN_LEVELS; descriptor++)
+            close(descriptor);
+    remove_tree(path);
+    return NULL;
+}
+
 static void remove_made_parents(const struct reef_unfinished_folder *folder)
 {
     g_autofree char *parent = g_canonicalize_filename(folder->parent, NULL);
@@ -37,8 +53,12 @@ static void remove_folder(const struct reef_unfinished_folder *folder)
 {
     // Under another name, threads that are still at work can add nothing to it.
     g_autofree char *aside = g_strconcat(folder->path, "-gone", NULL);
-    nftw(rename(folder->path, aside) == 0 ? aside : folder->path, remove_entry, OPEN_LEVELS,
-         FTW_DEPTH | FTW_PHYS);
+    char *path = rename(folder->path, aside) == 0 ? aside : folder->path;
+    GThread *second_try = !remove_tree(path) && errno == EMFILE
+                              ? g_thread_try_new("remover", remove_tree_with_own_descriptors, path, NULL)
+                              : NULL;
+    if (second_try)
+        g_thread_join(second_try);
     remove_made_parents(folder);
 }
 

@@ -1,9 +1,10 @@
 #include "symbols/elf_file.h"
 
+#include "archive/descriptors.h"
 #include "common/settings.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <sys/stat.h>
@@ -27,7 +28,7 @@ struct reef_elf_file *reef_elf_file_open(const char *path)
     if (stat(path, &info) != 0)
         return NULL;
     errno = ENOEXEC;
-    int descriptor = S_ISREG(info.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    int descriptor = S_ISREG(info.st_mode) ? reef_open_to_read(path) : -1;
     if (descriptor < 0)
         return NULL;
     elf_version(EV_CURRENT);

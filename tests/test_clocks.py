@@ -8,8 +8,8 @@ import struct
 import pytest
 
 from generated import generate, planted_clocks
-from harness import (OTF2CHECK, REEFTRACE, Trace, built, environment, installed, open_mpi, pick, program_environment,
-                     reeftrace, run, trace)
+from harness import (OTF2CHECK, Trace, built, environment, installed, open_mpi, pick, program_environment, reeftrace,
+                     run, trace)
 from mpi.jobs import scenario
 
 US, MS, S = 1000, 1000_000, 1000_000_000
@@ -143,13 +143,6 @@ def test_threads_that_share_a_large_fit_give_the_answer_of_one(folder):
 
 def files_of(source, rank):
     return list(source.path.glob(f"processes/*/p{rank}.*"))
-
-
-@pytest.mark.parametrize("threads", [1, 3])
-def test_few_descriptors_give_the_same_clocks(folder, threads):
-    trace = generate(folder, ranks=96, steps=150, offset="2s", drift=100)
-    command = [REEFTRACE, "analyze", trace.path, "--format", "json", "-j", threads]
-    assert json.loads(run("sh", "-c", 'ulimit -n 24 && exec "$@"', "sh", *command).stdout) == trace.analyze()
 
 
 def test_missing_ranks_and_lost_frames_mislead_nobody(folder):

@@ -1,9 +1,9 @@
 #include "archive/plain/store_reader.h"
 
+#include "archive/descriptors.h"
 #include "archive/progress.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -37,10 +37,16 @@ struct reef_store_reader *reef_store_reader_new(const struct reef_store *store)
     return reader;
 }
 
-void reef_store_reader_free(struct reef_store_reader *reader)
+void reef_store_reader_close_file(struct reef_store_reader *reader)
 {
     if (reader->descriptor >= 0)
         close(reader->descriptor);
+    reader->descriptor = -1;
+}
+
+void reef_store_reader_free(struct reef_store_reader *reader)
+{
+    reef_store_reader_close_file(reader);
     ZSTD_freeDCtx(reader->zstd);
     g_byte_array_unref(reader->stored);
     g_byte_array_unref(reader->expanded);
@@ -55,9 +61,8 @@ bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored
                    (reader->store->name ? reader->open_file == file : reader->open_file->part == file->part);
     if (!is_open) {
         g_autofree char *path = reef_store_path(reader->store, file);
-        if (reader->descriptor >= 0)
-            close(reader->descriptor);
-        reader->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        reef_store_reader_close_file(reader);
+        reader->descriptor = reef_open_to_read(path);
         reader->open_file = file;
     }
     if (reader->descriptor < 0)

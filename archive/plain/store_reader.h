@@ -6,6 +6,7 @@
 
 struct reef_store_reader *reef_store_reader_new(const struct reef_store *store);
 void reef_store_reader_free(struct reef_store_reader *reader);
+void reef_store_reader_close_file(struct reef_store_reader *reader); // until it is needed again
 typedef struct reef_store_reader reef_store_reader;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reef_store_reader, reef_store_reader_free)
 
