@@ -66,6 +66,8 @@ reeftrace_event_kind reeftrace_next(reeftrace_events *events)
 {
     events->event = reef_timeline_next(events->timeline, &events->reader);
     reef_reading_close_file(events->reading); // a program may have one of these for every location
+    if (events->trace->failure->message)
+        events->event = NULL;
     return events->kind = events->event ? kind_of(events->trace, events->event) : REEFTRACE_EVENT_END;
 }
 

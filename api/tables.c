@@ -18,6 +18,10 @@ reeftrace_report *reeftrace_analyze(const reeftrace_trace *trace, int threads)
 {
     struct reef_report *whole =
         reef_analyze(trace->trace, &(struct reef_question){.threads = (unsigned)MAX(threads, 1)});
+    if (reeftrace_failure(trace)) {
+        reef_report_free(whole);
+        return NULL;
+    }
     reeftrace_report *report = g_malloc0(sizeof *report + whole->tables->len * sizeof *report->tables);
     report->report = whole;
     for (const char *const *name = whole->names; *name; name++)
@@ -34,13 +38,13 @@ void reeftrace_report_free(reeftrace_report *report)
 
 const reeftrace_table *reeftrace_table_at(const reeftrace_report *report, size_t index)
 {
-    return index < report->count ? &report->tables[index] : NULL;
+    return report && index < report->count ? &report->tables[index] : NULL;
 }
 
 const reeftrace_table *reeftrace_table_named(const reeftrace_report *report, const char *name)
 {
     size_t index = 0;
-    while (index < report->count && g_strcmp0(report->tables[index].table->name, name) != 0)
+    while (reeftrace_table_at(report, index) && g_strcmp0(report->tables[index].table->name, name) != 0)
         index++;
     return reeftrace_table_at(report, index);
 }

@@ -6,11 +6,14 @@ reeftrace_trace *reeftrace_open(const char *path, char **error)
 {
     g_autoptr(GError) failure = NULL;
     struct reef_trace *trace = reef_trace_open(path ? path : "", &failure);
+    if (trace)
+        reef_correct_clocks(trace, 1);
+    if (trace && !reef_take_failure(trace->failure, &failure))
+        g_clear_pointer(&trace, reef_trace_free);
     if (error)
         *error = trace ? NULL : strdup(failure->message);
     if (!trace)
         return NULL;
-    reef_correct_clocks(trace, 1);
     reeftrace_trace *handle = g_new(reeftrace_trace, 1);
     handle->trace = trace;
     return handle;
@@ -21,6 +24,11 @@ void reeftrace_close(reeftrace_trace *trace)
     if (trace)
         reef_trace_free(trace->trace);
     g_free(trace);
+}
+
+const char *reeftrace_failure(const reeftrace_trace *trace)
+{
+    return trace->trace->failure->message;
 }
 
 int64_t reeftrace_ranks(const reeftrace_trace *trace)

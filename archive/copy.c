@@ -35,7 +35,7 @@ static bool copy_file(const char *from_folder, const char *to_folder, const char
     if (!reef_frame_file_open(&file, from, "", error))
         return false;
     bool is_copied = file.descriptor < 0 || copy_bytes(&file, from, to, error);
-    reef_frame_file_close(&file);
+    reef_frame_file_close(&file, NULL);
     return is_copied;
 }
 

@@ -73,7 +73,8 @@ bool reef_fetch_definitions(const char *stem, const struct reef_pending *pending
         if (file.header.kind == REEF_FRAME_DEFINITIONS)
             summary.damaged_spans += !fetch_frame(&file, parcel);
     }
-    reef_frame_file_close(&file);
+    if (!reef_frame_file_close(&file, error))
+        return false;
     if (parcel->len > MOST_BYTES)
         return reef_fail(error, "%s" REEF_DEFINITIONS_SUFFIX ": past the limit of 1 GiB of definitions",
                          stem);

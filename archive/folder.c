@@ -1,32 +1,28 @@
 // Finds a trace's folder, checks its anchor, and lists its processes.
+#include "archive/input.h"
 #include "archive/load.h"
 #include "archive/parallel.h"
 #include "archive/parcel.h"
 #include "archive/plain/store.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 static int by_name(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-// The paths of a folder's entries, in order.
+// The paths of a folder's visible entries, in order.
 static GPtrArray *list_folder(const char *path, GError **error)
 {
-    DIR *folder = opendir(path);
-    if (!folder) {
-        reef_fail_errno(error, path, "list the folder");
+    g_autoptr(GPtrArray) names = reef_list_folder(path, error);
+    if (!names)
         return NULL;
-    }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            g_ptr_array_add(paths, g_build_filename(path, entry->d_name, NULL));
-    closedir(folder);
+    for (guint i = 0; i < names->len; i++)
+        if (*(const char *)names->pdata[i] != '.')
+            g_ptr_array_add(paths, g_build_filename(path, names->pdata[i], NULL));
     g_ptr_array_sort(paths, by_name);
     return paths;
 }
@@ -54,7 +50,10 @@ static bool check_anchor(const char *folder, GError **error)
         if (!file)
             return reef_fail_errno(error, path, "open");
         line[fread(line, 1, sizeof line - 1, file)] = 0;
+        bool is_read = !ferror(file) || reef_fail_errno(error, path, "read");
         fclose(file);
+        if (!is_read)
+            return false;
     }
     uint64_t version = 0;
     if (g_str_has_prefix(line, REEF_ANCHOR_PREFIX))
@@ -120,8 +119,9 @@ static void list_subfolder(void *context, void *worker, struct reef_reading *rea
     const struct listing *listing = context;
     const char *path = listing->subfolders->pdata[index];
     struct subfolder *found = &listing->found[index];
-    g_autoptr(GPtrArray) files =
-        g_file_test(path, G_FILE_TEST_IS_DIR) ? list_folder(path, &found->error) : NULL;
+    struct stat info;
+    bool is_folder = reef_look_at(path, &info, &found->error) && S_ISDIR(info.st_mode);
+    g_autoptr(GPtrArray) files = is_folder ? list_folder(path, &found->error) : NULL;
     found->processes = g_ptr_array_new();
     for (guint i = 0; files && i < files->len; i++)
         add_process_of_file(found->processes, files->pdata[i]);
@@ -131,7 +131,10 @@ static GPtrArray *list_processes(const char *folder, unsigned threads, GError **
 {
     g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *root = g_build_filename(folder, REEF_PROCESS_FOLDER, NULL);
-    if (!g_file_test(root, G_FILE_TEST_EXISTS))
+    struct stat info;
+    if (!reef_look_at(root, &info, error))
+        return NULL;
+    if (info.st_mode == 0)
         return g_steal_pointer(&processes);
 
     g_autoptr(GPtrArray) subfolders = list_folder(root, error);

@@ -13,6 +13,8 @@ struct reef_frame_file {
     uint64_t damaged_spans;
     bool ends_cut; // the last frame is incomplete
 
+    char *path;
+    int failure; // errno of the first read that the system failed
     uint64_t next;
     uint64_t window_offset;
     size_t window_size;
@@ -20,7 +22,10 @@ struct reef_frame_file {
 };
 
 bool reef_frame_file_open(struct reef_frame_file *file, const char *stem, const char *suffix, GError **error);
-void reef_frame_file_close(struct reef_frame_file *file);
+
+// False if the system failed a read. What was made of the file is void then.
+bool reef_frame_file_close(struct reef_frame_file *file, GError **error);
+
 bool reef_frame_file_next(struct reef_frame_file *file);
 bool reef_frame_file_read(struct reef_frame_file *file, uint64_t offset, void *out, size_t size);
 

@@ -141,9 +141,7 @@ static bool index_process(ZSTD_DCtx *zstd, struct reef_found_process *found, GEr
     }
     found->damaged_spans += file.damaged_spans;
     found->process.stored_bytes += file.size;
-    reef_frame_file_close(&file);
-
-    return true;
+    return reef_frame_file_close(&file, error);
 }
 
 // What all members need to know of a process's frames, and of a location's.

@@ -2,7 +2,6 @@
 
 #include "archive/nameless_file.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -46,9 +45,8 @@ struct reef_frame_place reef_frame_at(struct reef_frame_cursor *cursor, guint nu
         cursor->page_end = (page + 1) * REEF_PLACES_A_PAGE;
         size_t size =
             MIN(REEF_PLACES_A_PAGE, list->shelved_count - page * REEF_PLACES_A_PAGE) * sizeof *cursor->page;
-        if (pread(fileno(cursor->shelf->file), cursor->page, size,
-                  ((off_t)list->first_page + page) * PAGE_BYTES) != (ssize_t)size)
-            g_error("cannot read back a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+        reef_read_back(cursor->shelf->file, cursor->page, size,
+                       ((uint64_t)list->first_page + page) * PAGE_BYTES);
     }
     return cursor->page[number % REEF_PLACES_A_PAGE];
 }

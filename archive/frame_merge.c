@@ -1,6 +1,6 @@
 #include "archive/frame_merge.h"
 
-#include "archive/descriptors.h"
+#include "archive/input.h"
 #include "archive/plain/source.h"
 #include "archive/progress.h"
 #include "archive/quick_decode.h"
@@ -16,7 +16,7 @@ struct reef_reading *reef_reading_new(const struct reef_trace *trace)
     reading->descriptor = -1;
     reading->kept_open = NULL;
     reading->most_kept_open = 0;
-    reading->store = trace->plain ? reef_store_reader_new(trace->plain->store) : NULL;
+    reading->store = trace->plain ? reef_store_reader_noting(trace->plain->store, trace->failure) : NULL;
     return reading;
 }
 
@@ -52,7 +52,12 @@ void reef_reading_keep_files_open(struct reef_reading *reading, unsigned reading
     reading->most_kept_open = (share - OWN_DESCRIPTORS) / 4;
 }
 
-// Negative if the file cannot be opened.
+static char *events_path(const struct reef_reading *reading, uint32_t process)
+{
+    return g_strconcat(reef_process_at(reading->trace, process)->path, REEF_EVENTS_SUFFIX, NULL);
+}
+
+// Negative with errno set.
 static int events_of(struct reef_reading *reading, uint32_t process)
 {
     if (reading->open_process == process)
@@ -67,10 +72,9 @@ static int events_of(struct reef_reading *reading, uint32_t process)
                             GINT_TO_POINTER(reading->descriptor));
     else if (reading->descriptor >= 0)
         close(reading->descriptor);
-    g_autofree char *path =
-        g_strconcat(reef_process_at(reading->trace, process)->path, REEF_EVENTS_SUFFIX, NULL);
-    reading->open_process = process;
+    g_autofree char *path = events_path(reading, process);
     reading->descriptor = reef_open_to_read(path);
+    reading->open_process = reading->descriptor >= 0 ? process : REEF_NONE;
     return reading->descriptor;
 }
 
@@ -80,9 +84,13 @@ static const uint8_t *read_stored(struct reef_reading *reading, uint32_t index,
     const struct reef_process *process = reef_process_at(reading->trace, index);
     if (place->live)
         return g_bytes_get_data(process->live_frames->pdata[place->offset], NULL);
-    bool whole =
-        pread(events_of(reading, index), reading->stored, place->size, (off_t)place->offset) == place->size;
-    return whole ? reading->stored : NULL;
+    int descriptor = events_of(reading, index);
+    ssize_t got = descriptor < 0 ? -1 : reef_read_at(descriptor, reading->stored, place->size, place->offset);
+    if (got < 0) {
+        g_autofree char *path = events_path(reading, index);
+        reef_note_failure(reading->trace->failure, path, descriptor < 0 ? "open" : "read");
+    }
+    return got == place->size ? reading->stored : NULL;
 }
 
 const uint8_t *reef_reading_fetch(struct reef_reading *reading, const struct reef_location *location,

@@ -190,6 +190,5 @@ bool reef_read_live_file(const char *stem, ZSTD_DCtx *zstd, reef_block_visitor *
         else if (!read_copies(&file, zstd, each, live))
             live->is_damaged = true;
     }
-    reef_frame_file_close(&file);
-    return is_read;
+    return reef_frame_file_close(&file, is_read ? error : NULL) && is_read;
 }

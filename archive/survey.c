@@ -1,10 +1,9 @@
 // The first look at a process: who it is, and what its clock read.
 #include "archive/definition_file.h"
+#include "archive/input.h"
 #include "archive/live_file.h"
 #include "archive/load.h"
 #include "archive/relay.h"
-
-#include <sys/stat.h>
 
 // The first fields of a status.
 struct reading {
@@ -79,11 +78,13 @@ static void note_block(void *found, const struct reef_block *block)
     ((struct reef_found_process *)found)->may_have_events = true;
 }
 
-static bool has_stored_events(const char *path)
+static bool look_for_stored_events(const char *path, struct reef_found_process *found, GError **error)
 {
     g_autofree char *events = g_strconcat(path, REEF_EVENTS_SUFFIX, NULL);
     struct stat info;
-    return stat(events, &info) == 0 && info.st_size > 0;
+    bool is_known = reef_look_at(events, &info, error);
+    found->may_have_events = info.st_size > 0;
+    return is_known;
 }
 
 static bool put_survey(void *context, struct reef_reading *reading, uint32_t index, GByteArray *parcel,
@@ -108,10 +109,11 @@ static bool put_survey(void *context, struct reef_reading *reading, uint32_t ind
                                reading->zstd, visit, &survey, &file, error))
         return false;
     found.is_running = reef_is_running(&found);
-    found.may_have_events =
-        found.may_have_events || found.process.status.stages & REEF_STAGE_EXITED || has_stored_events(path);
     found.process.stored_bytes = file.size;
     g_clear_pointer(&found.boot_id, g_free);
+    found.may_have_events = found.may_have_events || found.process.status.stages & REEF_STAGE_EXITED;
+    if (!found.may_have_events && !look_for_stored_events(path, &found, error))
+        return false;
     REEF_PUT(parcel, found);
     reef_put_array(parcel, readings);
     g_byte_array_append(parcel, identity->data, identity->len);

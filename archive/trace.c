@@ -24,6 +24,7 @@ static struct reef_trace *trace_new(void)
     trace->losses = g_array_new(FALSE, TRUE, sizeof(struct reef_loss));
     trace->kept_places = reef_keyed_new(g_free);
     trace->texts = g_string_chunk_new(4096);
+    trace->failure = g_new0(struct reef_failure, 1);
     return trace;
 }
 
@@ -48,6 +49,8 @@ void reef_trace_free(struct reef_trace *trace)
     for (guint i = 0; i < trace->locations->len; i++)
         reef_frame_list_clear(&reef_location_at(trace, i)->frames);
     g_clear_pointer(&trace->frame_shelf.file, fclose);
+    g_free(trace->failure->message);
+    g_free(trace->failure);
     for (guint i = 0; i < trace->comms->len; i++) {
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.processes, g_array_unref);
         g_clear_pointer(&reef_comm_at(trace, i)->nccl.positions, g_hash_table_unref);
@@ -127,7 +130,7 @@ struct reef_trace *reef_trace_open_with(const char *path, unsigned threads, GErr
     bool loaded = reef_is_otf2(anchor) ? reef_plain_load(loader, anchor, error) : load(loader, anchor, error);
     reef_loader_free(loader);
     add_lost_region(trace);
-    if (!loaded)
+    if (!loaded || !reef_take_failure(trace->failure, error))
         g_clear_pointer(&trace, reef_trace_free);
     return trace;
 }

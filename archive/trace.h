@@ -9,6 +9,7 @@
 #include "archive/crew.h"
 #include "archive/error.h"
 #include "archive/event.h"
+#include "archive/failure.h"
 #include "archive/frame_list.h"
 #include "archive/group.h"
 
@@ -258,6 +259,7 @@ struct reef_trace {
     GPtrArray *process_paths; // may be NULL
     GStringChunk *texts;
     struct reef_frame_shelf frame_shelf;
+    struct reef_failure *failure; // shared with its views
 
     // Only in what reef_trace_in_view returns.
     const struct reef_view *view;

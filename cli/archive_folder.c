@@ -1,5 +1,6 @@
 #include "cli/archive_folder.h"
 
+#include "archive/input.h"
 #include "archive/plain/packed.h"
 #include "cli/command.h"
 #include "viz-export/otf2_export.h"
@@ -22,11 +23,12 @@ static bool is_location_file(const char *name)
 static bool holds_only_locations(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, REEF_OTF2_NAME, NULL);
-    g_autoptr(GDir) entries = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
-    const char *name = NULL;
-    while (entries && (name = g_dir_read_name(entries)) && is_location_file(name))
-        continue;
-    return entries ? name == NULL : !exists(folder, REEF_OTF2_NAME);
+    g_autoptr(GPtrArray) names =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : reef_list_folder(path, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        if (!is_location_file(names->pdata[i]))
+            return false;
+    return names || !exists(folder, REEF_OTF2_NAME);
 }
 
 bool reef_lies_in_trace(const char *folder)

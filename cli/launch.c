@@ -2,7 +2,7 @@
 
 #include "archive/courier.h"
 #include "archive/crew.h"
-#include "archive/descriptors.h"
+#include "archive/failure.h"
 #include "archive/identity.h"
 #include "cli/command.h"
 #include "cli/preload.h"
@@ -89,12 +89,13 @@ static void abandon(const char *message)
     }
 }
 
-static void end_for_lack_of_descriptors(const char *message)
+static void end_process(const char *message, int cause)
 {
-    static GMutex first; // the other threads that run short stop here
+    static GMutex first; // the other threads that fail stop here
     g_mutex_lock(&first);
     reef_wipe_progress();
-    int status = reef_refuse("%s; raise 'ulimit -n', or use fewer threads", message);
+    int status =
+        reef_refuse("%s%s", message, cause == EMFILE ? "; raise 'ulimit -n', or use fewer threads" : "");
     while (reef_crew_size() > 1) // the courier ends all members
         pause();
     reef_remove_unfinished();
@@ -167,7 +168,7 @@ static int run_as_crew(int (*run)(char **arguments), char **arguments)
 
 int reef_launch_command(int (*run)(char **arguments), char **arguments, enum reef_sharing sharing)
 {
-    reef_on_descriptor_shortage(end_for_lack_of_descriptors);
+    reef_end_process_with(end_process);
     const struct launcher *launcher = sharing == REEF_EACH_ITS_OWN ? NULL : find_launcher();
     const char *choice = sharing == REEF_EACH_ITS_OWN || !g_getenv(CHOICE) ? "" : g_getenv(CHOICE);
     bool names_library = strcmp(choice, "openmpi") == 0 || strcmp(choice, "mpich") == 0;

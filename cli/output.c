@@ -191,7 +191,7 @@ static bool move_part(const char *from_folder, const char *to_folder, const char
 {
     g_autofree char *from = g_build_filename(from_folder, name, NULL);
     g_autofree char *to = g_build_filename(to_folder, name, NULL);
-    return !exists(from) || rename(from, to) == 0;
+    return (!exists(from) && errno == ENOENT) || rename(from, to) == 0;
 }
 
 // The anchor leaves first and comes last, so a folder with an anchor is whole.

@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
-#include "archive/descriptors.h"
+#include "archive/failure.h"
+#include "archive/input.h"
 #include "common/settings.h"
 
 #include <elfutils/libdwelf.h>
@@ -29,6 +30,8 @@ struct reef_elf_file *reef_elf_file_open(const char *path)
         return NULL;
     errno = ENOEXEC;
     int descriptor = S_ISREG(info.st_mode) ? reef_open_to_read(path) : -1;
+    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE)) // not for want of the binary
+        reef_end_process(path, "open");
     if (descriptor < 0)
         return NULL;
     elf_version(EV_CURRENT);

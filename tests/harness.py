@@ -86,6 +86,12 @@ def installed(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
+def failing(path, call, error, when, log="/dev/null"):
+    """Goes before a command. In each of its threads, those calls on that path fail, counted as strace does."""
+    return [installed("strace"), "-f", "-o", log, "-E", "LSAN_OPTIONS=detect_leaks=0", "-P", path,
+            "-e", f"trace={call}", "-e", f"inject={call}:error={error}:when={when}"]
+
+
 def open_mpi(ranks):
     return [shutil.which("mpirun.openmpi") or installed("mpirun"), "-n", ranks]
 

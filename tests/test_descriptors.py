@@ -8,7 +8,7 @@ import pytest
 from cpu.profiles import program
 from crew.launch import launcher
 from generated import generate
-from harness import REEFTRACE, Trace, built, installed, reeftrace, run, trace
+from harness import REEFTRACE, Trace, built, failing, reeftrace, run, trace
 
 SHORTAGE = r"reeftrace: \S+: cannot .*: Too many open files.*\n"
 
@@ -26,12 +26,6 @@ def with_descriptors(count, *command, status=0):
     """The limit is ample, but the parent has used up the rest of it."""
     crowd = f'ulimit -n 256 && for i in {{{count}..255}}; do eval "exec $i</dev/null"; done && exec "$@"'
     return run("bash", "-c", crowd, "bash", *command, status=status)
-
-
-def refusing(path, first_refused):
-    """Runs a command whose threads can open that file only so often."""
-    return [installed("strace"), "-f", "-o", "/dev/null", "-P", path, "-e", "trace=openat",
-            "-e", f"inject=openat:error=EMFILE:when={first_refused}+"]
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -76,15 +70,16 @@ def test_refused_output_leaves_nothing(traces, tmp_path, command):
 def test_shortage_after_loading_is_no_damage(traces, tmp_path, command, processes):
     [events] = (traces / "ours").glob("processes/*/p70.events")
     crew = launcher("mpich", processes) if processes > 1 else []
-    done = run(*crew, *refusing(events, 2), REEFTRACE, *command, traces / "ours", "-j", 1, status=2,
-               cwd=tmp_path)
+    done = run(*crew, *failing(events, "openat", "EMFILE", "2+"), REEFTRACE, *command, traces / "ours", "-j", 1,
+               status=2, cwd=tmp_path)
     assert re.fullmatch(SHORTAGE, done.stderr) and str(events) in done.stderr
     assert not done.stdout and not list(tmp_path.iterdir())
 
 
 def test_shortage_is_no_missing_binary(folder, tmp_path):
     trace(folder, program("busy"), "too_deep")
-    done = run(*refusing(program("busy"), 1), REEFTRACE, "pack", folder, "-o", tmp_path / "out", status=2)
+    done = run(*failing(program("busy"), "openat", "EMFILE", "1+"), REEFTRACE, "pack", folder, "-o", tmp_path / "out",
+               status=2)
     assert re.fullmatch(SHORTAGE, done.stderr) and str(program("busy")) in done.stderr
     assert not (tmp_path / "out").exists()
 

@@ -53,4 +53,6 @@ void reef_visit_marks(const struct reef_mark_source *source, reef_mark_visitor *
     rewind(source->kept);
     for (struct reef_mark mark; fread(&mark, sizeof mark, 1, source->kept) == 1;)
         visit(context, &mark);
+    if (ferror(source->kept))
+        reef_end_for_lost_file();
 }

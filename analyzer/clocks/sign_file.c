@@ -103,8 +103,7 @@ uint32_t reef_sign_file_read(struct reef_sign_file *file, uint32_t process, stru
 {
     struct cursor *cursor = &file->cursors[process - file->first_process];
     size_t size = MIN(cursor->end - cursor->offset, wanted * USUAL_SIGN + LARGEST_SIGN);
-    if (pread(fileno(file->file), file->buffer, size, (off_t)cursor->offset) != (ssize_t)size)
-        g_error("a temporary file cannot be read back");
+    reef_read_back(file->file, file->buffer, size, cursor->offset);
     size_t spare = cursor->offset + size == cursor->end ? 0 : LARGEST_SIGN;
     struct reef_bytes bytes = {file->buffer, file->buffer + size, false};
     uint32_t count = 0;

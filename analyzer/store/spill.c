@@ -119,6 +119,6 @@ void reef_spill_get(struct reef_spill *spill, uint64_t place, void *bytes, size_
                    size - in_file);
         size = in_file;
     }
-    if (size > 0 && pread(fileno(shard->file), bytes, size, (off_t)offset) != (ssize_t)size)
-        g_error("cannot read back a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+    if (size > 0)
+        reef_read_back(shard->file, bytes, size, offset);
 }

@@ -3,10 +3,15 @@
 
 #include <stdio.h>
 
-static OTF2_ErrorCode stay_silent(void *data, const char *file, uint64_t line, const char *function,
-                                  OTF2_ErrorCode code, const char *format, va_list arguments)
+// libotf2 returns only its last error. The first says whether the system failed it.
+static _Thread_local OTF2_ErrorCode first_error;
+
+static OTF2_ErrorCode keep_first_error(void *data, const char *file, uint64_t line, const char *function,
+                                       OTF2_ErrorCode code, const char *format, va_list arguments)
 {
     (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    if (first_error <= OTF2_SUCCESS)
+        first_error = code;
     return code;
 }
 
@@ -98,17 +103,24 @@ static bool vet_definitions(const struct reef_store *store, struct reef_store_re
                     refuse(store, REEF_STORED_DEFINITIONS, "cut short or damaged", error));
 }
 
+static bool blame(const struct reef_store *store, const char *name, const char *damage, GError **error)
+{
+    bool is_errno = first_error >= OTF2_ERROR_E2BIG && first_error <= OTF2_ERROR_EXDEV;
+    g_autofree char *failure = g_strconcat("cannot read: ", OTF2_Error_GetDescription(first_error), NULL);
+    return refuse(store, name, is_errno ? failure : damage, error);
+}
+
 static bool collect(const struct reef_store *store, OTF2_Reader *reader,
                     struct reef_otf2_definitions *definitions, GError **error)
 {
     if (!reader)
-        return refuse(store, REEF_STORED_ANCHOR, "damaged, or too new for OTF2 " OTF2_VERSION, error);
+        return blame(store, REEF_STORED_ANCHOR, "damaged, or too new for OTF2 " OTF2_VERSION, error);
     OTF2_ErrorCode code = OTF2_Reader_SetSerialCollectiveCallbacks(reader);
     if (code == OTF2_SUCCESS)
         code = reef_otf2_collect_definitions(reader, definitions);
     reef_otf2_definitions_index(definitions);
     g_autofree char *cause = g_strconcat("damaged: ", OTF2_Error_GetDescription(code), NULL);
-    return code == OTF2_SUCCESS || refuse(store, REEF_STORED_DEFINITIONS, cause, error);
+    return code == OTF2_SUCCESS || blame(store, REEF_STORED_DEFINITIONS, cause, error);
 }
 
 // libotf2 reads only from disk, so it gets copies of a packed archive's two files in `scratch`.
@@ -126,7 +138,9 @@ static bool read_from(const struct reef_store *store, const char *scratch,
         return false;
     g_autofree char *path =
         scratch ? g_build_filename(scratch, anchor->name, NULL) : reef_store_path(store, anchor);
-    OTF2_Error_RegisterCallback(stay_silent, NULL);
+    reef_store_reader_close_file(files);
+    first_error = OTF2_SUCCESS;
+    OTF2_Error_RegisterCallback(keep_first_error, NULL);
     OTF2_Reader *reader = OTF2_Reader_Open(path);
     bool is_read = collect(store, reader, definitions, error);
     OTF2_Reader_Close(reader);

@@ -105,7 +105,7 @@ void reef_plain_make_readable(const struct reef_trace *trace, const struct reef_
     }
     // Packed files of definitions share frames, so they are read in the order in which they lie there.
     g_ptr_array_sort(locations, by_id);
-    g_autoptr(reef_store_reader) reader = reef_store_reader_new(plain->store);
+    g_autoptr(reef_store_reader) reader = reef_store_reader_noting(plain->store, trace->failure);
     bool are_expected = has_local_definitions(plain->store);
     for (guint i = 0; i < locations->len; i++) {
         struct reef_plain_location *location = locations->pdata[i];

@@ -1,9 +1,10 @@
 #include "archive/plain/store.h"
 
+#include "archive/input.h"
 #include "archive/relay.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #define ANCHOR_SUFFIX ".otf2"
 
@@ -20,11 +21,13 @@ static unsigned count_anchors(const char *folder, char **anchor)
         *anchor = g_strdup(REEF_STORED_ANCHOR);
         return 1;
     }
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GPtrArray) names = reef_list_folder(folder, NULL);
     unsigned count = 0;
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
         if (name[0] != '.' && g_str_has_suffix(name, ANCHOR_SUFFIX) && count++ == 0)
             *anchor = g_strdup(name);
+    }
     return count;
 }
 
@@ -92,11 +95,14 @@ static bool put_size(void *context, struct reef_reading *reading, uint32_t index
                      GError **error)
 {
     (void)reading;
-    (void)error;
     const struct reef_store *store = ((const struct sizing *)context)->store;
-    g_autofree char *path = reef_store_path(store, reef_stored_file_at(store, index));
+    const struct reef_stored_file *file = reef_stored_file_at(store, index);
+    g_autofree char *path = reef_store_path(store, file);
     struct stat info;
-    if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+    // A link beside the archive may lead to where only its maker could go.
+    if (!reef_look_at(path, &info, NULL))
+        return (errno == EACCES && !reef_is_otf2_file(file->name)) || reef_fail_errno(error, path, "open");
+    if (S_ISREG(info.st_mode))
         reef_put_number(parcel, (uint64_t)info.st_size);
     return true;
 }
@@ -115,7 +121,7 @@ static bool take_size(void *context, uint32_t index, struct reef_bytes *bytes, G
 }
 
 // The chief's list holds for all. Only its regular files stay.
-static void settle_files(struct reef_store *store, unsigned threads)
+static bool settle_files(struct reef_store *store, unsigned threads, GError **error)
 {
     GByteArray *names = g_byte_array_new();
     for (guint i = 0; reef_crew_size() > 1 && i < store->files->len; i++)
@@ -125,19 +131,21 @@ static void settle_files(struct reef_store *store, unsigned threads)
         add_file(store, reef_take_text(&bytes));
     struct sizing sizing = {
         store, g_array_sized_new(FALSE, FALSE, sizeof(struct reef_stored_file), store->files->len)};
-    reef_relay(
+    bool is_settled = reef_relay(
         &(struct reef_relay){NULL, threads, store->files->len, false, &sizing, put_size, .take = take_size},
-        NULL);
+        error);
     g_array_unref(store->files);
     store->files = sizing.regular;
+    return is_settled;
 }
 
 static bool list_files(struct reef_store *store, bool with_neighbours, GError **error)
 {
-    g_autoptr(GDir) beside = g_dir_open(store->folder, 0, NULL);
+    g_autoptr(GPtrArray) beside = reef_list_folder(store->folder, error);
     if (!beside)
-        return reef_fail_errno(error, store->folder, "list the folder");
-    for (const char *name; (name = g_dir_read_name(beside));) {
+        return false;
+    for (guint i = 0; i < beside->len; i++) {
+        const char *name = beside->pdata[i];
         const char *rest = suffix_after(name, store->name);
         g_autofree char *stored = g_strconcat(REEF_STORED_NAME, rest, NULL);
         if (reef_is_otf2_file(stored))
@@ -147,11 +155,13 @@ static bool list_files(struct reef_store *store, bool with_neighbours, GError **
             add_file(store, name);
     }
     g_autofree char *path = g_build_filename(store->folder, store->name, NULL);
-    g_autoptr(GDir) locations = g_dir_open(path, 0, NULL);
-    if (!locations && g_file_test(path, G_FILE_TEST_IS_DIR))
-        return reef_fail_errno(error, path, "list the folder");
-    for (const char *name; locations && (name = g_dir_read_name(locations));) {
-        g_autofree char *stored = g_strconcat(REEF_STORED_NAME "/", name, NULL);
+    struct stat info;
+    g_autoptr(GPtrArray) locations = NULL;
+    if (!reef_look_at(path, &info, error) ||
+        (S_ISDIR(info.st_mode) && !(locations = reef_list_folder(path, error))))
+        return false;
+    for (guint i = 0; locations && i < locations->len; i++) {
+        g_autofree char *stored = g_strconcat(REEF_STORED_NAME "/", locations->pdata[i], NULL);
         add_file(store, stored);
     }
     g_array_sort(store->files, reef_compare_stored_files);
@@ -174,8 +184,7 @@ static bool find_files(struct reef_store *store, const char *path, unsigned thre
     store->name = g_strndup(anchor, strlen(anchor) - strlen(ANCHOR_SUFFIX));
     if (reef_is_chief() && !list_files(store, is_folder, error))
         return false;
-    settle_files(store, threads);
-    return true;
+    return settle_files(store, threads, error);
 }
 
 struct reef_store *reef_store_open(const char *path, unsigned threads, GError **error)

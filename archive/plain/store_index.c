@@ -1,5 +1,8 @@
 // Reads the list of the files in a packed archive.
+#include "archive/frame_file.h"
 #include "archive/plain/store.h"
+
+#include <errno.h>
 
 // No name may lead out of the folder that the archive is unpacked into.
 static bool is_safe(const char *name)
@@ -47,15 +50,28 @@ static bool read_frames(struct reef_store *store, struct reef_bytes frames, ZSTD
     return reef_bytes_left(&frames) == 0;
 }
 
+// With a zero after it. NULL on failure.
+static char *read_whole(const char *path, size_t *size, GError **error)
+{
+    struct reef_frame_file file;
+    if (!reef_frame_file_open(&file, path, "", error))
+        return NULL;
+    *size = file.size;
+    g_autofree char *text = g_try_malloc0(file.size + 1);
+    if (text)
+        reef_frame_file_read(&file, 0, text, file.size);
+    else
+        file.failure = errno;
+    return reef_frame_file_close(&file, error) ? g_steal_pointer(&text) : NULL;
+}
+
 bool reef_store_read_index(struct reef_store *store, GError **error)
 {
     g_autofree char *path = g_build_filename(store->folder, REEF_PACKED_INDEX, NULL);
-    g_autofree char *text = NULL;
-    gsize size;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return reef_fail(error, "%s: not a regular file", path);
-    if (!g_file_get_contents(path, &text, &size, NULL))
-        return reef_fail_errno(error, path, "read");
+    size_t size;
+    g_autofree char *text = read_whole(path, &size, error);
+    if (!text)
+        return false;
     char *rest = text;
     uint64_t version = 0;
     if (g_str_has_prefix(text, REEF_PACKED_PREFIX))

@@ -1,6 +1,6 @@
 #include "archive/plain/store_reader.h"
 
-#include "archive/descriptors.h"
+#include "archive/input.h"
 #include "archive/progress.h"
 
 #include <errno.h>
@@ -11,6 +11,7 @@ enum { PIECE_SIZE = 256 << 10, LARGEST_LOADED_FILE = INT32_MAX };
 
 struct reef_store_reader {
     const struct reef_store *store;
+    struct reef_failure *failure; // may be NULL
     const struct reef_stored_file *open_file;
     int descriptor;
     ZSTD_DCtx *zstd;
@@ -27,8 +28,15 @@ struct reef_store_reader {
 
 struct reef_store_reader *reef_store_reader_new(const struct reef_store *store)
 {
+    return reef_store_reader_noting(store, NULL);
+}
+
+struct reef_store_reader *reef_store_reader_noting(const struct reef_store *store,
+                                                   struct reef_failure *failure)
+{
     struct reef_store_reader *reader = g_new(struct reef_store_reader, 1);
     *reader = (struct reef_store_reader){.store = store,
+                                         .failure = failure,
                                          .descriptor = -1,
                                          .zstd = ZSTD_createDCtx(),
                                          .stored = g_byte_array_new(),
@@ -54,6 +62,16 @@ void reef_store_reader_free(struct reef_store_reader *reader)
     g_free(reader);
 }
 
+static bool note_failure(const struct reef_store_reader *reader, const char *action)
+{
+    bool is_lost_part = errno == ENOENT && !reader->store->name; // damage, as the index lists it
+    if (reader->failure && !is_lost_part) {
+        g_autofree char *path = reef_store_path(reader->store, reader->open_file);
+        reef_note_failure(reader->failure, path, action);
+    }
+    return false;
+}
+
 bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored_file *file, uint64_t offset,
                       void *out, size_t size)
 {
@@ -66,10 +84,13 @@ bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored
         reader->open_file = file;
     }
     if (reader->descriptor < 0)
-        return false;
+        return note_failure(reader, "open");
     reef_progress_add(REEF_PROGRESS_BYTES_READ, size);
+    ssize_t got = reef_read_at(reader->descriptor, out, size, offset);
+    if (got < 0)
+        return note_failure(reader, "read");
     errno = 0;
-    return pread(reader->descriptor, out, size, (off_t)offset) == (ssize_t)size;
+    return (size_t)got == size;
 }
 
 bool reef_store_fetch_frame(struct reef_store_reader *reader, const struct reef_stored_file *file,

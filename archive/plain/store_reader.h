@@ -2,9 +2,13 @@
 #ifndef REEF_PLAIN_STORE_READER_H
 #define REEF_PLAIN_STORE_READER_H
 
+#include "archive/failure.h"
 #include "archive/plain/store.h"
 
 struct reef_store_reader *reef_store_reader_new(const struct reef_store *store);
+// For callers that take every error for damage. It notes those that are the system's.
+struct reef_store_reader *reef_store_reader_noting(const struct reef_store *store,
+                                                   struct reef_failure *failure);
 void reef_store_reader_free(struct reef_store_reader *reader);
 void reef_store_reader_close_file(struct reef_store_reader *reader); // until it is needed again
 typedef struct reef_store_reader reef_store_reader;

@@ -34,10 +34,17 @@ static int serve_reader(char **command, const char *folder, reef_location_expand
     return reef_file_server_stop(server, &error) ? status : reef_refuse("%s", error->message);
 }
 
-static bool export_location(void *outline, uint64_t location, const struct reef_file_sink *sink,
+struct exporting {
+    struct reef_otf2_outline *outline;
+    struct reef_failure *failure;
+};
+
+static bool export_location(void *context, uint64_t location, const struct reef_file_sink *sink,
                             GError **error)
 {
-    return reef_otf2_fill_in(outline, location, sink, error);
+    const struct exporting *exporting = context;
+    bool is_filled = reef_otf2_fill_in(exporting->outline, location, sink, error);
+    return reef_take_failure(exporting->failure, is_filled ? error : NULL) && is_filled;
 }
 
 static int open_exported(const struct reef_export_request *request, char **command, const char *folder)
@@ -56,7 +63,9 @@ static int open_exported(const struct reef_export_request *request, char **comma
     if (!outline)
         return reef_refuse("%s", error->message);
     reef_say_what_is_missing(&export, found);
-    int status = serve_reader(command, folder, export_location, outline);
+    request->trace->failure->is_survived = true; // the reader gets an error, and keeps its server
+    int status =
+        serve_reader(command, folder, export_location, &(struct exporting){outline, request->trace->failure});
     reef_otf2_outline_free(outline);
     return status;
 }

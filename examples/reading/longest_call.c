@@ -56,6 +56,9 @@ int main(int argc, char **argv)
         if (reeftrace_location_is(trace, location) == REEFTRACE_LOCATION_THREAD)
             print_longest_call(trace, location);
     print_heaviest_routes(trace);
+    int status = reeftrace_failure(trace) ? 2 : 0;
+    if (status != 0)
+        fprintf(stderr, "%s\n", reeftrace_failure(trace));
     reeftrace_close(trace);
-    return 0;
+    return status;
 }

@@ -31,6 +31,11 @@ reeftrace_trace *reeftrace_open(const char *path, char **error);
 /* Close its readers of events first. Like all that close or free, it takes NULL. */
 void reeftrace_close(reeftrace_trace *trace);
 
+/* NULL unless the system has failed a read since the trace was opened; then it names the file and the cause.
+ * From then on, all its readers of events are at their end and it gives no report. Open it anew to try again.
+ */
+const char *reeftrace_failure(const reeftrace_trace *trace);
+
 int64_t reeftrace_ranks(const reeftrace_trace *trace);
 int64_t reeftrace_duration_ns(const reeftrace_trace *trace);
 
@@ -55,7 +60,7 @@ const char *reeftrace_location_host(const reeftrace_trace *trace, int64_t locati
 typedef struct reeftrace_events reeftrace_events;
 
 typedef enum {
-    REEFTRACE_EVENT_END = 0,   /* there are no more */
+    REEFTRACE_EVENT_END = 0,   /* there are no more, or see reeftrace_failure */
     REEFTRACE_EVENT_OTHER = 1, /* later versions may give some of these a kind of their own */
     REEFTRACE_EVENT_ENTER = 2, /* of a call, a marked region or a kernel */
     REEFTRACE_EVENT_LEAVE = 3,
@@ -106,7 +111,9 @@ const char *reeftrace_event_text(const reeftrace_events *events, const char *att
 typedef struct reeftrace_report reeftrace_report;
 typedef struct reeftrace_table reeftrace_table;
 
-/* Reads the whole trace, on that many threads. The report may outlive the trace. */
+/* Reads the whole trace, on that many threads. The report may outlive the trace.
+ * NULL after a failure, which the functions below take for a report without tables.
+ */
 reeftrace_report *reeftrace_analyze(const reeftrace_trace *trace, int threads);
 void reeftrace_report_free(reeftrace_report *report);
 
