@@ -1,4 +1,6 @@
 // The same MPI calls from several lines. With an argument, rank 0 hangs.
+#include "burn.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@ int main(int argc, char **argv)
     int rank;
     int found = 0;
     long polls = 0;
+    BURN(100); // or else only luck puts a sample into code with source lines
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int step = 0; step < 5; step++) {
