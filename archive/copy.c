@@ -1,16 +1,15 @@
 #include "archive/copy.h"
 
 #include "archive/frame_file.h"
+#include "archive/input.h"
 #include "archive/kept_names.h"
 #include "archive/load.h"
 #include "archive/progress.h"
 #include "archive/relay.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static bool copy_bytes(const struct reef_frame_file *file, const char *from, const char *to, GError **error)
+static bool copy_bytes(const struct reef_frame_file *file, const char *to, GError **error)
 {
     enum { PIECE_SIZE = 256 << 10 };
     FILE *out = fopen(to, "wxe");
@@ -18,10 +17,10 @@ static bool copy_bytes(const struct reef_frame_file *file, const char *from, con
         return reef_fail_errno(error, to, "write");
     g_autofree uint8_t *piece = g_malloc(PIECE_SIZE);
     ssize_t got = 1;
-    for (uint64_t left = file->size; left > 0 && got > 0 && !ferror(out); left -= (uint64_t)got)
-        if ((got = read(file->descriptor, piece, MIN(left, PIECE_SIZE))) > 0)
+    for (uint64_t done = 0; done < file->size && got > 0 && !ferror(out); done += (uint64_t)got)
+        if ((got = reef_read_at(file->descriptor, piece, MIN(file->size - done, PIECE_SIZE), done)) > 0)
             fwrite(piece, 1, (size_t)got, out);
-    bool is_read = got >= 0 || reef_fail_errno(error, from, "read");
+    bool is_read = got >= 0 || reef_fail_errno(error, file->path, "read");
     bool failed = ferror(out);
     return fclose(out) == 0 && !failed ? is_read : is_read && reef_fail_errno(error, to, "write");
 }
@@ -34,7 +33,7 @@ static bool copy_file(const char *from_folder, const char *to_folder, const char
     struct reef_frame_file file;
     if (!reef_frame_file_open(&file, from, "", error))
         return false;
-    bool is_copied = file.descriptor < 0 || copy_bytes(&file, from, to, error);
+    bool is_copied = file.descriptor < 0 || copy_bytes(&file, to, error);
     reef_frame_file_close(&file, NULL);
     return is_copied;
 }

@@ -3,7 +3,6 @@
 import re
 import shutil
 import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -66,6 +65,7 @@ def take_output(folder):
     ("analyze", "packed", "reeftrace.packed", "pread64"),
     ("check", "ours", EVENTS["ours"], "pread64"),
     ("export", "ours", EVENTS["ours"], "pread64"),
+    ("pack", "ours", EVENTS["ours"], "pread64"),
     ("pack", "ours", "processes/*", "getdents64"),
     ("pack", "plain", "traces", "getdents64"),
     ("pack", "plain", EVENTS["plain"], "newfstatat"),
@@ -144,7 +144,7 @@ def test_folder_that_cannot_be_listed_is_not_replaced(traces, tmp_path):
 
 
 def test_reader_under_open_gets_an_error_and_can_try_again(traces, tmp_path):
-    events = first(Path(shutil.copytree(traces / "ours", tmp_path / "trace")), EVENTS["ours"])
+    events = first(shutil.copytree(traces / "ours", tmp_path / "trace"), EVENTS["ours"])
     script = 'mv "$1" "$1.away"; "$0" "$2" >/dev/null; mv "$1.away" "$1"; "$0" "$2"'
     done = reeftrace("open", tmp_path / "trace", "--", "sh", "-c", script, installed("otf2-print"), events, "{}",
                      status=2)

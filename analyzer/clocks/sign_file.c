@@ -3,8 +3,6 @@
 #include "analyzer/store/time_steps.h"
 #include "archive/nameless_file.h"
 
-#include <unistd.h>
-
 enum { LARGEST_SIGN = 1 + 5 * REEF_PACKED_MAX, USUAL_SIGN = 14, DUTY_SHIFT = 4, AWAITED_SHIFT = 7 };
 
 struct cursor {
