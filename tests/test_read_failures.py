@@ -120,8 +120,10 @@ def test_temporary_file_that_fails_leaves_no_export(tmp_path, call):
     generate(tmp_path / "long", ranks=6, per_node=2, steps=4000, offset="2s", drift=100)
     command = [REEFTRACE, "export", tmp_path / "long", "--max-size", "2M", "-o", tmp_path / "out", "-j", 1]
     tracing, calls = own_calls(tmp_path, call, *command)
-    last = max(number for number, line in calls if "(deleted)" in line)
-    done = run(*tracing, "-e", f"inject={call}:error=EIO:when={last}", *command, status=2)
+    temporary = [(number, line.split(",")[0]) for number, line in calls if "(deleted)" in line]
+    on_last_file = [number for number, file in temporary if file == temporary[-1][1]]
+    middle = on_last_file[len(on_last_file) // 2]  # the sanitizers add a few reads, and not always as many
+    done = run(*tracing, "-e", f"inject={call}:error=EIO:when={middle}", *command, status=2)
     assert done.stderr.endswith(": cannot read back a temporary file: Input/output error\n")
     assert not (tmp_path / "out").exists()
 
