@@ -27,7 +27,7 @@ REEF_INLINE void add_function(struct reef_trail_writer *writer, struct reef_trai
     reef_trail_extend(writer, trail, &key, end_ns);
 }
 
-// A sample names the code back to the one before.
+// Between two samples, each names the half that is nearer to it.
 REEF_APART void add_glimpsed_code(struct reef_trail_writer *writer, struct reef_trail *trail,
                                   struct usual_code *usual, uint64_t end_ns)
 {
@@ -39,10 +39,13 @@ REEF_APART void add_glimpsed_code(struct reef_trail_writer *writer, struct reef_
          reef_glimpses_next(trail->glimpses, seen)) {
         // The same function on both sides of a pause is more likely to have lost its core than to have slept.
         uint64_t patience_ns = (seen->function == before ? 4 : 1) * (uint64_t)LONGEST_PREEMPTION_NS;
-        before = seen->function;
         if (seen->time_ns > trail->log.last_ns + seen->weight_ns + patience_ns)
             reef_trail_extend(writer, trail, &resting, seen->time_ns - seen->weight_ns);
+        else if (before && (before != seen->function || usual->changes != seen->changes))
+            add_function(writer, trail, region, before, usual->changes,
+                         (trail->log.last_ns + seen->time_ns) / 2);
         add_function(writer, trail, region, seen->function, seen->changes, seen->time_ns);
+        before = seen->function;
         *usual = (struct usual_code){usual->key, seen->function, seen->changes, true};
     }
 }
@@ -123,6 +126,15 @@ REEF_INLINE struct reef_activity_key key_of_call(const struct reef_trail *trail,
         NULL, call->region, call->site, REEF_ACTIVITY_CALL, trail->open.traits, .changes = trail->changes};
 }
 
+static void add_computing(struct reef_trail_writer *writer, struct reef_trail *trail,
+                          const struct reef_location_reader *reader, const struct reef_open_region *call,
+                          const struct reef_glimpse *seen, uint64_t end_ns)
+{
+    trail->computing_ns[call->family == REEF_FAMILY_CUDA_CALL] += end_ns - MIN(trail->log.last_ns, end_ns);
+    add_function(writer, trail, region_around_polls(writer, reader, call), seen->function, seen->changes,
+                 end_ns);
+}
+
 // Between collapsed polls the caller runs, and may well compute.
 REEF_APART void add_glimpsed_call(struct reef_trail_writer *writer, struct reef_trail *trail,
                                   const struct reef_location_reader *reader,
@@ -130,19 +142,21 @@ REEF_APART void add_glimpsed_call(struct reef_trail_writer *writer, struct reef_
 {
     struct reef_activity_key key = key_of_call(trail, call);
     bool polls = writer->habits[call->region] & REEF_POLLS;
+    struct reef_glimpse last = {0};
     for (struct reef_glimpse *seen = &trail->glimpse; seen->time_ns <= end_ns;
          reef_glimpses_next(trail->glimpses, seen)) {
-        if (polls && !seen->computes)
-            reef_trail_extend(writer, trail, &key, seen->time_ns);
-        if (!polls || !seen->computes)
+        if (!polls)
             continue;
-        if (seen->resting_ns > LONGEST_PREEMPTION_NS)
+        if (!seen->computes)
+            reef_trail_extend(writer, trail, &key, seen->time_ns);
+        else if (seen->resting_ns > LONGEST_PREEMPTION_NS)
             reef_trail_extend(writer, trail, &key, seen->time_ns - MIN(seen->weight_ns, seen->time_ns));
-        trail->computing_ns[call->family == REEF_FAMILY_CUDA_CALL] +=
-            seen->time_ns - MIN(trail->log.last_ns, seen->time_ns);
-        add_function(writer, trail, region_around_polls(writer, reader, call), seen->function, seen->changes,
-                     seen->time_ns);
+        if (seen->computes)
+            add_computing(writer, trail, reader, call, seen, seen->time_ns);
+        last = *seen;
     }
+    if (last.computes && trail->glimpse.resting_ns <= LONGEST_PREEMPTION_NS)
+        add_computing(writer, trail, reader, call, &last, end_ns);
 }
 
 REEF_APART void add_milestone(const struct reef_trail_writer *writer, struct reef_trail *trail)

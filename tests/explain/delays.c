@@ -32,14 +32,15 @@ static long now_after(long before_ns)
     return time_ns;
 }
 
-// By the wall clock, so that it lasts as long on a crowded machine.
+// By the wall clock, so that it lasts as long on a crowded machine. It looks seldom, since a sample that
+// falls there names now_ns.
 #define SPINNER(name)                                                                     \
     static __attribute__((noinline)) long name(long milliseconds)                         \
     {                                                                                     \
         long begin_ns = now_ns();                                                         \
         long time_ns = begin_ns;                                                          \
         for (; time_ns < begin_ns + milliseconds * 1000000; time_ns = now_after(time_ns)) \
-            for (volatile int turns = __LINE__ + 30000; turns > 0;)                       \
+            for (volatile int turns = __LINE__ + 300000; turns > 0;)                      \
                 turns = turns - 1;                                                        \
         return time_ns - begin_ns;                                                        \
     }
