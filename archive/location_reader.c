@@ -2,6 +2,7 @@
 
 #include "archive/location_mending.h"
 #include "archive/location_window.h"
+#include "archive/plain/quick_source.h"
 #include "archive/quick_decode.h"
 #include "archive/stamps_ahead.h"
 
@@ -40,6 +41,7 @@ void reef_location_reader_free(struct reef_location_reader *reader)
 REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader)
 {
     reader->sole = NULL;
+    reader->calm_source = NULL;
     if (REEF_UNLIKELY(!reader->begun || reader->edges))
         return reader->edges ? reef_edges_next(reader) : reef_begin_program(reader);
     for (uint64_t misplaced = reader->merge.damage->misplaced;;) {
@@ -49,10 +51,14 @@ REEF_APART struct reef_event *next_with_care(struct reef_location_reader *reader
         struct reef_event *event = reef_mend_next(reader, frame);
         if (!event)
             continue;
-        if (reader->merge.open_count == 1 && reader->merge.damage->misplaced == misplaced && !reader->held &&
-            !reader->in_transfer && !reader->too_deep && !frame->follows_gap) {
+        if (reader->merge.damage->misplaced != misplaced || reader->held || reader->in_transfer ||
+            reader->too_deep || frame->follows_gap)
+            return event;
+        if (reader->merge.open_count == 1) {
             reef_check_ahead(reader, frame);
             reader->sole = frame;
+        } else if (reader->merge.plain && reader->merge.plain->values_left == 0) {
+            reader->calm_source = reader->merge.plain;
         }
         return event;
     }
@@ -64,14 +70,11 @@ REEF_APART struct reef_event *hand_over(struct reef_location_reader *reader, str
     return next_with_care(reader);
 }
 
-REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
-                                           const uint8_t *record, bool enters)
+// These two are for a frame whose event is decoded and has its time.
+REEF_INLINE struct reef_event *take_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
+                                           bool enters)
 {
     struct reef_event *event = &frame->event;
-    const uint8_t *end = reef_quick_region(record, enters, reader->maps, event);
-    if (REEF_UNLIKELY(!end || end > frame->records.end))
-        return next_with_care(reader);
-    frame->records.at = end;
     if (enters)
         return G_LIKELY(reader->depth < reader->capacity) ? reef_push_region(reader, event)
                                                           : hand_over(reader, frame);
@@ -80,14 +83,10 @@ REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, 
     return G_LIKELY(is_plain) ? reef_pop_region(reader, event) : hand_over(reader, frame);
 }
 
-REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader,
-                                             struct reef_open_frame *frame, const uint8_t *record)
+REEF_INLINE struct reef_event *take_operation(struct reef_location_reader *reader,
+                                              struct reef_open_frame *frame)
 {
     struct reef_event *event = &frame->event;
-    const uint8_t *end = reef_quick_operation(record, reader->maps, event);
-    if (REEF_UNLIKELY(!end || end > frame->records.end))
-        return next_with_care(reader);
-    frame->records.at = end;
     if (G_LIKELY(event->type < REEF_MPI_COLLECTIVE_BEGIN) || event->type == REEF_RMA_COMPLETE_BLOCKING)
         return event;
     if (event->type == REEF_MPI_COLLECTIVE_BEGIN && reef_event_has(event, REEF_ATTRIBUTE_COMM))
@@ -97,6 +96,26 @@ REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader
     else
         return hand_over(reader, frame);
     return event;
+}
+
+REEF_INLINE struct reef_event *next_region(struct reef_location_reader *reader, struct reef_open_frame *frame,
+                                           const uint8_t *record, bool enters)
+{
+    const uint8_t *end = reef_quick_region(record, enters, reader->maps, &frame->event);
+    if (REEF_UNLIKELY(!end || end > frame->records.end))
+        return next_with_care(reader);
+    frame->records.at = end;
+    return take_region(reader, frame, enters);
+}
+
+REEF_APART struct reef_event *next_operation(struct reef_location_reader *reader,
+                                             struct reef_open_frame *frame, const uint8_t *record)
+{
+    const uint8_t *end = reef_quick_operation(record, reader->maps, &frame->event);
+    if (REEF_UNLIKELY(!end || end > frame->records.end))
+        return next_with_care(reader);
+    frame->records.at = end;
+    return take_operation(reader, frame);
 }
 
 REEF_INLINE struct reef_event *next_record(struct reef_location_reader *reader, struct reef_open_frame *frame,
@@ -116,12 +135,44 @@ REEF_APART struct reef_event *next_with_attributes(struct reef_location_reader *
     return record ? next_record(reader, frame, record) : next_with_care(reader);
 }
 
+// The same for the next event of an OTF2 archive.
+REEF_APART struct reef_event *next_in_archive(struct reef_location_reader *reader)
+{
+    struct reef_plain_source *source = reader->calm_source;
+    struct reef_open_frame *frame = source->frame;
+    struct reef_event *event = &frame->event;
+    uint64_t time;
+    if (REEF_UNLIKELY(!reef_plain_quick_time(reader, &time)))
+        return next_with_care(reader);
+    const uint8_t *record = source->cursor.window.at;
+    reef_event_drop_attributes(event);
+    event->site = REEF_NONE;
+    if (*record == REEF_ATTRIBUTE_LIST && !(record = reef_plain_quick_attributes(source, record, event)))
+        return next_with_care(reader);
+    if (*record == REEF_ENTER) {
+        if (REEF_UNLIKELY(!reef_plain_quick_region(source, record, true, event)))
+            return next_with_care(reader);
+        event->time = reader->now = time;
+        return take_region(reader, frame, true);
+    }
+    if (*record == REEF_LEAVE) {
+        if (REEF_UNLIKELY(!reef_plain_quick_region(source, record, false, event)))
+            return next_with_care(reader);
+        event->time = reader->now = time;
+        return take_region(reader, frame, false);
+    }
+    if (REEF_UNLIKELY(!reef_plain_quick_other(source, record, event)))
+        return next_with_care(reader);
+    event->time = reader->now = time;
+    return take_operation(reader, frame);
+}
+
 // Most events follow each other in one frame, and need no mending.
 REEF_INLINE_ACROSS struct reef_event *reef_location_reader_next_inline(struct reef_location_reader *reader)
 {
     struct reef_open_frame *frame = reader->sole;
     if (REEF_UNLIKELY(!frame || frame->records.at == frame->records.end))
-        return next_with_care(reader);
+        return reader->calm_source ? next_in_archive(reader) : next_with_care(reader);
     const uint8_t *record = frame->records.at;
     if (*record == REEF_TIMESTAMP) {
         if (REEF_UNLIKELY(!reef_pass_stamp(reader, frame)))

@@ -32,8 +32,9 @@ struct reef_location_reader {
     const struct reef_clock *clock;
     struct reef_clock_piece piece;
     struct reef_frame_merge merge;
-    struct reef_open_frame *held; // its event waits for made-up ones to go first
-    struct reef_open_frame *sole; // the only open one, while nothing is unusual; else NULL
+    struct reef_open_frame *held;          // its event waits for made-up ones to go first
+    struct reef_open_frame *sole;          // the only open one, while nothing is unusual; else NULL
+    struct reef_plain_source *calm_source; // likewise, for an OTF2 archive
     uint32_t capacity;
     uint64_t too_deep;
     uint64_t now;

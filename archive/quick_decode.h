@@ -1,5 +1,6 @@
 // Decodes the usual records without asking at each byte whether it is the last: the caller compares the end
-// once. Each function gives NULL for anything odd, which reef_event_decode must then judge.
+// once. Each function gives NULL for anything odd, which reef_event_decode must then judge. Without `maps`,
+// references in fields stay as they were written.
 #ifndef REEF_QUICK_DECODE_H
 #define REEF_QUICK_DECODE_H
 
@@ -7,12 +8,22 @@
 #include "archive/event.h"
 #include "archive/fields.h"
 
+#include <glib.h>
+
 // So many bytes must be readable after the start of a record, or of its attributes.
 enum { REEF_QUICK_REACH = 384 };
 _Static_assert(REEF_QUICK_REACH >= 2 + REEF_LONG_LENGTH + 2 + (REEF_MAX_FIELDS + 1) * REEF_PACKED_MAX,
                "a record after the longest list");
 _Static_assert(REEF_QUICK_REACH >= 4 + (REEF_MAX_ATTRIBUTES + 1) * (5 + 1 + REEF_PACKED_MAX),
                "a list that overruns");
+
+// Room in the buffer for records of that size, with the reach after them.
+static inline uint8_t *reef_quick_room(GByteArray *buffer, size_t size)
+{
+    g_byte_array_set_size(buffer, (guint)size + REEF_QUICK_REACH);
+    memset(buffer->data + size, 0, REEF_QUICK_REACH);
+    return buffer->data;
+}
 
 // `width` is 4 or 8.
 REEF_INLINE const uint8_t *reef_quick_number(const uint8_t *at, unsigned width, uint64_t *value, bool *is_odd)
@@ -39,7 +50,7 @@ REEF_INLINE const uint8_t *reef_quick_field(const uint8_t *at, char field, const
         return at + 1;
     }
     at = reef_quick_number(at, field == 'q' ? 8 : 4, value, is_odd);
-    if (reef_is_reference(field)) {
+    if (reef_is_reference(field) && maps) {
         *value = reef_map_id(&maps[reef_reference_of(field)], *value);
         *is_odd |= *value == REEF_NONE;
     }

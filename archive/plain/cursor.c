@@ -1,5 +1,7 @@
 #include "archive/plain/cursor.h"
 
+#include "archive/quick_decode.h"
+
 static const uint8_t nothing[1];
 
 static void empty_window(struct reef_cursor *cursor)
@@ -78,8 +80,7 @@ static void read_window(struct reef_cursor *cursor)
         leave_chunk(cursor, false);
         return;
     }
-    g_byte_array_set_size(cursor->buffer, (guint)(end - start));
-    uint8_t *bytes = cursor->buffer->data;
+    uint8_t *bytes = reef_quick_room(cursor->buffer, end - start);
     cursor->window = (struct reef_bytes){bytes, bytes + (end - start), false};
     cursor->next = end;
     if (!reef_store_fetch(cursor->reader, cursor->file, start, bytes, end - start))

@@ -1,12 +1,5 @@
 #include "archive/plain/decode.h"
 
-static const OTF2_MappingType mappings[REEF_REF_KINDS] = {
-    [REEF_REF_REGION] = OTF2_MAPPING_REGION,  [REEF_REF_STRING] = OTF2_MAPPING_STRING,
-    [REEF_REF_GROUP] = OTF2_MAPPING_GROUP,    [REEF_REF_COMM] = OTF2_MAPPING_COMM,
-    [REEF_REF_WINDOW] = OTF2_MAPPING_RMA_WIN, [REEF_REF_FILE] = OTF2_MAPPING_IO_HANDLE,
-    [REEF_REF_COUNTER] = OTF2_MAPPING_METRIC, [REEF_REF_SITE] = OTF2_MAPPING_SOURCE_CODE_LOCATION,
-};
-
 void reef_event_add_attribute(struct reef_event *event, enum reef_attribute_id id, uint64_t value)
 {
     OTF2_Type type = reef_attribute_type(id);
@@ -40,7 +33,7 @@ void reef_plain_read_attributes(const struct reef_plain *plain, const struct ree
             is_defined = stream != REEF_NONE;
             value = is_defined ? reef_plain_location_at(plain, stream)->stream : 0;
         } else if (reef_is_reference(field)) {
-            value = reef_plain_id(plain, location, mappings[reef_reference_of(field)], value);
+            value = reef_plain_id(plain, location, reef_plain_mapping_of(field), value);
             is_defined = value != REEF_NONE;
         }
         if (is_defined)
@@ -58,7 +51,7 @@ enum reef_decoded reef_plain_read_fields(const struct reef_plain *plain,
         *fields = reef_read_field(&raw.fields, *layout);
         if (!reef_is_reference(*layout))
             continue;
-        *fields = reef_plain_id(plain, location, mappings[reef_reference_of(*layout)], *fields);
+        *fields = reef_plain_id(plain, location, reef_plain_mapping_of(*layout), *fields);
         if (*fields >= REEF_IGNORED)
             outcome = *fields == REEF_NONE ? REEF_DECODED_UNDEFINED : REEF_DECODED_UNKNOWN;
     }

@@ -146,6 +146,7 @@ static bool import_comm(const struct groups *groups, const struct reef_otf2_comm
                                         : describe_locations(groups, group, &comm, &extra))))
         return false;
     extra.has_world_peers = comm.group && group->flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
+    import->plain->has_world_peers |= extra.has_world_peers;
     g_array_append_val(import->trace->comms, comm);
     g_array_append_val(import->plain->comms, extra);
     return true;

@@ -1,6 +1,7 @@
 #include "archive/plain/packed.h"
 
 #include "archive/frame.h"
+#include "archive/quick_decode.h"
 
 bool reef_packed_header_is_sound(const struct reef_packed_header *header)
 {
@@ -18,13 +19,13 @@ bool reef_packed_expand(ZSTD_DCtx *zstd, const uint8_t *frame, GByteArray *buffe
     size_t checked = sizeof header - sizeof header.checksum + header.stored_size;
     if (reef_checksum(frame + sizeof header.checksum, checked) != header.checksum)
         return false;
-    g_byte_array_set_size(buffer, header.expanded_size);
-    if (ZSTD_decompressDCtx(zstd, buffer->data, buffer->len, frame + sizeof header, header.stored_size) !=
-        buffer->len)
+    size_t size = header.expanded_size;
+    uint8_t *bytes = reef_quick_room(buffer, size);
+    if (ZSTD_decompressDCtx(zstd, bytes, size, frame + sizeof header, header.stored_size) != size)
         return false;
-    const uint8_t *times = buffer->data + buffer->len - (size_t)header.stamps * header.planes;
+    const uint8_t *times = bytes + size - (size_t)header.stamps * header.planes;
     *columns = (struct reef_columns){
-        header, {buffer->data, times, false}, {times, header.stamps, header.stamps, header.planes}};
+        header, {bytes, times, false}, {times, header.stamps, header.stamps, header.planes}};
     return true;
 }
 

@@ -64,8 +64,9 @@ struct reef_plain_context {
 struct reef_plain {
     struct reef_store *store;
     struct reef_event_files files;
-    bool is_ours;    // an export of reeftrace's
-    uint64_t events; // as OTF2 counts them
+    bool is_ours;         // an export of reeftrace's
+    bool has_world_peers; // any of its communicators
+    uint64_t events;      // as OTF2 counts them
     const struct reef_module *module;
     uint64_t definition_chunk_size;
 

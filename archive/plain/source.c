@@ -34,38 +34,6 @@ REEF_INLINE uint32_t read_id(const struct reef_plain_source *source, OTF2_Mappin
     return fields->failed ? REEF_NONE : reef_plain_id(source->plain, source->defined, kind, id);
 }
 
-static void take_site(const struct reef_plain_source *source, struct reef_event *event)
-{
-    uint64_t site = reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE);
-    if (reef_site_at(source->trace, site)->region == event->field[REEF_REGION_FIELD])
-        event->site = (uint32_t)site;
-    unsigned count = event->attribute_count;
-    reef_event_drop_attributes(event);
-    for (unsigned i = 0; i < count; i++)
-        if (event->attributes[i].id != REEF_ATTRIBUTE_CALL_SITE)
-            reef_event_put(event, event->attributes[i]);
-}
-
-REEF_INLINE bool take_region(struct reef_plain_source *source, uint32_t region, struct reef_event *event)
-{
-    bool enters = event->type == REEF_ENTER;
-    event->field[REEF_REGION_FIELD] = region;
-    source->open_regions += enters ? 1 : -1;
-    source->damage->bare_collectives += source->awaits_request && !enters;
-    source->awaits_request = false;
-    if (REEF_UNLIKELY(region == REEF_NONE)) {
-        source->damage->undefined += enters;
-        return true;
-    }
-    if (!enters)
-        return !source->plain->is_idle[region];
-    source->awaits_request = source->plain->begins_collective[region];
-    if (reef_event_has(event, REEF_ATTRIBUTE_CALL_SITE))
-        take_site(source, event);
-    return !source->plain->is_idle[region] &&
-           (!(source->location->is_gpu || source->team_depth > 0) || reef_plain_complete(source, event));
-}
-
 static bool take_context(struct reef_plain_source *source, struct reef_raw_event *raw,
                          struct reef_event *event)
 {
@@ -74,7 +42,8 @@ static bool take_context(struct reef_plain_source *source, struct reef_raw_event
         id == REEF_NONE ? NULL : &g_array_index(source->plain->contexts, struct reef_plain_context, id);
     event->type = raw->type == REEF_CONTEXT_ENTER ? REEF_ENTER : REEF_LEAVE;
     event->site = context ? context->site : REEF_NONE;
-    return take_region(source, context ? context->region : REEF_NONE, event);
+    return reef_plain_take_region(source, context ? context->region : REEF_NONE, event->type == REEF_ENTER,
+                                  event);
 }
 
 // Our counters are whole numbers, and never below 0.
@@ -161,7 +130,8 @@ REEF_INLINE bool take(struct reef_plain_source *source, struct reef_raw_event *r
     switch (raw->type) {
     case REEF_ENTER:
     case REEF_LEAVE:
-        return take_region(source, read_id(source, OTF2_MAPPING_REGION, &raw->fields), event);
+        return reef_plain_take_region(source, read_id(source, OTF2_MAPPING_REGION, &raw->fields),
+                                      raw->type == REEF_ENTER, event);
     case REEF_CONTEXT_ENTER:
     case REEF_CONTEXT_LEAVE:
         return take_context(source, raw, event);

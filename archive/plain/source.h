@@ -38,6 +38,40 @@ struct reef_open_frame *reef_plain_source_next(struct reef_plain_source *source)
 // Fills in what our dialect has and others lack. False to leave the event out.
 bool reef_plain_complete(struct reef_plain_source *source, struct reef_event *event);
 
+// The site is no attribute in our own traces.
+REEF_INLINE void reef_plain_take_site(const struct reef_plain_source *source, struct reef_event *event)
+{
+    uint64_t site = reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE);
+    if (reef_site_at(source->trace, site)->region == event->field[REEF_REGION_FIELD])
+        event->site = (uint32_t)site;
+    unsigned count = event->attribute_count;
+    reef_event_drop_attributes(event);
+    for (unsigned i = 0; count > 1 && i < count; i++)
+        if (event->attributes[i].id != REEF_ATTRIBUTE_CALL_SITE)
+            reef_event_put(event, event->attributes[i]);
+}
+
+// For an Enter or a Leave. False to leave it out.
+REEF_INLINE bool reef_plain_take_region(struct reef_plain_source *source, uint32_t region, bool enters,
+                                        struct reef_event *event)
+{
+    event->field[REEF_REGION_FIELD] = region;
+    source->open_regions += enters ? 1 : -1;
+    source->damage->bare_collectives += source->awaits_request && !enters;
+    source->awaits_request = false;
+    if (REEF_UNLIKELY(region == REEF_NONE)) {
+        source->damage->undefined += enters;
+        return true;
+    }
+    if (!enters)
+        return !source->plain->is_idle[region];
+    source->awaits_request = source->plain->begins_collective[region];
+    if (reef_event_has(event, REEF_ATTRIBUTE_CALL_SITE))
+        reef_plain_take_site(source, event);
+    return !source->plain->is_idle[region] &&
+           (!(source->location->is_gpu || source->team_depth > 0) || reef_plain_complete(source, event));
+}
+
 void reef_plain_read_samples(struct reef_reading *reading, uint32_t location, reef_sample_visitor *visit,
                              void *context);
 
