@@ -140,12 +140,14 @@ static void keep_larger(GByteArray *parcel, const GByteArray *later)
 
 static void combine_numbers(uint64_t *numbers, size_t count, reef_crew_combiner *combine)
 {
-    enum { MOST_AT_ONCE = 1 << 20 };
+    enum { MOST_AT_ONCE = 1 << 15 };
     for (size_t at = 0; reef_crew_size() > 1 && at < count; at += MOST_AT_ONCE) {
         guint size = (guint)(MIN(count - at, MOST_AT_ONCE) * sizeof *numbers);
         g_autoptr(GByteArray) all =
             reef_crew_combine(g_byte_array_append(g_byte_array_new(), (void *)(numbers + at), size), combine);
-        memcpy(numbers + at, all->data, size);
+        // Zeros that were never written take no memory.
+        if (memcmp(numbers + at, all->data, size) != 0)
+            memcpy(numbers + at, all->data, size);
     }
 }
 

@@ -3,6 +3,9 @@
 #include "archive/keyed.h"
 #include "archive/load.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 static void free_location(void *data)
 {
     struct reef_location *location = data;
@@ -12,11 +15,46 @@ static void free_location(void *data)
 
 void reef_found_process_clear(struct reef_found_process *found)
 {
+    if (!found)
+        return;
     reef_process_clear(&found->process);
     reef_frame_list_clear(&found->main.frames);
     g_clear_pointer(&found->other_locations, g_hash_table_unref);
     g_free(found->pending);
-    *found = (struct reef_found_process){0};
+}
+
+void reef_line_up(GPtrArray *all, struct reef_found_process *room, guint count)
+{
+    g_autofree void ***holders = g_new0(void **, count); // by place in the room
+    for (guint i = 0; i < all->len; i++)
+        holders[(struct reef_found_process *)all->pdata[i] - room] = &all->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        struct reef_found_process *from = all->pdata[i];
+        struct reef_found_process moved = *from;
+        holders[from - room] = holders[i];
+        if (holders[i]) {
+            *from = room[i];
+            *holders[i] = from;
+        }
+        room[i] = moved;
+        all->pdata[i] = &room[i];
+    }
+}
+
+void reef_found_process_retire(GPtrArray *all, guint index)
+{
+    enum { AT_ONCE = 1024 };
+    struct reef_found_process *found = g_steal_pointer(&all->pdata[index]);
+    reef_found_process_clear(found);
+    if ((index + 1) % AT_ONCE != 0)
+        return;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    char *first = (char *)(found + 1 - AT_ONCE);
+    char *end = (char *)(found + 1);
+    first += -(uintptr_t)first % page;
+    end -= (uintptr_t)end % page;
+    if (first < end)
+        (void)madvise(first, (size_t)(end - first), MADV_DONTNEED);
 }
 
 struct reef_location *reef_known_location(struct reef_found_process *found, uint32_t local_id)

@@ -28,8 +28,15 @@ struct reef_found_process {
     bool replaced; // by exec
 };
 
-// Leaves it all zero.
+// Takes NULL too.
 void reef_found_process_clear(struct reef_found_process *found);
+
+// `all` points into a room for `count` processes. This moves them to its start, in their order.
+void reef_line_up(GPtrArray *all, struct reef_found_process *room, guint count);
+
+// For each of those in turn, once it has its place in the trace. It becomes NULL, and its memory goes back to
+// the system as the trace's own grows.
+void reef_found_process_retire(GPtrArray *all, guint index);
 
 // The first finds the location, or adds it. The second gives NULL for an unknown one.
 struct reef_location *reef_found_location(struct reef_found_process *found, uint32_t local_id);

@@ -61,7 +61,7 @@ bool reef_is_running(const struct reef_found_process *found);
 // Sets ranks and endings, and sorts by rank.
 void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all);
 
-// Moves the processes, their locations and their definitions into the trace.
+// Moves the processes, their locations and their definitions into the trace. They must be lined up.
 bool reef_unify_processes(struct reef_loader *loader, GPtrArray *all, GError **error);
 
 void reef_report_process_losses(struct reef_loader *loader, struct reef_found_process *found);

@@ -1,4 +1,5 @@
 // Decides which process is which rank, and how each one ended.
+#include "archive/frame.h"
 #include "archive/identity.h"
 #include "archive/load.h"
 
@@ -20,10 +21,30 @@ static int by_start(const void *left, const void *right)
                                           : strcmp(a->process.path, b->process.path);
 }
 
-static int by_rank(const void *left, const void *right)
+struct keyed_process {
+    uint64_t key;
+    struct reef_found_process *found;
+};
+
+static int by_key(const void *left, const void *right)
 {
-    int order = COMPARE(found_at(left)->process.rank, found_at(right)->process.rank);
-    return order ? order : by_start(left, right);
+    return COMPARE(((const struct keyed_process *)left)->key, ((const struct keyed_process *)right)->key);
+}
+
+// Those with equal keys keep their order. Each is looked at only once, as they lie far apart.
+static void sort_by(GPtrArray *all, uint64_t (*key_of)(const struct reef_found_process *found))
+{
+    g_autoptr(GArray) keyed = g_array_sized_new(FALSE, FALSE, sizeof(struct keyed_process), all->len);
+    for (guint i = 0; i < all->len; i++)
+        g_array_append_vals(keyed, &(struct keyed_process){key_of(all->pdata[i]), all->pdata[i]}, 1);
+    g_array_sort(keyed, by_key);
+    for (guint i = 0; i < all->len; i++)
+        all->pdata[i] = g_array_index(keyed, struct keyed_process, i).found;
+}
+
+static uint64_t rank_of(const struct reef_found_process *found)
+{
+    return found->process.rank;
 }
 
 // Several processes may carry one launcher's rank: a script, its tools, and the program that matters.
@@ -36,28 +57,47 @@ static int claim_strength(const struct reef_found_process *found)
     return found->uses_gpu ? 2 : !found->replaced;
 }
 
-static int by_claim(const void *left, const void *right)
+// Where one launcher starts another on each node, as srun does torchrun, the inner one numbers the ranks.
+static uint64_t weakness_of_claim(const struct reef_found_process *found)
 {
-    int order = claim_strength(found_at(right)) - claim_strength(found_at(left));
-    // Where one launcher starts another on each node, as srun does torchrun, the inner one numbers the ranks.
-    if (order == 0)
-        order = COMPARE(found_at(right)->launcher_size, found_at(left)->launcher_size);
-    return order ? order : by_start(left, right);
+    return ~((uint64_t)claim_strength(found) << 32 | found->launcher_size);
+}
+
+static guint hash_process(const void *data)
+{
+    const struct reef_found_process *found = data;
+    return reef_checksum((const uint64_t[]){found->process.node, found->pid_namespace, found->process.pid,
+                                            found->kernel_start},
+                         4 * sizeof(uint64_t));
+}
+
+static gboolean are_one_process(const void *left, const void *right)
+{
+    const struct reef_found_process *a = left;
+    const struct reef_found_process *b = right;
+    return a->process.node == b->process.node && a->pid_namespace == b->pid_namespace &&
+           a->process.pid == b->process.pid && a->kernel_start == b->kernel_start;
+}
+
+static uint64_t only_led_on(const struct reef_found_process *found)
+{
+    return found->replaced && !found->may_have_events;
 }
 
 // exec starts a new set of files under the same process. An image that only led to the next is dropped.
 static void follow_execs(GPtrArray *all)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_ptr_array_sort(all, by_start);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_process, are_one_process);
+    guint dropped = 0;
     for (guint i = all->len; i-- > 0;) {
         struct reef_found_process *found = all->pdata[i];
-        char *key = g_strdup_printf("%u %" G_GUINT64_FORMAT " %u %" G_GUINT64_FORMAT, found->process.node,
-                                    found->pid_namespace, found->process.pid, found->kernel_start);
-        found->replaced = !g_hash_table_add(seen, key) && !(found->process.status.stages & REEF_STAGE_EXITED);
-        if (found->replaced && !found->may_have_events)
-            g_ptr_array_remove_index_fast(all, i);
+        found->replaced =
+            !g_hash_table_add(seen, found) && !(found->process.status.stages & REEF_STAGE_EXITED);
+        dropped += only_led_on(found);
     }
+    if (dropped > 0)
+        sort_by(all, only_led_on);
+    g_ptr_array_set_size(all, (gint)(all->len - dropped));
 }
 
 static bool is_in_sight(const struct reef_found_process *found)
@@ -116,12 +156,14 @@ static uint32_t count_ranks(struct reef_trace *trace, const GPtrArray *all)
     return mpi_size ? mpi_size : MIN(launcher_size, REEF_MAX_LOCATIONS);
 }
 
-static void claim_ranks(struct reef_loader *loader, GPtrArray *all)
+static void claim_ranks(struct reef_loader *loader, GPtrArray *in_order_of_start)
 {
     struct reef_trace *trace = loader->trace;
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    g_autofree bool *is_taken = g_new0(bool, trace->ranks);
     uint64_t rivals = 0;
-    g_ptr_array_sort(all, by_claim);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, in_order_of_start, NULL, NULL);
+    sort_by(all, weakness_of_claim);
     // Until somebody gets through MPI_Init, the rank that all wait for may be one that has not called it.
     bool has_world = all->len > 0 && claim_strength(all->pdata[0]) == 4;
     for (guint i = 0; i < all->len; i++) {
@@ -130,10 +172,12 @@ static void claim_ranks(struct reef_loader *loader, GPtrArray *all)
         uint32_t rank = in_world ? found->mpi_rank : found->launcher_rank;
         // The script around a rank that left no trace must not stand in for it.
         bool may_claim = !has_world || claim_strength(found) >= 3 || found->uses_gpu;
-        if (may_claim && rank < trace->ranks && g_hash_table_add(taken, GUINT_TO_POINTER(rank)))
+        if (may_claim && rank < trace->ranks && !is_taken[rank]) {
+            is_taken[rank] = true;
             found->process.rank = rank;
-        else
+        } else {
             rivals += in_world;
+        }
     }
     reef_loader_add_loss(loader,
                          (struct reef_loss){REEF_NONE, "second_mpi_world", rivals,
@@ -148,7 +192,6 @@ static void number_by_start(struct reef_trace *trace, GPtrArray *all)
     bool uses_gpu = false;
     for (guint i = 0; i < all->len; i++)
         uses_gpu |= found_at(&all->pdata[i])->uses_gpu && !found_at(&all->pdata[i])->replaced;
-    g_ptr_array_sort(all, by_start);
     for (guint i = 0; i < all->len; i++) {
         struct reef_found_process *found = all->pdata[i];
         if (!found->replaced && claim_strength(found) >= (trace->uses_mpi ? 3 : uses_gpu ? 2 : 1))
@@ -159,6 +202,7 @@ static void number_by_start(struct reef_trace *trace, GPtrArray *all)
 void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
 {
     struct reef_trace *trace = loader->trace;
+    g_ptr_array_sort(all, by_start);
     follow_execs(all);
     trace->ranks = count_ranks(trace, all);
     if (trace->ranks > 0) {
@@ -166,7 +210,7 @@ void reef_assign_ranks(struct reef_loader *loader, GPtrArray *all)
     } else {
         number_by_start(trace, all);
     }
-    g_ptr_array_sort(all, by_rank);
+    sort_by(all, rank_of);
 
     for (guint i = 0; i < all->len; i++) {
         struct reef_found_process *found = all->pdata[i];

@@ -103,6 +103,7 @@ static bool load(struct reef_loader *loader, const char *path, GError **error)
     trace->origin_ns = UINT64_MAX;
     note_starts(trace, found);
     reef_assign_ranks(loader, found);
+    reef_line_up(found, room, paths->len);
 
     if (!reef_index_frames(loader, found, error))
         return false;

@@ -283,7 +283,7 @@ static bool take_definitions(void *context, uint32_t index, struct reef_bytes *b
 {
     const struct unifying *unifying = context;
     bool is_unified = unify_process(unifying->loader, unifying->all->pdata[index], *bytes, error);
-    reef_found_process_clear(unifying->all->pdata[index]);
+    reef_found_process_retire(unifying->all, index);
     return is_unified;
 }
 

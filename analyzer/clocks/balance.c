@@ -11,9 +11,10 @@ enum {
     MOST_NEWTON_STEPS = 60,
     USUAL_GRADIENT_STEPS = 50,
     GRADIENT_WORK = 1500000,
-    FAR_GRADIENT_WORK = 6000000,
-    LEAST_TERMS_TO_SHARE = 8192
+    FAR_GRADIENT_WORK = 6000000
 };
+// Gains are summed block by block, so that any team rounds alike.
+enum { BLOCK = 256 };
 #define TOLERANCE 3e-2
 #define ROUGH_TOLERANCE 1e-8
 #define ROUGH_SCALE 1e3 // the least by which a term is expected to miss 0
@@ -34,7 +35,8 @@ struct problem {
     const struct reef_term *terms;
     struct state *states;
     double *stiffness; // by term
-    double *amounts;   // by term: its push, and later its gain
+    double *pushes;    // by term
+    double *by_block;
     struct reef_team *team;
     struct reef_springs *springs;
     size_t term_count;
@@ -46,17 +48,33 @@ struct problem {
     double share;   // of that
 };
 
-// Minimises the squares of the terms. This alone has to reach from one end of a long chain of unknowns to the
-// other; what it leaves is local.
-static void settle_roughly(const struct problem *problem)
+static size_t blocks_of(size_t terms)
 {
-    for (size_t t = 0; t < problem->term_count; t++) {
+    return (terms + BLOCK - 1) / BLOCK;
+}
+
+static size_t end_of_block(const struct problem *problem, size_t block)
+{
+    return MIN((block + 1) * BLOCK, problem->term_count);
+}
+
+static void find_rough_pushes(void *context, size_t first, size_t end)
+{
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++) {
         const struct reef_term *term = &problem->terms[t];
         double scale = fmax(1 / term->cost_below, ROUGH_SCALE);
         problem->stiffness[t] = 1 / (scale * scale);
-        problem->amounts[t] = -problem->stiffness[t] * term->constant;
+        problem->pushes[t] = -problem->stiffness[t] * term->constant;
     }
-    g_autofree double *move = reef_springs_move(problem->springs, problem->stiffness, problem->amounts,
+}
+
+// Minimises the squares of the terms. This alone has to reach from one end of a long chain of unknowns to the
+// other; what it leaves is local.
+static void settle_roughly(struct problem *problem)
+{
+    reef_team_share(problem->team, problem->term_count, find_rough_pushes, problem);
+    g_autofree double *move = reef_springs_move(problem->springs, problem->stiffness, problem->pushes,
                                                 ROUGH_TOLERANCE, 2 * problem->count + USUAL_GRADIENT_STEPS);
     memcpy(problem->unknowns, move, problem->count * sizeof *move);
 }
@@ -90,40 +108,70 @@ static void find_pushes(void *context, size_t first, size_t end)
         split(term, state->value, problem->barrier, &a, &b);
         problem->stiffness[t] =
             1 / (a / (term->cost_above + state->force) + b / (term->cost_below - state->force));
-        problem->amounts[t] = problem->barrier / a - term->cost_above;
+        problem->pushes[t] = problem->barrier / a - term->cost_above;
+    }
+}
+
+// These three take blocks. The first gives each its highest cost of a violation, the others its gain.
+static void find_values(void *context, size_t first, size_t end)
+{
+    const struct problem *problem = context;
+    for (size_t block = first; block < end; block++) {
+        double highest = 0;
+        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
+            const struct reef_term *term = &problem->terms[t];
+            problem->states[t].value = term->constant + reef_term_product(term, problem->unknowns);
+            highest = fmax(highest, -problem->states[t].value * term->cost_below);
+        }
+        problem->by_block[block] = highest;
     }
 }
 
 static void find_changes(void *context, size_t first, size_t end)
 {
     const struct problem *problem = context;
-    for (size_t t = first; t < end; t++) {
-        struct state *state = &problem->states[t];
-        state->change = reef_term_product(&problem->terms[t], problem->move);
-        state->aim = problem->amounts[t] - problem->stiffness[t] * state->change;
-        problem->amounts[t] *= state->change;
+    for (size_t block = first; block < end; block++) {
+        double gain = 0;
+        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
+            struct state *state = &problem->states[t];
+            state->change = reef_term_product(&problem->terms[t], problem->move);
+            state->aim = problem->pushes[t] - problem->stiffness[t] * state->change;
+            gain += problem->pushes[t] * state->change;
+        }
+        problem->by_block[block] = gain;
     }
 }
 
 static void find_gains(void *context, size_t first, size_t end)
 {
     const struct problem *problem = context;
-    for (size_t t = first; t < end; t++) {
-        const struct state *state = &problem->states[t];
-        problem->amounts[t] =
-            state->change *
-            true_force(&problem->terms[t], state->value + problem->share * state->change, problem->barrier);
+    for (size_t block = first; block < end; block++) {
+        double gain = 0;
+        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
+            const struct state *state = &problem->states[t];
+            gain +=
+                state->change * true_force(&problem->terms[t], state->value + problem->share * state->change,
+                                           problem->barrier);
+        }
+        problem->by_block[block] = gain;
     }
 }
 
-// How fast the cost falls, by the terms' gains that `find` gives.
+// How fast the cost falls, by the blocks' gains that `find` gives.
 static double gain_by(struct problem *problem, reef_range_work *find)
 {
-    reef_team_share(problem->team, problem->term_count, find, problem);
+    reef_team_share(problem->team, blocks_of(problem->term_count), find, problem);
     double gain = 0;
-    for (size_t t = 0; t < problem->term_count; t++)
-        gain += problem->amounts[t];
+    for (size_t block = 0; block < blocks_of(problem->term_count); block++)
+        gain += problem->by_block[block];
     return gain;
+}
+
+static void find_true_forces(void *context, size_t first, size_t end)
+{
+    const struct problem *problem = context;
+    for (size_t t = first; t < end; t++)
+        problem->states[t].force = true_force(&problem->terms[t], problem->states[t].value, problem->barrier);
 }
 
 static void move_states(void *context, size_t first, size_t end)
@@ -143,7 +191,7 @@ static bool take_step(struct problem *problem)
 {
     reef_team_share(problem->team, problem->term_count, find_pushes, problem);
     g_autofree double *move = problem->move =
-        reef_springs_move(problem->springs, problem->stiffness, problem->amounts, TOLERANCE,
+        reef_springs_move(problem->springs, problem->stiffness, problem->pushes, TOLERANCE,
                           MAX(USUAL_GRADIENT_STEPS, problem->work / problem->term_count));
     double first_gain = gain_by(problem, find_changes);
     problem->share = 1;
@@ -164,12 +212,13 @@ double *reef_balance(struct reef_team *team, const struct reef_term *terms, size
 {
     g_autofree struct state *states = g_new(struct state, term_count);
     g_autofree double *stiffness = g_new(double, term_count);
-    g_autofree double *amounts = g_new0(double, term_count);
-    team = term_count >= LEAST_TERMS_TO_SHARE ? team : NULL;
+    g_autofree double *pushes = g_new0(double, term_count);
+    g_autofree double *by_block = g_new(double, blocks_of(term_count));
     struct problem problem = {terms,
                               states,
                               stiffness,
-                              amounts,
+                              pushes,
+                              by_block,
                               team,
                               reef_springs_new(team, terms, term_count, unknown_count),
                               term_count,
@@ -179,12 +228,10 @@ double *reef_balance(struct reef_team *team, const struct reef_term *terms, size
                               .barrier = 1};
     if (is_far)
         settle_roughly(&problem);
-    for (size_t t = 0; t < term_count; t++) {
-        states[t].value = terms[t].constant + reef_term_product(&terms[t], problem.unknowns);
-        problem.barrier = fmax(problem.barrier, -states[t].value * terms[t].cost_below);
-    }
-    for (size_t t = 0; t < term_count; t++)
-        states[t].force = true_force(&terms[t], states[t].value, problem.barrier);
+    reef_team_share(team, blocks_of(term_count), find_values, &problem);
+    for (size_t block = 0; block < blocks_of(term_count); block++)
+        problem.barrier = fmax(problem.barrier, by_block[block]);
+    reef_team_share(team, term_count, find_true_forces, &problem);
     for (int step = 0; step < MOST_NEWTON_STEPS && !take_step(&problem); step++)
         continue;
     reef_springs_free(problem.springs);

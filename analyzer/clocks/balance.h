@@ -25,7 +25,7 @@ struct reef_term {
 
 // Returns the unknowns, to be freed with g_free. One that has no factor stays 0. If 0 `is_far` from the
 // answer, the search starts where the squares of the values are least. Every sum is taken in one order, so
-// any team gives the same answer.
+// any team gives the same answer, and so does NULL.
 double *reef_balance(struct reef_team *team, const struct reef_term *terms, size_t term_count,
                      size_t unknown_count, bool is_far);
 

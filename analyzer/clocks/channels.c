@@ -96,8 +96,7 @@ void reef_channels_tidy(struct reef_channels *channels)
 static void tell(const struct reef_replay *replay, const struct reef_sign *send,
                  const struct reef_sign *receive)
 {
-    struct reef_ordering ordering = {reef_process_at(replay->trace, receive->peer)->node,
-                                     reef_process_at(replay->trace, send->peer)->node, send->time_ns,
+    struct reef_ordering ordering = {replay->nodes[receive->peer], replay->nodes[send->peer], send->time_ns,
                                      receive->time_ns, receive->was_awaited};
     replay->visitor->see_ordering(replay->visitor->context, &ordering);
 }

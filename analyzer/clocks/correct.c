@@ -168,10 +168,11 @@ static struct attempt improve(struct reef_ordering_log *log, uint32_t reference,
     return best;
 }
 
-static void describe(struct reef_trace *trace, uint32_t reference, const struct attempt *attempt)
+static void describe(struct reef_trace *trace, uint32_t reference, const struct attempt *attempt,
+                     unsigned threads)
 {
     g_autofree uint64_t *uncertainties =
-        reef_is_chief() ? reef_uncertainties(attempt->evidence, attempt->estimate, reference)
+        reef_is_chief() ? reef_uncertainties(attempt->evidence, attempt->estimate, reference, threads)
                         : g_new0(uint64_t, trace->nodes->len);
     reef_crew_max(uncertainties, trace->nodes->len);
     for (guint node = 0; node < trace->nodes->len; node++) {
@@ -216,7 +217,7 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
     reef_ordering_log_free(log);
     reef_team_free(team);
 
-    describe(trace, reference, &attempt);
+    describe(trace, reference, &attempt, threads);
     if (attempt.is_fitted)
         reef_retime(trace, attempt.estimate);
     trace->has_checked_clocks = true;

@@ -134,6 +134,17 @@ static void keep_meeting(struct reef_evidence *evidence, const struct scan *scan
     g_array_append_val(evidence->meetings, left_ns);
 }
 
+static void keep_tightest(struct reef_evidence *evidence, const struct scan *scan, const GByteArray *listed)
+{
+    for (struct reef_bytes list = reef_bytes_of(listed); reef_bytes_left(&list) > 0;) {
+        struct reef_tightest tightest = reef_take_tightest(&list);
+        if (tightest.key.part[REEF_PLACE_PART] >= PLACES_FOR_PARTNERS)
+            keep_meeting(evidence, scan, tightest.facts, tightest.size / sizeof(struct reef_attendance));
+        else
+            g_array_append_vals(evidence->orderings, tightest.facts, 1);
+    }
+}
+
 static void clear_scan(struct scan *scan)
 {
     g_free(scan->cursors);
@@ -198,13 +209,8 @@ struct reef_evidence *reef_evidence_gather(struct reef_ordering_log *log, const 
                                        .meetings = g_array_new(FALSE, FALSE, sizeof(int64_t))};
     for (guint i = 0; i < estimate->len; i++)
         evidence->violations += evidence->violations_at[i];
-    for (struct reef_bytes list = reef_bytes_of(scan->findings.list); reef_bytes_left(&list) > 0;) {
-        struct reef_tightest tightest = reef_take_tightest(&list);
-        if (tightest.key.part[REEF_PLACE_PART] >= PLACES_FOR_PARTNERS)
-            keep_meeting(evidence, scan, tightest.facts, tightest.size / sizeof(struct reef_attendance));
-        else
-            g_array_append_vals(evidence->orderings, tightest.facts, 1);
-    }
+    for (guint i = 0; i < scan->findings.lists->len; i++)
+        keep_tightest(evidence, scan, scan->findings.lists->pdata[i]);
     clear_scan(scan);
     return evidence;
 }

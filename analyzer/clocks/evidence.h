@@ -32,6 +32,6 @@ int64_t reef_slack_of(const struct reef_evidence *evidence, const GPtrArray *est
 // By how much each node's clock could be shifted against that of `reference`, without a violation or a worse
 // one; REEF_UNBOUNDED if there is no limit. Free with g_free.
 uint64_t *reef_uncertainties(const struct reef_evidence *evidence, const GPtrArray *estimate,
-                             uint32_t reference);
+                             uint32_t reference, unsigned threads);
 
 #endif

@@ -27,7 +27,7 @@ void reef_findings_clear(struct reef_findings *findings)
 {
     g_hash_table_unref(findings->troubled);
     g_clear_pointer(&findings->contests, g_hash_table_unref);
-    g_clear_pointer(&findings->list, g_byte_array_unref);
+    g_clear_pointer(&findings->lists, g_ptr_array_unref);
 }
 
 static bool is_tighter(int64_t slack_ns, const void *facts, size_t size, const struct reef_tightest *other)
@@ -207,34 +207,46 @@ static void merge_range(void *context, unsigned range)
     lists[0] = merge_pile(&pile);
 }
 
-static GByteArray *list_all_lanes(struct reef_team *team, struct reef_findings *const *findings,
-                                  uint32_t nodes)
+static GPtrArray *list_all_lanes(struct reef_team *team, struct reef_findings *const *findings,
+                                 uint32_t nodes)
 {
     size_t lanes = team->lanes;
     g_autofree GByteArray **lists = g_new0(GByteArray *, lanes * lanes);
     struct adding adding = {findings, team->lanes, nodes, lists};
     reef_team_run(team, list_lane, &adding);
     reef_team_run(team, merge_range, &adding);
-    for (size_t range = 1; range < lanes; range++) {
-        g_autoptr(GByteArray) later = lists[range * lanes];
-        g_byte_array_append(lists[0], later->data, later->len);
+    GPtrArray *ranges = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    for (size_t range = 0; range < lanes; range++)
+        g_ptr_array_add(ranges, lists[range * lanes]);
+    return ranges;
+}
+
+// Leaves the chief with one list, and the others with none.
+static void bring_to_chief(GPtrArray *lists)
+{
+    GByteArray *own = g_ptr_array_steal_index(lists, 0);
+    for (; lists->len > 0; g_ptr_array_remove_index(lists, 0))
+        g_byte_array_append(own, ((GByteArray *)lists->pdata[0])->data, ((GByteArray *)lists->pdata[0])->len);
+    if (!reef_is_chief()) {
+        reef_crew_send(REEF_CHIEF, own);
+        return;
     }
-    return lists[0];
+    GQueue pile = G_QUEUE_INIT;
+    pile_up(&pile, own);
+    for (uint32_t member = 1; member < reef_crew_size(); member++)
+        pile_up(&pile, reef_crew_receive(member));
+    g_ptr_array_add(lists, merge_pile(&pile));
 }
 
 void reef_findings_add_up(struct reef_team *team, struct reef_findings *const *findings, uint32_t nodes)
 {
-    GQueue pile = G_QUEUE_INIT;
-    pile_up(&pile, list_all_lanes(team, findings, nodes));
+    findings[0]->lists = list_all_lanes(team, findings, nodes);
     for (unsigned i = 1; i < team->lanes; i++) {
         g_autoptr(GByteArray) violations = pack_violations(findings[i], g_byte_array_new());
         add_violations(findings[0], violations);
     }
-    if (reef_crew_size() > 1)
-        share_violations(findings[0]);
-    for (uint32_t member = 1; reef_is_chief() && member < reef_crew_size(); member++)
-        pile_up(&pile, reef_crew_receive(member));
-    if (!reef_is_chief())
-        reef_crew_send(REEF_CHIEF, merge_pile(&pile));
-    findings[0]->list = reef_is_chief() ? merge_pile(&pile) : g_byte_array_new();
+    if (reef_crew_size() == 1)
+        return;
+    share_violations(findings[0]);
+    bring_to_chief(findings[0]->lists);
 }

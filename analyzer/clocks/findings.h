@@ -35,7 +35,7 @@ struct reef_findings {
     uint64_t worst_ns;
     GHashTable *troubled; // of bare keys
     GHashTable *contests; // until the tightest are listed
-    GByteArray *list;     // of the tightest, in the order of their keys, which begin with a node
+    GPtrArray *lists;     // GByteArray: the tightest, all in the order of their keys, which begin with a node
 };
 
 void reef_findings_start(struct reef_findings *findings);
@@ -63,7 +63,7 @@ static inline void reef_contest_offer(struct reef_contest *contest, uint32_t pla
 }
 
 // Ends the offers to each lane's findings, and adds them up in the first. All members of the crew call this,
-// and then each has the findings of all. The list is empty but for the chief's.
+// and then each has the findings of all. Only the chief has any lists.
 void reef_findings_add_up(struct reef_team *team, struct reef_findings *const *findings, uint32_t nodes);
 
 // The next of a list. Its facts stay there.

@@ -17,12 +17,14 @@
 #define WALL 1.0
 #define FIRMER_WALL 1e3
 #define FARTHEST_MOVE_NS 2e18
+enum { LEAST_TERMS_TO_SHARE = 8192 };
 
 // The unknowns are the changes of all shifts, and then those of the meetings' times.
 struct fit {
     const GPtrArray *estimate;
     const struct reef_evidence *evidence;
     uint32_t reference;
+    const GArray *walls;
     uint32_t *first_unknown; // by node, and then of the meetings
     GArray *terms;
     double latency_ns;
@@ -49,7 +51,7 @@ static void add_shift(const struct fit *fit, struct reef_term *term, int place, 
     }
 }
 
-static void add_ordering(const struct fit *fit, const struct reef_ordering *ordering, bool was_awaited)
+static struct reef_term term_of(const struct fit *fit, const struct reef_ordering *ordering, bool was_awaited)
 {
     struct reef_term term = {
         .constant = (double)(reef_slack_of(fit->evidence, fit->estimate, ordering) - ROUNDING_NS),
@@ -57,7 +59,22 @@ static void add_ordering(const struct fit *fit, const struct reef_ordering *orde
         .cost_below = WALL};
     add_shift(fit, &term, 0, ordering->to, ordering->received_ns, 1);
     add_shift(fit, &term, 2, ordering->from, ordering->sent_ns, -1);
-    g_array_append_val(fit->terms, term);
+    return term;
+}
+
+// The terms begin with those of the evidence's orderings, and then of the walls.
+static void set_ordering_terms(void *context, size_t first, size_t end)
+{
+    const struct fit *fit = context;
+    const GArray *orderings = fit->evidence->orderings;
+    for (size_t i = first; i < end; i++) {
+        bool is_wall = i >= orderings->len;
+        const struct reef_ordering *ordering =
+            is_wall ? &g_array_index(fit->walls, struct reef_ordering, i - orderings->len)
+                    : &g_array_index(orderings, struct reef_ordering, i);
+        g_array_index(fit->terms, struct reef_term, i) =
+            term_of(fit, ordering, !is_wall && ordering->was_awaited);
+    }
 }
 
 static int by_value(const void *left, const void *right)
@@ -183,19 +200,19 @@ bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
     for (guint node = 0; node < estimate->len; node++)
         first_unknown[node + 1] = first_unknown[node] + ((const GArray *)estimate->pdata[node])->len;
     enum { MOST_EXPECTATIONS_A_SHIFT = 3 };
-    g_autoptr(GArray) terms = g_array_sized_new(FALSE, FALSE, sizeof(struct reef_term),
-                                                evidence->orderings->len + fitting->walls->len +
-                                                    MOST_EXPECTATIONS_A_SHIFT * first_unknown[estimate->len]);
-    struct fit fit = {
-        estimate,      evidence, fitting->reference,
-        first_unknown, terms,    is_first ? LEAST_LATENCY_NS : usual_latency_ns(evidence, estimate)};
-    for (guint i = 0; i < evidence->orderings->len; i++) {
-        const struct reef_ordering *ordering = &g_array_index(evidence->orderings, struct reef_ordering, i);
-        add_ordering(&fit, ordering, ordering->was_awaited);
-    }
-    for (guint i = 0; i < fitting->walls->len; i++)
-        add_ordering(&fit, &g_array_index(fitting->walls, struct reef_ordering, i), false);
-    guint ordering_terms = terms->len;
+    guint ordering_terms = evidence->orderings->len + fitting->walls->len;
+    g_autoptr(GArray) terms =
+        g_array_sized_new(FALSE, FALSE, sizeof(struct reef_term),
+                          ordering_terms + MOST_EXPECTATIONS_A_SHIFT * first_unknown[estimate->len]);
+    struct fit fit = {estimate,
+                      evidence,
+                      fitting->reference,
+                      fitting->walls,
+                      first_unknown,
+                      g_array_set_size(terms, ordering_terms),
+                      is_first ? LEAST_LATENCY_NS : usual_latency_ns(evidence, estimate)};
+    struct reef_team *team = ordering_terms >= LEAST_TERMS_TO_SHARE ? fitting->team : NULL;
+    reef_team_share(team, ordering_terms, set_ordering_terms, &fit);
     add_expectations(&fit, fitting->worst_found_ns, is_first);
 
     const struct reef_term *all = (const struct reef_term *)terms->data;
@@ -204,7 +221,7 @@ bool reef_fit_clocks(const struct reef_fitting *fitting, GPtrArray *estimate,
                                      ? reef_mend(all, ordering_terms, unknowns)
                                      : NULL;
     if (!changes)
-        changes = reef_balance(fitting->team, all, terms->len, unknowns, is_first);
+        changes = reef_balance(team, all, terms->len, unknowns, is_first);
     for (guint node = 0; node < estimate->len; node++)
         move_shifts(estimate->pdata[node], changes + first_unknown[node]);
     for (guint i = 0; i < ordering_terms; i++)

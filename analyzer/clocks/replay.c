@@ -33,6 +33,7 @@ struct play {
     struct reef_team *team;
     struct lane **lanes;
     struct reef_sign_mail *mail;
+    const uint32_t *nodes;
     bool *is_done;
     uint32_t done_count;
     uint32_t batch;
@@ -136,7 +137,7 @@ static void start_lane(void *context, unsigned index)
     struct reef_share own = reef_own_processes(trace);
     uint32_t count = processes.end - processes.first;
     struct lane *lane = play->lanes[index] = g_new(struct lane, 1);
-    *lane = (struct lane){.replay = {trace, &play->visitors[index], play->is_done},
+    *lane = (struct lane){.replay = {trace, &play->visitors[index], play->nodes, play->is_done},
                           .play = play,
                           .index = index,
                           .processes = processes,
@@ -198,10 +199,13 @@ void reef_read_orderings(const struct reef_trace *trace, struct reef_team *team,
     uint32_t batch = CLAMP(ALL_BATCHES_SIGNS / trace->ranked_processes, LEAST_BATCH, REEF_LARGEST_BATCH);
     g_autofree struct lane **lanes = g_new(struct lane *, team->lanes);
     g_autofree bool *is_done = g_new0(bool, trace->ranked_processes);
+    g_autofree uint32_t *nodes = g_new(uint32_t, trace->ranked_processes);
+    for (uint32_t i = 0; i < trace->ranked_processes; i++)
+        nodes[i] = reef_process_at(trace, i)->node;
     // A release from another lane takes two rounds.
     uint64_t allowance = team->lanes > 1 || reef_crew_size() > 1 ? 2 * batch : batch;
-    struct play play = {trace,   visitors, team,  lanes,    reef_sign_mail_new(trace, team->lanes),
-                        is_done, 0,        batch, allowance};
+    struct play play = {trace, visitors, team, lanes, reef_sign_mail_new(trace, team->lanes),
+                        nodes, is_done,  0,    batch, allowance};
     reef_team_run(team, start_lane, &play);
     for (play_on(&play);;) {
         bool were_all_done = play.done_count == trace->ranked_processes;

@@ -14,7 +14,8 @@
 struct reef_replay {
     const struct reef_trace *trace;
     const struct reef_ordering_visitor *visitor;
-    const bool *is_done; // by process: all its signs have been seen
+    const uint32_t *nodes; // by process. The processes themselves would not fit into the cache
+    const bool *is_done;   // by process: all its signs have been seen
 };
 
 // One of the process's signs waits no more. That comes once for each that a channel or a sitting has seen.

@@ -68,7 +68,7 @@ void reef_sittings_free(struct reef_sittings *sittings)
 
 static uint32_t node_of(const struct reef_sittings *sittings, const struct arrival *arrival)
 {
-    return reef_process_at(sittings->replay->trace, arrival->process)->node;
+    return sittings->replay->nodes[arrival->process];
 }
 
 static void attend(struct reef_sittings *sittings, const struct arrival *arrival)

@@ -13,7 +13,7 @@ struct reef_springs {
     // The factors that are not 0, in the order of their unknowns.
     struct factor {
         uint32_t number;        // its term times WIDTH, plus its place there
-        uint32_t places[WIDTH]; // among the values, of its products with the term's factors
+        uint32_t places[WIDTH]; // in the row, of its products with the term's factors
     } * factors;
     uint32_t *factor_ends; // by row
     uint32_t *row_ends;
@@ -31,70 +31,6 @@ struct search {
     double *direction;
     double *work;
 };
-
-static void list_factors(struct reef_springs *springs)
-{
-    uint32_t *ends = springs->factor_ends = g_new0(uint32_t, springs->unknown_count);
-    for (size_t i = 0; i < springs->term_count * WIDTH; i++)
-        ends[springs->terms[i / WIDTH].unknowns[i % WIDTH]] +=
-            springs->terms[i / WIDTH].factors[i % WIDTH] != 0;
-    uint32_t count = 0;
-    for (size_t unknown = 0; unknown < springs->unknown_count; unknown++) {
-        uint32_t own = ends[unknown];
-        ends[unknown] = count;
-        count += own;
-    }
-    springs->factors = g_new0(struct factor, count);
-    for (size_t i = 0; i < springs->term_count * WIDTH; i++)
-        if (springs->terms[i / WIDTH].factors[i % WIDTH] != 0)
-            springs->factors[ends[springs->terms[i / WIDTH].unknowns[i % WIDTH]]++].number = (uint32_t)i;
-}
-
-static void lay_out(struct reef_springs *springs)
-{
-    g_autofree uint32_t *latest_end = g_new0(uint32_t, springs->unknown_count); // of an entry in that column
-    for (uint32_t row = 0, at = 0; row < springs->unknown_count; row++) {
-        uint32_t row_start = springs->columns->len;
-        for (; at < springs->factor_ends[row]; at++) {
-            struct factor *factor = &springs->factors[at];
-            const struct reef_term *term = &springs->terms[factor->number / WIDTH];
-            for (int i = 0; i < WIDTH; i++) {
-                uint32_t column = term->unknowns[i];
-                if (term->factors[i] != 0 && latest_end[column] <= row_start)
-                    latest_end[column] = g_array_append_val(springs->columns, column)->len;
-                // A product of 0 may go anywhere in the row, which no other thread writes.
-                factor->places[i] = term->factors[i] != 0 ? latest_end[column] - 1 : row_start;
-            }
-        }
-        springs->row_ends[row] = springs->columns->len;
-    }
-}
-
-struct reef_springs *reef_springs_new(struct reef_team *team, const struct reef_term *terms,
-                                      size_t term_count, size_t unknown_count)
-{
-    struct reef_springs *springs = g_new(struct reef_springs, 1);
-    *springs = (struct reef_springs){team,
-                                     terms,
-                                     term_count,
-                                     unknown_count,
-                                     .row_ends = g_new(uint32_t, unknown_count),
-                                     .columns = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    list_factors(springs);
-    lay_out(springs);
-    springs->values = g_new(double, MAX(springs->columns->len, 1));
-    return springs;
-}
-
-void reef_springs_free(struct reef_springs *springs)
-{
-    g_free(springs->values);
-    g_array_unref(springs->columns);
-    g_free(springs->row_ends);
-    g_free(springs->factor_ends);
-    g_free(springs->factors);
-    g_free(springs);
-}
 
 static uint32_t start_of(const uint32_t *ends, size_t row)
 {
@@ -120,12 +56,148 @@ static size_t row_at_weight(const struct reef_springs *springs, const uint32_t *
     return first;
 }
 
+// Each lane takes a part of the terms, and later of the rows.
+struct layout {
+    struct reef_springs *springs;
+    unsigned lanes;
+    uint32_t *counters; // by lane, and then by unknown
+    GArray **columns;   // by lane
+};
+
+static uint32_t *counters_of(const struct layout *layout, size_t lane)
+{
+    return layout->counters + lane * layout->springs->unknown_count;
+}
+
+static size_t first_factor(const struct layout *layout, unsigned lane)
+{
+    return layout->springs->term_count * lane / layout->lanes * WIDTH;
+}
+
+static void count_factors(void *context, unsigned lane)
+{
+    const struct layout *layout = context;
+    const struct reef_term *terms = layout->springs->terms;
+    uint32_t *counts = counters_of(layout, lane);
+    for (size_t i = first_factor(layout, lane), end = first_factor(layout, lane + 1); i < end; i++)
+        counts[terms[i / WIDTH].unknowns[i % WIDTH]] += terms[i / WIDTH].factors[i % WIDTH] != 0;
+}
+
+// Turns each count into the place of the first.
+static void place_factors(const struct layout *layout)
+{
+    struct reef_springs *springs = layout->springs;
+    uint32_t count = 0;
+    for (size_t unknown = 0; unknown < springs->unknown_count; unknown++) {
+        for (unsigned lane = 0; lane < layout->lanes; lane++) {
+            uint32_t own = counters_of(layout, lane)[unknown];
+            counters_of(layout, lane)[unknown] = count;
+            count += own;
+        }
+        springs->factor_ends[unknown] = count;
+    }
+    springs->factors = g_new0(struct factor, count);
+}
+
+static void list_factors(void *context, unsigned lane)
+{
+    const struct layout *layout = context;
+    const struct reef_springs *springs = layout->springs;
+    uint32_t *next = counters_of(layout, lane);
+    for (size_t i = first_factor(layout, lane), end = first_factor(layout, lane + 1); i < end; i++)
+        if (springs->terms[i / WIDTH].factors[i % WIDTH] != 0)
+            springs->factors[next[springs->terms[i / WIDTH].unknowns[i % WIDTH]]++].number = (uint32_t)i;
+}
+
+static size_t first_row(const struct layout *layout, unsigned lane)
+{
+    const struct reef_springs *springs = layout->springs;
+    return row_at_weight(springs, springs->factor_ends,
+                         weight_before(springs->factor_ends, springs->unknown_count) * lane / layout->lanes);
+}
+
+// The rows' ends count from the lane's first column.
+static void list_columns(void *context, unsigned lane)
+{
+    const struct layout *layout = context;
+    const struct reef_springs *springs = layout->springs;
+    GArray *columns = layout->columns[lane] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree uint32_t *latest_end = g_new0(uint32_t, springs->unknown_count); // of an entry in that column
+    for (size_t row = first_row(layout, lane), end = first_row(layout, lane + 1); row < end; row++) {
+        uint32_t row_start = columns->len;
+        for (uint32_t at = start_of(springs->factor_ends, row); at < springs->factor_ends[row]; at++) {
+            struct factor *factor = &springs->factors[at];
+            const struct reef_term *term = &springs->terms[factor->number / WIDTH];
+            for (int i = 0; i < WIDTH; i++) {
+                uint32_t column = term->unknowns[i];
+                if (term->factors[i] != 0 && latest_end[column] <= row_start)
+                    latest_end[column] = g_array_append_val(columns, column)->len;
+                // A product of 0 may go anywhere in the row, which no other thread writes.
+                factor->places[i] = term->factors[i] != 0 ? latest_end[column] - 1 - row_start : 0;
+            }
+        }
+        springs->row_ends[row] = columns->len;
+    }
+}
+
+static void join_columns(const struct layout *layout)
+{
+    struct reef_springs *springs = layout->springs;
+    springs->columns = layout->columns[0];
+    for (unsigned lane = 1; lane < layout->lanes; lane++) {
+        for (size_t row = first_row(layout, lane), end = first_row(layout, lane + 1); row < end; row++)
+            springs->row_ends[row] += springs->columns->len;
+        g_array_append_vals(springs->columns, layout->columns[lane]->data, layout->columns[lane]->len);
+        g_array_unref(layout->columns[lane]);
+    }
+}
+
+static void in_each_lane(struct layout *layout, reef_lane_work *work)
+{
+    if (layout->springs->team)
+        reef_team_run(layout->springs->team, work, layout);
+    else
+        work(layout, 0);
+}
+
+struct reef_springs *reef_springs_new(struct reef_team *team, const struct reef_term *terms,
+                                      size_t term_count, size_t unknown_count)
+{
+    struct reef_springs *springs = g_new(struct reef_springs, 1);
+    *springs = (struct reef_springs){team,
+                                     terms,
+                                     term_count,
+                                     unknown_count,
+                                     .factor_ends = g_new(uint32_t, unknown_count),
+                                     .row_ends = g_new(uint32_t, unknown_count)};
+    unsigned lanes = team ? team->lanes : 1;
+    g_autofree uint32_t *counters = g_new0(uint32_t, lanes * unknown_count);
+    g_autofree GArray **columns = g_new0(GArray *, lanes);
+    struct layout layout = {springs, lanes, counters, columns};
+    in_each_lane(&layout, count_factors);
+    place_factors(&layout);
+    in_each_lane(&layout, list_factors);
+    in_each_lane(&layout, list_columns);
+    join_columns(&layout);
+    springs->values = g_new(double, MAX(springs->columns->len, 1));
+    return springs;
+}
+
+void reef_springs_free(struct reef_springs *springs)
+{
+    g_free(springs->values);
+    g_array_unref(springs->columns);
+    g_free(springs->row_ends);
+    g_free(springs->factor_ends);
+    g_free(springs->factors);
+    g_free(springs);
+}
+
 static void fill_row(const struct search *search, size_t row)
 {
     const struct reef_springs *springs = search->springs;
-    double *values = springs->values;
-    for (uint32_t at = start_of(springs->row_ends, row); at < springs->row_ends[row]; at++)
-        values[at] = 0;
+    uint32_t start = start_of(springs->row_ends, row);
+    double *values = memset(springs->values + start, 0, (springs->row_ends[row] - start) * sizeof *values);
     double diagonal = 0;
     double force = 0;
     for (uint32_t at = start_of(springs->factor_ends, row); at < springs->factor_ends[row]; at++) {

@@ -3,6 +3,7 @@
 #include "analyzer/clocks/evidence.h"
 
 #include "archive/keyed.h"
+#include "archive/parallel.h"
 
 struct edge {
     uint32_t target;
@@ -56,11 +57,30 @@ static uint64_t *distances_from(const struct reef_evidence *evidence, const GPtr
     return distances;
 }
 
-uint64_t *reef_uncertainties(const struct reef_evidence *evidence, const GPtrArray *estimate,
-                             uint32_t reference)
+struct search {
+    const struct reef_evidence *evidence;
+    const GPtrArray *estimate;
+    uint32_t reference;
+    uint64_t *distances[2]; // by whether they are taken backwards
+};
+
+static void search_one_way(void *context, void *worker, struct reef_reading *reading, uint32_t backwards)
 {
-    uint64_t *back = distances_from(evidence, estimate, reference, false);
-    g_autofree uint64_t *forward = distances_from(evidence, estimate, reference, true);
+    (void)worker;
+    (void)reading;
+    struct search *search = context;
+    search->distances[backwards] =
+        distances_from(search->evidence, search->estimate, search->reference, backwards);
+}
+
+uint64_t *reef_uncertainties(const struct reef_evidence *evidence, const GPtrArray *estimate,
+                             uint32_t reference, unsigned threads)
+{
+    struct search search = {evidence, estimate, reference, {NULL}};
+    reef_for_each_task(NULL, threads, G_N_ELEMENTS(search.distances),
+                       &(struct reef_parallel_job){&search, .work = search_one_way});
+    uint64_t *back = search.distances[false];
+    g_autofree uint64_t *forward = search.distances[true];
     for (uint32_t node = 0; node < evidence->node_count; node++)
         back[node] = MAX(back[node], forward[node]);
     return back;
