@@ -73,6 +73,13 @@ static void see(void *data, const struct reef_location_reader *reader, const str
     row->total_ns += event->time - begun.time;
 }
 
+static void finish(void *data)
+{
+    struct collectives *state = data;
+    state->recent = (struct reef_recent){0};
+    g_hash_table_remove_all(state->begun);
+}
+
 static void carry(void *data, struct reef_carrier *carrier)
 {
     reef_carry_keyed(carrier, ((struct collectives *)data)->rows, sizeof(struct row), NULL);
@@ -93,8 +100,6 @@ static void merge(void *total_data, void *data, uint32_t process)
         reef_spread_add_member(&total->spread, reef_process_at(totals->trace, process)->rank, row->total_ns);
     }
     g_hash_table_remove_all(state->rows);
-    state->recent = (struct reef_recent){0};
-    g_hash_table_remove_all(state->begun);
 }
 
 static void report(void *data, struct reef_findings *findings)
@@ -127,6 +132,7 @@ const struct reef_summary reef_collectives_summary = {
     .create = create,
     .destroy = destroy,
     .see = see,
+    .finish = finish,
     .carry = carry,
     .merge = merge,
     .report = report,

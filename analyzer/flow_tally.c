@@ -126,7 +126,7 @@ void reef_flow_tally_add_plain(struct reef_flow_tally *tally, uint32_t process,
 void reef_flow_tally_settle(struct reef_flow_tally *tally)
 {
     reef_keyed_drain(tally->by_place, tally->settled);
-    tally->recent_places = (struct reef_recent){0};
+    tally->recent_places = tally->recent_sizes = (struct reef_recent){0};
 }
 
 void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally *part)
@@ -140,7 +140,6 @@ void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally
     for (const struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);)
         add_to(total->by_size, flow->key, flow);
     g_hash_table_remove_all(part->by_size);
-    part->recent_sizes = (struct reef_recent){0};
 }
 
 void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally)

@@ -136,7 +136,10 @@ static void carry_histograms(struct reef_carrier *carrier, void *kernel)
 
 static void finish(void *data)
 {
-    reef_links_finish(((struct kernels *)data)->links);
+    struct kernels *state = data;
+    reef_links_finish(state->links);
+    state->recent_kernels = state->recent_shares[CONFIGURATIONS] = state->recent_shares[RANGES] =
+        (struct reef_recent){0};
 }
 
 static void carry(void *data, struct reef_carrier *carrier)
@@ -168,8 +171,6 @@ static void merge(void *total_data, void *data, uint32_t process)
             add_share(totals, kind, part);
         g_hash_table_remove_all(state->shares[kind]);
     }
-    state->recent_kernels = state->recent_shares[CONFIGURATIONS] = state->recent_shares[RANGES] =
-        (struct reef_recent){0};
     totals->early_work += state->early_work;
     state->early_work = 0;
 }

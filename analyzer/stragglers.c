@@ -151,6 +151,11 @@ static void carry_times(struct reef_carrier *carrier, void *launches)
     reef_histogram_carry(carrier, &((struct launches *)launches)->times);
 }
 
+static void finish(void *data)
+{
+    ((struct stragglers *)data)->recent = (struct reef_recent){0};
+}
+
 static void carry(void *data, struct reef_carrier *carrier)
 {
     struct stragglers *state = data;
@@ -183,7 +188,6 @@ static void merge(void *total_data, void *data, uint32_t index)
             g_array_append_val(totals->timings[GPUS], timing);
     }
     g_hash_table_remove_all(state->launches);
-    state->recent = (struct reef_recent){0};
     state->calls = (struct calls){0};
 }
 
@@ -264,6 +268,7 @@ const struct reef_summary reef_stragglers_summary = {
     .create = create,
     .destroy = destroy,
     .see_span = see_span,
+    .finish = finish,
     .carry = carry,
     .merge = merge,
     .report = report,

@@ -40,7 +40,8 @@ struct reef_summary {
     void (*see)(void *state, const struct reef_location_reader *reader, const struct reef_event *event);
     // Follows `see` for the event that ends the span.
     void (*see_span)(void *state, const struct reef_location_reader *reader, const struct reef_span *span);
-    // Follows the process's last event. May be NULL.
+    // Follows the process's last event, and does all tidying that need not wait for `merge`, which only one
+    // thread at a time can run. May be NULL.
     void (*finish)(void *state);
     // Takes a finished state to an empty one of the crew's chief: all that `merge` reads of it.
     void (*carry)(void *state, struct reef_carrier *carrier);

@@ -1,6 +1,7 @@
 #include "analyzer/explain/division.h"
 #include "analyzer/explain/ledgers.h"
 #include "analyzer/explain/tables.h"
+#include "analyzer/explain/wait_causes.h"
 #include "analyzer/summary.h"
 #include "archive/parallel.h"
 #include "archive/progress.h"
@@ -18,8 +19,7 @@ struct pass {
     uint32_t *namesakes;
     char **places; // by call site, once needed
     struct reef_table *table;
-    GHashTable *all; // summed over the waiting ranks
-    GMutex adding_to_all;
+    struct reef_wait_causes *causes;
 };
 
 struct row {
@@ -30,8 +30,8 @@ struct row {
 struct worker {
     const struct reef_story *story;
     struct reef_log_cache *cache;
-    GHashTable *all;
-    GArray *rows; // of the batch in hand
+    GHashTable *all; // summed over the waiting ranks
+    GArray *rows;    // of the batch in hand
 };
 
 static void *start_worker(void *context)
@@ -44,21 +44,10 @@ static void *start_worker(void *context)
     return worker;
 }
 
-static void hand_in_sums(struct pass *pass, GHashTable *sums)
-{
-    g_mutex_lock(&pass->adding_to_all);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, sums);
-    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-        reef_add_sum(pass->all, sum);
-    g_mutex_unlock(&pass->adding_to_all);
-    g_hash_table_remove_all(sums);
-}
-
 static void end_worker(void *context, void *data)
 {
     struct worker *worker = data;
-    hand_in_sums(context, worker->all);
+    reef_wait_causes_take(((struct pass *)context)->causes, worker->all);
     g_hash_table_unref(worker->all);
     g_array_unref(worker->rows);
     reef_log_cache_free(worker->cache);
@@ -162,7 +151,7 @@ static void work(void *context, void *data, struct reef_reading *reading, uint32
     reef_divide_waits(pass->story, pass->namesakes, ledgers, processes.first, processes.end - processes.first,
                       &(struct reef_waits_visitor){worker, see_waits});
     if (g_hash_table_size(worker->all) > MOST_SUMS_A_THREAD)
-        hand_in_sums(pass, worker->all);
+        reef_wait_causes_take(pass->causes, worker->all);
 }
 
 static void gather(void *context, void *data, uint32_t batch)
@@ -177,72 +166,11 @@ static void gather(void *context, void *data, uint32_t batch)
     g_array_set_size(rows, 0);
 }
 
-static void carry_sum(struct reef_carrier *carrier, const struct reef_activities *activities,
-                      struct reef_sum *sum)
+static void add_causes(struct pass *pass, unsigned threads, struct reef_table *table)
 {
-    uint32_t order = carrier->unpacks ? 0 : sum->largest.activity->order;
-    REEF_CARRY(carrier, sum);
-    REEF_CARRY(carrier, &order);
-    sum->largest.activity = reef_activity_in_order(activities, order);
-}
-
-static void unpack_sums(const struct pass *pass, struct reef_carrier *carrier)
-{
-    for (struct reef_sum sum; reef_has_more(carrier); reef_add_sum(pass->all, &sum))
-        carry_sum(carrier, pass->story->activities, &sum);
-}
-
-// Afterwards each member has all that some of the processes caused.
-static void exchange_sums(const struct pass *pass)
-{
-    uint32_t members = reef_crew_size();
-    g_autofree GByteArray **parcels = g_new(GByteArray *, members);
-    for (uint32_t i = 0; i < members; i++)
-        parcels[i] = g_byte_array_new();
+    g_autoptr(GHashTable) totals = reef_wait_causes_finish(g_steal_pointer(&pass->causes), threads);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, pass->all);
-    for (struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
-        uint32_t member = sum->key.part[REEF_WAIT_CAUSE_PROCESS] % members;
-        if (member == reef_crew_member())
-            continue;
-        carry_sum(&(struct reef_carrier){parcels[member], 0, false}, pass->story->activities, sum);
-        g_hash_table_iter_remove(&each);
-    }
-    reef_crew_exchange(parcels);
-    for (uint32_t i = 0; i < members; i++) {
-        g_auto(reef_carrier) carrier = reef_unpacking(parcels[i]);
-        unpack_sums(pass, &carrier);
-    }
-}
-
-static void carry_sums(struct reef_carrier *carrier, void *context, uint32_t member)
-{
-    (void)member;
-    const struct pass *pass = context;
-    if (carrier->unpacks) {
-        unpack_sums(pass, carrier);
-        return;
-    }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, pass->all);
-    for (struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
-        carry_sum(carrier, pass->story->activities, sum);
-}
-
-static void add_causes(struct pass *pass, struct reef_table *table)
-{
-    exchange_sums(pass);
-    g_autoptr(GHashTable) by_process = pass->all;
-    pass->all = reef_keyed_new(g_free);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, by_process);
-    for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);) {
-        struct reef_key key = sum->key;
-        key.part[REEF_WAIT_CAUSE_PROCESS] = REEF_NONE;
-        reef_add_part(pass->all, key, reef_part_of(sum));
-    }
-    reef_carry_to_chief(carry_sums, pass);
-    g_hash_table_iter_init(&each, pass->all);
+    g_hash_table_iter_init(&each, totals);
     for (const struct reef_sum *sum; g_hash_table_iter_next(&each, (void **)&sum, NULL);)
         add_row(pass, table, sum, reef_ratio_cell(sum->largest.time_ns, sum->time_ns));
 }
@@ -275,12 +203,11 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
                         waits,
-                        .all = reef_keyed_new(g_free)};
-    g_mutex_init(&pass.adding_to_all);
+                        reef_wait_causes_new(story->activities)};
     reef_for_each_task(trace, threads, pass.ledgers.batches,
                        &(struct reef_parallel_job){&pass, start_worker, end_worker, work, .gather = gather});
     reef_ledgers_close(&pass.ledgers, threads);
-    add_causes(&pass, causes);
+    add_causes(&pass, threads, causes);
     reef_return_freed_memory();
     reef_table_gather(waits);
     reef_table_sort(waits, "wait_ns");
@@ -289,6 +216,4 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
         g_free(pass.places[i]);
     g_free(pass.places);
     g_free(pass.namesakes);
-    g_hash_table_unref(pass.all);
-    g_mutex_clear(&pass.adding_to_all);
 }
