@@ -4,7 +4,8 @@
 #include <sched.h>
 
 // With a spare worker, a thread goes on while its result waits for its turn to be gathered.
-enum { WORKERS_A_THREAD = 2 };
+// Very many tasks are short ones, of which more pile up behind one that is held up.
+enum { LEAST_WORKERS_A_THREAD = 2, MOST_WORKERS_A_THREAD = 8, TASKS_A_WORKER = 512 };
 // Where nothing is gathered, a thread takes a run of tasks, as one may be over sooner than the wait for the
 // mutex.
 enum { LONGEST_RUN = 32, RUNS_A_THREAD = 64 };
@@ -123,13 +124,16 @@ void reef_run_on_threads(unsigned threads, GThreadFunc run, void *data)
 static void run_team(const struct reef_trace *trace, unsigned threads, struct reef_share tasks,
                      const struct reef_parallel_job *job)
 {
-    uint32_t seat_count = WORKERS_A_THREAD * MAX(threads, 1);
+    uint32_t tasks_a_thread = (tasks.end - tasks.first) / MAX(threads, 1);
+    uint32_t seat_count =
+        CLAMP(tasks_a_thread / TASKS_A_WORKER, LEAST_WORKERS_A_THREAD, MOST_WORKERS_A_THREAD) *
+        MAX(threads, 1);
     g_autofree struct seat *seats = g_new0(struct seat, seat_count);
     g_autofree struct seat **done = g_new0(struct seat *, seat_count);
     g_autoptr(GPtrArray) free_seats = g_ptr_array_new();
     for (uint32_t i = 0; i < seat_count; i++)
         g_ptr_array_add(free_seats, &seats[i]);
-    uint32_t run_length = CLAMP((tasks.end - tasks.first) / MAX(threads, 1) / RUNS_A_THREAD, 1, LONGEST_RUN);
+    uint32_t run_length = CLAMP(tasks_a_thread / RUNS_A_THREAD, 1, LONGEST_RUN);
     struct team team = {.trace = trace,
                         .job = job,
                         .caller = g_thread_self(),
