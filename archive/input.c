@@ -56,12 +56,29 @@ GPtrArray *reef_list_folder(const char *path, GError **error)
     return is_whole ? g_steal_pointer(&names) : NULL;
 }
 
+enum { MOST_COUNTED = 2048 };
+
+static unsigned descriptors_in_reach(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (unsigned)MIN(limit.rlim_cur, MOST_COUNTED) : 0;
+}
+
+void reef_make_room_for_descriptors(void)
+{
+    int any = open("/", O_PATH | O_CLOEXEC);
+    if (any < 0)
+        return;
+    int highest = fcntl(any, F_DUPFD_CLOEXEC, (int)descriptors_in_reach() - 1);
+    if (highest >= 0)
+        close(highest);
+    close(any);
+}
+
 // Listing /proc/self/fd would itself take one.
 unsigned reef_free_descriptors(void)
 {
-    enum { MOST_COUNTED = 2048 };
-    struct rlimit limit;
-    unsigned count = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (unsigned)MIN(limit.rlim_cur, MOST_COUNTED) : 0;
+    unsigned count = descriptors_in_reach();
     struct pollfd all[MOST_COUNTED];
     for (unsigned i = 0; i < count; i++)
         all[i] = (struct pollfd){.fd = (int)i};

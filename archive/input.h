@@ -23,4 +23,8 @@ GPtrArray *reef_list_folder(const char *path, GError **error);
 // How many more files could be opened, up to some thousand.
 unsigned reef_free_descriptors(void);
 
+// Call this before starting threads. Linux stalls them all for some 20 ms whenever it enlarges their table of
+// descriptors.
+void reef_make_room_for_descriptors(void);
+
 #endif

@@ -1,3 +1,4 @@
+#include "archive/input.h"
 #include "archive/kept_names.h"
 #include "archive/load.h"
 #include "archive/plain/plain.h"
@@ -125,6 +126,8 @@ static void add_lost_region(struct reef_trace *trace)
 
 struct reef_trace *reef_trace_open_with(const char *path, unsigned threads, GError **error)
 {
+    if (threads > 1)
+        reef_make_room_for_descriptors();
     g_autofree char *anchor = reef_follow_anchor_link(path);
     struct reef_trace *trace = trace_new();
     struct reef_loader *loader = reef_loader_new(trace, threads);

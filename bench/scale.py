@@ -108,8 +108,11 @@ def race(trace: Path, rounds: int) -> bool:
     peer = best["otf2-print --silent"]
     for name, seconds in best.items():
         print(f"    {name:22} {seconds:6.2f} s, {seconds / events * 1e9:5.0f} ns an event, {seconds / peer:.2f} times")
-    return all([verdict(best["analyze"] <= peer, "all of analyze as fast as otf2-print reads"),
-                verdict(3 * best["summary tables"] <= peer, "the summary tables in a third of that")])
+    met = True
+    for form in "", ", plain":
+        met &= verdict(best[f"analyze{form}"] <= peer, f"all of analyze as fast as otf2-print reads{form}")
+        met &= verdict(3 * best[f"summary tables{form}"] <= peer, f"the summary tables in a third of that{form}")
+    return met
 
 
 def speed(settings: Settings) -> bool:
