@@ -1,8 +1,11 @@
 #include "analyzer/allocation_map.h"
 
+#include "archive/recent.h"
+
 enum {
     MOST_ROWS = 1024,
     MOST_EXTENTS = 1 << 20,
+    ANSWER_BITS = 6,
     PAGE_BYTES = 4096,
     PAGES_IN_CHUNK = 512,
     LARGEST_MIGRATION = 1 << 30, // far more than the driver moves at once
@@ -25,6 +28,10 @@ struct reef_allocation_map {
     struct extent unallocated;
     GHashTable *rows_by_key;
     GPtrArray *rows;
+    struct answer {
+        uint64_t address;
+        struct extent *extent;
+    } answers[1 << ANSWER_BITS]; // of searches since the extents last changed
 };
 
 // Extents that overlap are equal.
@@ -65,6 +72,7 @@ static void forget_extents(struct reef_allocation_map *map)
 {
     g_tree_unref(map->extents);
     map->extents = g_tree_new_full(by_address, NULL, free_extent, NULL);
+    memset(map->answers, 0, sizeof map->answers);
 }
 
 void reef_allocation_map_finish(struct reef_allocation_map *map, GPtrArray *rows)
@@ -110,14 +118,21 @@ void reef_allocation_map_add(struct reef_allocation_map *map, const struct reef_
     if (g_tree_nnodes(map->extents) == MOST_EXTENTS)
         forget_extents(map);
     g_tree_insert(map->extents, extent, extent);
+    memset(map->answers, 0, sizeof map->answers);
 }
 
-static struct extent *extent_at(const struct reef_allocation_map *map, uint64_t address)
+static struct extent *extent_at(struct reef_allocation_map *map, uint64_t address)
 {
-    return address ? g_tree_lookup(map->extents, &(struct extent){.address = address, .bytes = 1}) : NULL;
+    if (!address)
+        return NULL;
+    struct answer *answer = &map->answers[reef_slot_of(address, ANSWER_BITS)];
+    if (answer->address != address)
+        *answer = (struct answer){
+            address, g_tree_lookup(map->extents, &(struct extent){.address = address, .bytes = 1})};
+    return answer->extent;
 }
 
-struct reef_allocation_row *reef_allocation_at(const struct reef_allocation_map *map, uint64_t address)
+struct reef_allocation_row *reef_allocation_at(struct reef_allocation_map *map, uint64_t address)
 {
     const struct extent *extent = extent_at(map, address);
     return extent ? extent->row : NULL;

@@ -53,7 +53,7 @@ void reef_allocation_map_finish(struct reef_allocation_map *map, GPtrArray *rows
 void reef_allocation_map_add(struct reef_allocation_map *map, const struct reef_allocation_row *made);
 
 // A freed allocation is still found until its addresses are used again: its last work may run later.
-struct reef_allocation_row *reef_allocation_at(const struct reef_allocation_map *map, uint64_t address);
+struct reef_allocation_row *reef_allocation_at(struct reef_allocation_map *map, uint64_t address);
 
 // The same, but managed memory that no call has allocated gets a row too.
 struct reef_allocation_row *reef_managed_at(struct reef_allocation_map *map, uint32_t process,

@@ -12,6 +12,12 @@ struct reef_recent {
     struct reef_key *records[1 << REEF_RECENT_BITS];
 };
 
+// In a cache of another kind, with so many bits for its slots.
+static inline size_t reef_slot_of(uint64_t number, unsigned bits)
+{
+    return number * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
 // The key comes as two words, which stay in registers.
 void *reef_recent_recall(struct reef_key **record, GHashTable *table, uint64_t low, uint64_t high,
                          size_t size);

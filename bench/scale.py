@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from collector import MELT
-from contenders import ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, reeftrace, size_of, take_turns
+from contenders import BUILD, ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun, reeftrace, size_of, take_turns
 from figures import MIB, verdict
 
 EVENTS_PER_STEP = 57
@@ -135,6 +135,19 @@ def lammps(settings: Settings) -> bool:
     runs = take_turns(reeftrace(), ["lmp", "-log", "none", "-in", "in"], 1, mpirun(2),
                       lambda folder: (folder / "in").write_text(script))
     return all([race(run.folder / "trace", settings.rounds) for run in runs])
+
+
+def jacobi(settings: Settings) -> bool:
+    """The same on real traces from a GPU: the Jacobi example on 1 rank, and on 2 that share it"""
+    program = BUILD / "examples/jacobi/jacobi-cuda"
+    if not shutil.which("otf2-print") or not program.exists() or not Path("/dev/nvidiactl").exists():
+        raise Unavailable("it needs a GPU, the CUDA examples and the package otf2-tools")
+    met = True
+    for ranks, steps in (1, 200_000), (2, 30_000):
+        print(f"  ranks: {ranks}, {steps // settings.shrink:,} steps", flush=True)
+        for run in take_turns(reeftrace(), [str(program), "128", str(steps // settings.shrink)], 1, mpirun(ranks)):
+            met &= race(run.folder / "trace", settings.rounds)
+    return met
 
 
 def up_to_cores() -> list[int]:
@@ -267,8 +280,9 @@ def billion(settings: Settings) -> bool:
 
 
 BENCHMARKS: dict[str, Callable[[Settings], bool]] = {
-    "speed": speed, "lammps": lammps, "threads": threads, "threads-wide": threads_wide, "mpi": over_mpi,
-    "large": large, "memory": memory, "16384": ranks_16384, "100000": ranks_100000, "billion": billion}
+    "speed": speed, "lammps": lammps, "jacobi": jacobi, "threads": threads, "threads-wide": threads_wide,
+    "mpi": over_mpi, "large": large, "memory": memory, "16384": ranks_16384, "100000": ranks_100000,
+    "billion": billion}
 
 
 def main() -> int:

@@ -1,8 +1,8 @@
 #include "analyzer/pairing/staging.h"
 
-#include "archive/keyed.h"
+#include "archive/recent.h"
 
-enum { REMEMBERED = 256, MOST_RECEIVERS = 8 };
+enum { REMEMBERED = 256, MOST_RECEIVERS = 8, UNWRITTEN_BITS = 4 };
 
 struct extent {
     uint64_t address; // 0 for none
@@ -45,6 +45,10 @@ struct reef_chains {
     uint64_t arrival_count;
     struct copy *copies[REMEMBERED];
     struct reef_staged_half *arrivals[REMEMBERED];
+    // These spare most searches of the rings.
+    uint64_t unwritten[1 << UNWRITTEN_BITS]; // addresses that none of the copies has written
+    unsigned unread_count;
+    struct reef_staged_half *unread[REMEMBERED]; // the arrivals that may still get a copy, in any order
 };
 
 struct row {
@@ -104,10 +108,23 @@ static void add_sums(struct reef_staging_entry *sums, const struct reef_staging_
     sums->message_ns += more->message_ns;
 }
 
+static bool may_be_read(const struct reef_staged_half *arrival)
+{
+    return !arrival->copy && arrival->buffer.address;
+}
+
+static void drop_unread(struct reef_chains *chains, unsigned place)
+{
+    chains->unread[place] = chains->unread[--chains->unread_count];
+}
+
 static void forget(struct reef_chains *chains, struct reef_staged_half *arrival)
 {
     if (!arrival)
         return;
+    for (unsigned i = may_be_read(arrival) ? chains->unread_count : 0; i-- > 0;)
+        if (chains->unread[i] == arrival)
+            drop_unread(chains, i);
     struct reef_staged_half *departure = arrival->departure;
     struct reef_staging_entry chain = {1, departure ? departure->copy->bytes : 0, 0, arrival->message_ns};
     arrival->buffer.address = 0;
@@ -164,10 +181,15 @@ static void see_copy_call(struct reef_chains *chains, const struct reef_location
     struct copy *copy = copy_with(chains, call->correlation);
     copy->written = written;
     copy->unsent_bytes = bytes;
-    struct reef_staged_half *arrival;
-    EACH_NEWEST_FIRST (arrival, chains->arrivals, chains->arrival_count)
-        if (!arrival->copy && overlap(arrival->buffer, read))
-            arrival->copy = hold(copy);
+    for (size_t i = 0; written.address && i < G_N_ELEMENTS(chains->unwritten); i++)
+        if (overlap(written, (struct extent){chains->unwritten[i], 1}))
+            chains->unwritten[i] = 0;
+    for (unsigned i = read.address ? chains->unread_count : 0; i-- > 0;) {
+        if (overlap(chains->unread[i]->buffer, read)) {
+            chains->unread[i]->copy = hold(copy);
+            drop_unread(chains, i);
+        }
+    }
 }
 
 void reef_chains_see_span(struct reef_chains *chains, const struct reef_location_reader *reader,
@@ -202,8 +224,11 @@ static bool is_fresh(struct copy *download, uint64_t receiver)
 
 static struct reef_staged_half *depart(struct reef_chains *chains, struct extent buffer, uint64_t receiver)
 {
+    uint64_t *unwritten = &chains->unwritten[reef_slot_of(buffer.address, UNWRITTEN_BITS)];
+    if (!buffer.address || *unwritten == buffer.address)
+        return NULL;
     struct copy *copy;
-    EACH_NEWEST_FIRST (copy, chains->copies, buffer.address ? chains->copy_count : 0) {
+    EACH_NEWEST_FIRST (copy, chains->copies, chains->copy_count) {
         if (!overlap(copy->written, (struct extent){buffer.address, 1}))
             continue;
         if (!is_fresh(copy, receiver))
@@ -214,6 +239,7 @@ static struct reef_staged_half *depart(struct reef_chains *chains, struct extent
         copy->unsent_bytes -= departure->bytes;
         return departure;
     }
+    *unwritten = buffer.address;
     return NULL;
 }
 
@@ -228,15 +254,17 @@ static struct reef_staged_half *arrive(struct reef_chains *chains, struct extent
 {
     if (!buffer.address)
         return NULL;
-    struct reef_staged_half *arrival;
-    EACH_NEWEST_FIRST (arrival, chains->arrivals, chains->arrival_count)
-        if (!arrival->copy && overlap(arrival->buffer, buffer))
-            arrival->buffer.address = 0;
+    for (unsigned i = chains->unread_count; i-- > 0;) {
+        if (overlap(chains->unread[i]->buffer, buffer)) {
+            chains->unread[i]->buffer.address = 0;
+            drop_unread(chains, i);
+        }
+    }
     struct reef_staged_half **oldest = &chains->arrivals[chains->arrival_count++ % REMEMBERED];
     forget(chains, *oldest);
     *oldest = g_rc_box_new(struct reef_staged_half);
     **oldest = (struct reef_staged_half){.bytes = bytes, .buffer = buffer};
-    return *oldest;
+    return chains->unread[chains->unread_count++] = *oldest;
 }
 
 struct reef_staged_half *reef_chains_arrive(struct reef_chains *chains, const struct reef_event *receive)

@@ -72,13 +72,11 @@ void reef_log_absorb(struct reef_spill *spill, struct reef_log *log, struct reef
     struct reef_log both = {0};
     struct reef_log_cursor cursors[] = {reef_log_seek(reef_log_cache_new(spill, NULL, 1), log, 0),
                                         reef_log_seek(reef_log_cache_new(spill, NULL, 1), more, 0)};
-    for (;;) {
-        const uint64_t *old = reef_log_peek(&cursors[0]);
-        const uint64_t *new = reef_log_peek(&cursors[1]);
-        const uint64_t *record = reef_log_next(&cursors[!old || (new &&*new < *old)]);
-        if (!record)
-            break;
-        reef_log_add(spill, &both, record, more->width);
+    const uint64_t *records[] = {reef_log_next(&cursors[0]), reef_log_next(&cursors[1])};
+    while (records[0] || records[1]) {
+        bool is_from_more = !records[0] || (records[1] && *records[1] < *records[0]);
+        reef_log_add(spill, &both, records[is_from_more], more->width);
+        records[is_from_more] = reef_log_next(&cursors[is_from_more]);
     }
     reef_log_cache_free(cursors[0].cache);
     reef_log_cache_free(cursors[1].cache);
