@@ -62,6 +62,12 @@ def test_messages_know_the_memory_at_both_ends(folder, detail):
     assert "cudaStreamSynchronize" not in result.calls() and result["run"]["complete"]
 
 
+def test_staging_goes_by_the_last_256_receives(folder):
+    chains = job(folder, "staged_late").rows("staging", "via", "from", "to")
+    assert {route: pick(row, "count", "bytes") for route, row in chains.items()} == {
+        ("mpi", 0, 1): (2, 4020), ("mpi", 1, 0): (2, 4020)}
+
+
 def test_ranks_that_share_a_device_under_different_numbers(folder):
     result = job(folder, "shared")
     gpus = result.rows("gpus", "ranks")

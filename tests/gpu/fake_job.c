@@ -60,6 +60,24 @@ static void staged(void)
     upload(pageable, FAKE_PAGEABLE, 99);
 }
 
+static void stage_around_others(int bytes, int others)
+{
+    download(pinned, FAKE_PINNED, (size_t)bytes);
+    exchange(pinned, pageable, bytes);
+    for (int i = 0; i < others; i++)
+        exchange(pageable + 30000, pageable + 10000 + i, 1);
+    upload(pageable, FAKE_PAGEABLE, (size_t)bytes);
+}
+
+// The first buffer is sent before it is ever downloaded to, and the second arrival is uploaded too late.
+static void staged_late(void)
+{
+    exchange(pinned, pageable, 1);
+    stage_around_others(20, 0);
+    stage_around_others(300, 256);
+    stage_around_others(4000, 255);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's
 static void copy_within_mpi(void *in, void *out, int *count, MPI_Datatype *type)
 {
@@ -211,6 +229,8 @@ int main(int argc, char **argv)
     pageable = fake_gpu_allocate(FAKE_PAGEABLE, SIZE);
     if (strcmp(job, "staged") == 0)
         staged();
+    else if (strcmp(job, "staged_late") == 0)
+        staged_late();
     else if (strcmp(job, "buffers") == 0)
         buffers();
     else if (strcmp(job, "shared") == 0)
