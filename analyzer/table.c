@@ -77,12 +77,12 @@ void reef_table_add(struct reef_table *table, const union reef_cell *cells, size
     g_assert(count == table->column_count);
     g_array_append_vals(table->cells, cells, 1);
     union reef_cell *row = &g_array_index(table->cells, union reef_cell, (table->cells->len - 1) * count);
-    const union reef_cell *above = table->cells->len > 1 ? row - count : NULL;
     for (size_t i = 0; i < count; i++) {
         if (!reef_column_is_text(&table->columns[i]))
             continue;
-        bool repeats = above && strcmp(above[i].text, row[i].text) == 0;
-        row[i].text = repeats ? above[i].text : g_string_chunk_insert_const(table->texts, row[i].text);
+        const char *above = table->cells->len > 1 ? (row - count)[i].text : NULL;
+        bool repeats = above && strcmp(above, row[i].text) == 0;
+        row[i].text = repeats ? above : g_string_chunk_insert_const(table->texts, row[i].text);
     }
 }
 

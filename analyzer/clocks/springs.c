@@ -168,7 +168,7 @@ struct reef_springs *reef_springs_new(struct reef_team *team, const struct reef_
                                      terms,
                                      term_count,
                                      unknown_count,
-                                     .factor_ends = g_new(uint32_t, unknown_count),
+                                     .factor_ends = g_new0(uint32_t, unknown_count),
                                      .row_ends = g_new(uint32_t, unknown_count)};
     unsigned lanes = team ? team->lanes : 1;
     g_autofree uint32_t *counters = g_new0(uint32_t, lanes * unknown_count);

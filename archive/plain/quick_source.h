@@ -56,7 +56,7 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
         at = reef_quick_number(at, 4, &id, &is_odd);
         id = reef_plain_id(source->plain, source->defined, OTF2_MAPPING_ATTRIBUTE, id);
         uint8_t type = *at++;
-        if (type == OTF2_TYPE_UINT32)
+        if (type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32)
             at = reef_plain_quick_value(source, at, 'w', &value, &is_odd);
         else if (type == OTF2_TYPE_SOURCE_CODE_LOCATION)
             at = reef_plain_quick_value(source, at, 'L', &value, &is_odd);
@@ -64,8 +64,6 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
             at = reef_plain_quick_value(source, at, 'C', &value, &is_odd);
         else if (type == OTF2_TYPE_UINT64 || type == OTF2_TYPE_INT64)
             at = reef_plain_quick_value(source, at, 'q', &value, &is_odd);
-        else if (type == OTF2_TYPE_INT32)
-            at = reef_plain_quick_value(source, at, 'w', &value, &is_odd);
         else if (type == OTF2_TYPE_STRING)
             at = reef_plain_quick_value(source, at, 'S', &value, &is_odd);
         else if (type == OTF2_TYPE_UINT8)
