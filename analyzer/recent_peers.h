@@ -2,6 +2,8 @@
 #ifndef REEF_RECENT_PEERS_H
 #define REEF_RECENT_PEERS_H
 
+#include "archive/recent.h"
+
 #include "archive/encode.h"
 
 #include <glib.h>
@@ -24,7 +26,7 @@ REEF_INLINE bool reef_recall_peer(struct reef_recent_peers *peers, uint32_t comm
                                   struct reef_recent_peer **place)
 {
     uint64_t key = ((uint64_t)comm << 32 | peer) + 1;
-    *place = &peers->places[key * 0x9e3779b97f4a7c15ULL >> (64 - REEF_RECENT_PEER_BITS)];
+    *place = &peers->places[reef_slot_of(key, REEF_RECENT_PEER_BITS)];
     if (G_LIKELY((*place)->key == key))
         return true;
     (*place)->key = key;

@@ -135,7 +135,17 @@ REEF_APART struct reef_event *next_with_attributes(struct reef_location_reader *
     return record ? next_record(reader, frame, record) : next_with_care(reader);
 }
 
-// The same for the next event of an OTF2 archive.
+REEF_INLINE struct reef_event *next_archived_region(struct reef_location_reader *reader,
+                                                    const uint8_t *record, uint64_t time, bool enters)
+{
+    struct reef_open_frame *frame = reader->calm_source->frame;
+    if (REEF_UNLIKELY(!reef_plain_quick_region(reader->calm_source, record, enters, &frame->event)))
+        return next_with_care(reader);
+    frame->event.time = reader->now = time;
+    return take_region(reader, frame, enters);
+}
+
+// The quick way through an OTF2 archive.
 REEF_APART struct reef_event *next_in_archive(struct reef_location_reader *reader)
 {
     struct reef_plain_source *source = reader->calm_source;
@@ -149,18 +159,10 @@ REEF_APART struct reef_event *next_in_archive(struct reef_location_reader *reade
     event->site = REEF_NONE;
     if (*record == REEF_ATTRIBUTE_LIST && !(record = reef_plain_quick_attributes(source, record, event)))
         return next_with_care(reader);
-    if (*record == REEF_ENTER) {
-        if (REEF_UNLIKELY(!reef_plain_quick_region(source, record, true, event)))
-            return next_with_care(reader);
-        event->time = reader->now = time;
-        return take_region(reader, frame, true);
-    }
-    if (*record == REEF_LEAVE) {
-        if (REEF_UNLIKELY(!reef_plain_quick_region(source, record, false, event)))
-            return next_with_care(reader);
-        event->time = reader->now = time;
-        return take_region(reader, frame, false);
-    }
+    if (*record == REEF_ENTER)
+        return next_archived_region(reader, record, time, true);
+    if (*record == REEF_LEAVE)
+        return next_archived_region(reader, record, time, false);
     if (REEF_UNLIKELY(!reef_plain_quick_other(source, record, event)))
         return next_with_care(reader);
     event->time = reader->now = time;

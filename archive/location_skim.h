@@ -77,10 +77,7 @@ REEF_INLINE const uint8_t *reef_skim_archived_message(struct reef_plain_source *
                                                       struct reef_event *message)
 {
     message->type = *record;
-    const uint8_t *end =
-        *record == REEF_MPI_ISEND || *record == REEF_MPI_IRECV
-            ? reef_plain_quick_fields(source, record, "wCwqq", REEF_MESSAGE_REQUEST + 1, message)
-            : reef_plain_quick_fields(source, record, "wCwq", REEF_MESSAGE_BYTES + 1, message);
+    const uint8_t *end = reef_plain_quick_operation(source, record, message);
     if (end && source->plain->has_world_peers)
         reef_plain_complete(source, message);
     return end;

@@ -71,13 +71,19 @@ REEF_INLINE const uint8_t *reef_quick_value(const uint8_t *at, uint8_t type, con
     return reef_quick_field(at, reef_field_of_type(type), maps, value, is_odd);
 }
 
-// `at` is the list's first byte. Returns the record that follows.
+// For these two, `at` is the list's first byte.
+REEF_INLINE bool reef_is_quick_list(const uint8_t *at)
+{
+    return at[1] != REEF_LONG_LENGTH && at[2] == 1 && at[3] <= REEF_MAX_ATTRIBUTES;
+}
+
+// Returns the record that follows.
 REEF_INLINE const uint8_t *reef_quick_attributes(const uint8_t *at, const struct reef_id_map *maps,
                                                  struct reef_event *event)
 {
     const uint8_t *end = at + 2 + at[1];
     unsigned count = at[3];
-    if (REEF_UNLIKELY(at[1] == REEF_LONG_LENGTH || at[2] != 1 || count > REEF_MAX_ATTRIBUTES))
+    if (REEF_UNLIKELY(!reef_is_quick_list(at)))
         return NULL;
     at += 4;
     uint64_t ids = 0;

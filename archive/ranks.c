@@ -1,12 +1,11 @@
 // Decides which process is which rank, and how each one ended.
 #include "archive/frame.h"
 #include "archive/identity.h"
+#include "archive/keyed.h"
 #include "archive/load.h"
 
 // A process on another node, or in a container, counts as running while its last sign of life is this fresh.
 #define HEARTBEAT_PATIENCE_NS 6000000000ULL
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static const struct reef_found_process *found_at(const void *element)
 {
@@ -17,7 +16,7 @@ static int by_start(const void *left, const void *right)
 {
     const struct reef_found_process *a = found_at(left);
     const struct reef_found_process *b = found_at(right);
-    return a->started_ns != b->started_ns ? COMPARE(a->started_ns, b->started_ns)
+    return a->started_ns != b->started_ns ? reef_compare(a->started_ns, b->started_ns)
                                           : strcmp(a->process.path, b->process.path);
 }
 
@@ -28,7 +27,8 @@ struct keyed_process {
 
 static int by_key(const void *left, const void *right)
 {
-    return COMPARE(((const struct keyed_process *)left)->key, ((const struct keyed_process *)right)->key);
+    return reef_compare(((const struct keyed_process *)left)->key,
+                        ((const struct keyed_process *)right)->key);
 }
 
 // Those with equal keys keep their order. Each is looked at only once, as they lie far apart.

@@ -53,11 +53,6 @@ static size_t blocks_of(size_t terms)
     return (terms + BLOCK - 1) / BLOCK;
 }
 
-static size_t end_of_block(const struct problem *problem, size_t block)
-{
-    return MIN((block + 1) * BLOCK, problem->term_count);
-}
-
 static void find_rough_pushes(void *context, size_t first, size_t end)
 {
     const struct problem *problem = context;
@@ -112,55 +107,67 @@ static void find_pushes(void *context, size_t first, size_t end)
     }
 }
 
-// These three take blocks. The first gives each its highest cost of a violation, the others its gain.
-static void find_values(void *context, size_t first, size_t end)
+// These three give one number for a block of terms: the highest cost of a violation, or else the gain.
+typedef double block_work(const struct problem *problem, size_t first, size_t end);
+
+static double find_values(const struct problem *problem, size_t first, size_t end)
 {
-    const struct problem *problem = context;
-    for (size_t block = first; block < end; block++) {
-        double highest = 0;
-        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
-            const struct reef_term *term = &problem->terms[t];
-            problem->states[t].value = term->constant + reef_term_product(term, problem->unknowns);
-            highest = fmax(highest, -problem->states[t].value * term->cost_below);
-        }
-        problem->by_block[block] = highest;
+    double highest = 0;
+    for (size_t t = first; t < end; t++) {
+        const struct reef_term *term = &problem->terms[t];
+        problem->states[t].value = term->constant + reef_term_product(term, problem->unknowns);
+        highest = fmax(highest, -problem->states[t].value * term->cost_below);
     }
+    return highest;
 }
 
-static void find_changes(void *context, size_t first, size_t end)
+static double find_changes(const struct problem *problem, size_t first, size_t end)
 {
-    const struct problem *problem = context;
-    for (size_t block = first; block < end; block++) {
-        double gain = 0;
-        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
-            struct state *state = &problem->states[t];
-            state->change = reef_term_product(&problem->terms[t], problem->move);
-            state->aim = problem->pushes[t] - problem->stiffness[t] * state->change;
-            gain += problem->pushes[t] * state->change;
-        }
-        problem->by_block[block] = gain;
+    double gain = 0;
+    for (size_t t = first; t < end; t++) {
+        struct state *state = &problem->states[t];
+        state->change = reef_term_product(&problem->terms[t], problem->move);
+        state->aim = problem->pushes[t] - problem->stiffness[t] * state->change;
+        gain += problem->pushes[t] * state->change;
     }
+    return gain;
 }
 
-static void find_gains(void *context, size_t first, size_t end)
+static double find_gains(const struct problem *problem, size_t first, size_t end)
 {
-    const struct problem *problem = context;
-    for (size_t block = first; block < end; block++) {
-        double gain = 0;
-        for (size_t t = block * BLOCK; t < end_of_block(problem, block); t++) {
-            const struct state *state = &problem->states[t];
-            gain +=
-                state->change * true_force(&problem->terms[t], state->value + problem->share * state->change,
+    double gain = 0;
+    for (size_t t = first; t < end; t++) {
+        const struct state *state = &problem->states[t];
+        gain += state->change * true_force(&problem->terms[t], state->value + problem->share * state->change,
                                            problem->barrier);
-        }
-        problem->by_block[block] = gain;
     }
+    return gain;
+}
+
+struct sweep {
+    const struct problem *problem;
+    block_work *find;
+};
+
+static void sweep_blocks(void *context, size_t first, size_t end)
+{
+    const struct sweep *sweep = context;
+    const struct problem *problem = sweep->problem;
+    for (size_t block = first; block < end; block++)
+        problem->by_block[block] =
+            sweep->find(problem, block * BLOCK, MIN((block + 1) * BLOCK, problem->term_count));
+}
+
+static void find_by_block(const struct problem *problem, block_work *find)
+{
+    reef_team_share(problem->team, blocks_of(problem->term_count), sweep_blocks,
+                    &(struct sweep){problem, find});
 }
 
 // How fast the cost falls, by the blocks' gains that `find` gives.
-static double gain_by(struct problem *problem, reef_range_work *find)
+static double gain_by(const struct problem *problem, block_work *find)
 {
-    reef_team_share(problem->team, blocks_of(problem->term_count), find, problem);
+    find_by_block(problem, find);
     double gain = 0;
     for (size_t block = 0; block < blocks_of(problem->term_count); block++)
         gain += problem->by_block[block];
@@ -228,7 +235,7 @@ double *reef_balance(struct reef_team *team, const struct reef_term *terms, size
                               .barrier = 1};
     if (is_far)
         settle_roughly(&problem);
-    reef_team_share(team, blocks_of(term_count), find_values, &problem);
+    find_by_block(&problem, find_values);
     for (size_t block = 0; block < blocks_of(term_count); block++)
         problem.barrier = fmax(problem.barrier, by_block[block]);
     reef_team_share(team, term_count, find_true_forces, &problem);

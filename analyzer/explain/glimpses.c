@@ -30,9 +30,7 @@ static bool is_cudas(const struct reef_function *function)
     static const char *const modules[] = {"libcuda",  "libcupti",    "libcublas",   "libcudnn",
                                           "libcufft", "libcurand",   "libcusolver", "libcusparse",
                                           "libnvrtc", "libnvJitLink"};
-    bool may_be_listed =
-        g_str_has_prefix(function->module, "libcu") || g_str_has_prefix(function->module, "libnv");
-    for (size_t i = 0; may_be_listed && i < G_N_ELEMENTS(modules); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
         if (g_str_has_prefix(function->module, modules[i]))
             return true;
     const char *name = function->name;

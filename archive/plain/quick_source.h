@@ -47,7 +47,7 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
 {
     const uint8_t *end = at + 2 + at[1];
     unsigned count = at[3];
-    if (REEF_UNLIKELY(at[1] == REEF_LONG_LENGTH || at[2] != 1 || count > REEF_MAX_ATTRIBUTES))
+    if (REEF_UNLIKELY(!reef_is_quick_list(at)))
         return NULL;
     bool is_odd = false;
     for (at += 4; count > 0; count--) {
