@@ -1,6 +1,6 @@
 #include "analyzer/call_tree.h"
 
-#include "archive/keyed.h"
+#include "archive/recent.h"
 
 struct node {
     struct reef_key key; // its caller and its function
@@ -15,6 +15,7 @@ struct node {
 
 struct reef_call_tree {
     GHashTable *nodes;
+    struct reef_recent recent;
     struct node root;
 };
 
@@ -27,8 +28,8 @@ static void free_node(void *data)
 struct reef_call_tree *reef_call_tree_new(void)
 {
     struct reef_call_tree *tree = g_new(struct reef_call_tree, 1);
-    *tree =
-        (struct reef_call_tree){reef_keyed_new(free_node), {.callees = g_ptr_array_new(), .row = REEF_NULL}};
+    *tree = (struct reef_call_tree){reef_keyed_new(free_node),
+                                    .root = {.callees = g_ptr_array_new(), .row = REEF_NULL}};
     return tree;
 }
 
@@ -42,8 +43,9 @@ void reef_call_tree_free(struct reef_call_tree *tree)
 static struct node *find_callee(struct reef_call_tree *tree, struct node *caller,
                                 const struct reef_function *function)
 {
-    struct node *node = reef_keyed_ensure(
-        tree->nodes, REEF_KEY(REEF_WIDE((uintptr_t)caller), REEF_WIDE((uintptr_t)function)), sizeof *node);
+    struct node *node = reef_recent_ensure(
+        &tree->recent, tree->nodes, REEF_KEY(REEF_WIDE((uintptr_t)caller), REEF_WIDE((uintptr_t)function)),
+        sizeof *node);
     if (!node->function) {
         node->function = function;
         node->caller = caller;

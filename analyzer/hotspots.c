@@ -2,6 +2,7 @@
 
 #include "analyzer/call_tree.h"
 #include "archive/plain/plain.h"
+#include "archive/recent.h"
 #include "symbols/loops.h"
 
 // Of a function, a line or a loop.
@@ -17,6 +18,13 @@ struct tally {
     uint64_t process_ns;
 };
 
+// The tallies that one place counts for. The first few also get the self time of a stack that ends there.
+struct counted_place {
+    struct reef_key key;
+    GPtrArray *tallies;
+    guint innermost;
+};
+
 struct hotspots {
     const struct reef_trace *trace;
     struct reef_loops *loop_finder;
@@ -24,6 +32,8 @@ struct hotspots {
     GHashTable *functions;
     GHashTable *lines;
     GHashTable *loops;
+    GHashTable *places;
+    struct reef_recent recent_places;
     uint64_t stacks;
     uint64_t all_ns;
 };
@@ -82,23 +92,45 @@ static void count(const struct hotspots *state, struct tally *tally, const struc
     tally->samples += stack->samples;
 }
 
-static void count_place(struct hotspots *state, const struct reef_place *place,
-                        const struct reef_named_stack *stack, bool is_last)
+static void add_tally(struct counted_place *counted, struct tally *tally, bool is_innermost)
 {
+    g_ptr_array_insert(counted->tallies, is_innermost ? (int)counted->innermost++ : -1, tally);
+}
+
+static void list_tallies(struct hotspots *state, const struct reef_place *place,
+                         struct counted_place *counted)
+{
+    counted->tallies = g_ptr_array_new();
     for (const struct reef_source_line *line = place->lines; line <= reef_line_of(place); line++) {
         const struct reef_function *function = line->function;
-        bool is_innermost = is_last && line == reef_line_of(place);
         struct reef_source_line declared = {function, function->file, function->line, 0};
-        count(state, find_tally(state->functions, declared, 0), stack, is_innermost);
+        add_tally(counted, find_tally(state->functions, declared, 0), line == reef_line_of(place));
         if (line->line > 0)
-            count(state, find_tally(state->lines, *line, 0), stack, is_innermost);
+            add_tally(counted, find_tally(state->lines, *line, 0), line == reef_line_of(place));
     }
     const struct reef_loop *innermost = reef_loop_around(state->loop_finder, place);
     for (const struct reef_loop *loop = innermost; loop; loop = loop->outer) {
         const struct reef_source_line *line = reef_line_of(loop->test);
-        count(state, find_tally(state->loops, *line, line->line ? 0 : loop->test->offset), stack,
-              is_last && loop == innermost);
+        add_tally(counted, find_tally(state->loops, *line, line->line ? 0 : loop->test->offset),
+                  loop == innermost);
     }
+}
+
+static void free_counted_place(void *counted)
+{
+    g_ptr_array_unref(((struct counted_place *)counted)->tallies);
+    g_free(counted);
+}
+
+static void count_place(struct hotspots *state, const struct reef_place *place,
+                        const struct reef_named_stack *stack, bool is_last)
+{
+    struct counted_place *counted = reef_recent_ensure(
+        &state->recent_places, state->places, REEF_KEY(REEF_WIDE((uintptr_t)place)), sizeof *counted);
+    if (!counted->tallies)
+        list_tallies(state, place, counted);
+    for (guint i = 0; i < counted->tallies->len; i++)
+        count(state, counted->tallies->pdata[i], stack, is_last && i < counted->innermost);
 }
 
 static void add_stack(void *data, const struct reef_named_stack *stack)
@@ -156,6 +188,7 @@ void reef_report_hotspots(struct reef_findings *findings, unsigned threads, bool
         .functions = new_tallies(),
         .lines = new_tallies(),
         .loops = new_tallies(),
+        .places = reef_keyed_new(free_counted_place),
     };
     const struct reef_view *view = reef_view_of(findings->trace);
     if (are_wanted)
@@ -167,6 +200,7 @@ void reef_report_hotspots(struct reef_findings *findings, unsigned threads, bool
     report_tallies(&state, state.lines, "hot_lines", findings->report);
     report_tallies(&state, state.functions, "hotspots", findings->report);
     reef_report_call_tree(state.tree, findings->report);
+    g_hash_table_unref(state.places);
     g_hash_table_unref(state.loops);
     g_hash_table_unref(state.lines);
     g_hash_table_unref(state.functions);

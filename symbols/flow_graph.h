@@ -5,14 +5,25 @@
 #include "symbols/elf_file.h"
 #include "symbols/extents.h"
 
-struct reef_basic_block {
-    struct reef_extent extent;
-    uint64_t last;      // the address of its last instruction
-    GArray *successors; // uint32_t
-    GArray *predecessors;
+// Indices of blocks.
+struct reef_edges {
+    uint32_t *blocks;
+    uint32_t count;
 };
 
-// An array of reef_basic_block by address, from the entry to as far as the code can be decoded.
-GArray *reef_flow_graph_new(const struct reef_elf_file *file, struct reef_extent function);
+struct reef_basic_block {
+    struct reef_extent extent;
+    uint64_t last; // the address of its last instruction
+    struct reef_edges successors;
+    struct reef_edges predecessors;
+};
+
+struct reef_flow_graph {
+    GArray *blocks;  // by address, from the entry to as far as the code can be decoded
+    uint32_t *edges; // what they point into
+};
+
+struct reef_flow_graph reef_flow_graph_of(const struct reef_elf_file *file, struct reef_extent function);
+void reef_flow_graph_clear(struct reef_flow_graph *graph);
 
 #endif

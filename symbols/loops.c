@@ -11,9 +11,17 @@ struct reef_loops {
     GPtrArray *all;
 };
 
+// Its test is chosen when a place in it is first asked for, since that takes the names of all candidates.
+struct found_loop {
+    struct reef_loop loop;
+    struct found_loop *outer;
+    uint32_t count;
+    uint64_t candidates[];
+};
+
 struct looped {
     struct reef_extent extent;
-    struct reef_loop *loop;
+    struct found_loop *loop;
 };
 
 struct node {
@@ -21,12 +29,11 @@ struct node {
     uint32_t left;
     uint32_t next_edge;
     uint32_t mark; // the header, plus 1, of the last loop that it was found in
-    struct reef_loop *innermost;
+    struct found_loop *innermost;
 };
 
 struct search {
     struct reef_loops *loops;
-    const struct reef_binary *binary;
     const struct reef_basic_block *blocks;
     struct node *nodes;
 };
@@ -61,11 +68,11 @@ static GArray *search_depth_first(const struct search *search)
     for (g_array_set_size(path, 1); path->len > 0;) {
         uint32_t index = item(path, path->len - 1);
         struct node *node = &search->nodes[index];
-        const GArray *successors = search->blocks[index].successors;
+        struct reef_edges successors = search->blocks[index].successors;
         if (!node->entered)
             node->entered = g_array_append_val(order, index)->len;
-        if (node->next_edge < successors->len) {
-            uint32_t next = item(successors, node->next_edge++);
+        if (node->next_edge < successors.count) {
+            uint32_t next = successors.blocks[node->next_edge++];
             if (!search->nodes[next].entered)
                 g_array_append_val(path, next);
         } else {
@@ -81,17 +88,16 @@ static bool descends_from(const struct node *node, const struct node *ancestor)
     return ancestor->entered <= node->entered && node->entered <= ancestor->left;
 }
 
-// The header, and all blocks on a way from it back to it. Empty if there is no such way.
+// Lists the header, and all blocks on a way from it back to it. False if there is no such way.
 // A side entrance does not matter: compilers make those when they unroll.
-static GArray *find_body(const struct search *search, uint32_t header)
+static bool find_body(const struct search *search, uint32_t header, GArray *body)
 {
-    GArray *body = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_array_append_val(body, header);
+    g_array_append_val(g_array_set_size(body, 0), header);
     bool returns = false;
     for (guint i = 0; i < body->len; i++) {
-        const GArray *predecessors = search->blocks[item(body, i)].predecessors;
-        for (guint j = 0; j < predecessors->len; j++) {
-            uint32_t index = item(predecessors, j);
+        struct reef_edges predecessors = search->blocks[item(body, i)].predecessors;
+        for (uint32_t j = 0; j < predecessors.count; j++) {
+            uint32_t index = predecessors.blocks[j];
             struct node *node = &search->nodes[index];
             if (node->mark == header + 1 || !descends_from(node, &search->nodes[header]))
                 continue;
@@ -101,14 +107,14 @@ static GArray *find_body(const struct search *search, uint32_t header)
                 g_array_append_val(body, index);
         }
     }
-    return returns ? body : g_array_set_size(body, 0);
+    return returns;
 }
 
 static bool can_exit(const struct search *search, uint32_t index, uint32_t header)
 {
-    const GArray *successors = search->blocks[index].successors;
-    for (guint i = 0; i < successors->len; i++)
-        if (search->nodes[item(successors, i)].mark != header + 1)
+    struct reef_edges successors = search->blocks[index].successors;
+    for (uint32_t i = 0; i < successors.count; i++)
+        if (search->nodes[successors.blocks[i]].mark != header + 1)
             return true;
     return false;
 }
@@ -123,46 +129,48 @@ static bool is_better_test(const struct reef_place *place, const struct reef_pla
     return place->count != best->count ? place->count < best->count : line < best_line;
 }
 
-static const struct reef_place *find_test(const struct search *search, const GArray *body)
+static void choose_test(struct reef_names *names, const struct reef_module *module, struct found_loop *found)
 {
-    const struct reef_place *best = NULL;
-    for (int needs_exit = 1; needs_exit >= 0 && !best; needs_exit--) {
-        for (guint i = 0; i < body->len; i++) {
-            if (needs_exit && !can_exit(search, item(body, i), item(body, 0)))
-                continue;
-            struct reef_code_address code = {search->binary->module, search->blocks[item(body, i)].last};
-            const struct reef_place *place = reef_name_code(search->loops->names, code);
-            best = !best || is_better_test(place, best) ? place : best;
-        }
+    for (uint32_t i = 0; i < found->count; i++) {
+        const struct reef_place *place =
+            reef_name_code(names, (struct reef_code_address){module, found->candidates[i]});
+        if (i == 0 || is_better_test(place, found->loop.test))
+            found->loop.test = place;
     }
-    return best;
 }
 
-static void add_loop(const struct search *search, uint32_t header)
+// The candidates are the branches that can leave it, or all if none can.
+static void add_loop(const struct search *search, const GArray *body)
 {
-    g_autoptr(GArray) body = find_body(search, header);
-    if (body->len == 0)
-        return;
+    uint32_t header = item(body, 0);
     search->nodes[header].mark = header + 1;
-    struct reef_loop *loop = g_new(struct reef_loop, 1);
-    *loop = (struct reef_loop){search->nodes[header].innermost, find_test(search, body)};
-    g_ptr_array_add(search->loops->all, loop);
+    uint32_t exits = 0;
     for (guint i = 0; i < body->len; i++)
-        search->nodes[item(body, i)].innermost = loop;
+        exits += can_exit(search, item(body, i), header);
+    struct found_loop *found =
+        g_malloc0(sizeof *found + (exits ? exits : body->len) * sizeof *found->candidates);
+    found->outer = search->nodes[header].innermost;
+    found->loop.outer = found->outer ? &found->outer->loop : NULL;
+    g_ptr_array_add(search->loops->all, found);
+    for (guint i = 0; i < body->len; i++) {
+        if (exits == 0 || can_exit(search, item(body, i), header))
+            found->candidates[found->count++] = search->blocks[item(body, i)].last;
+        search->nodes[item(body, i)].innermost = found;
+    }
 }
 
-static GArray *find_loops(struct reef_loops *loops, const struct reef_binary *binary,
-                          struct reef_extent function)
+static GArray *find_loops(struct reef_loops *loops, const GArray *blocks)
 {
     GArray *looped = g_array_new(FALSE, FALSE, sizeof(struct looped));
-    g_autoptr(GArray) blocks = reef_flow_graph_new(binary->code, function);
     if (blocks->len == 0)
         return looped;
     g_autofree struct node *nodes = g_new0(struct node, blocks->len);
-    struct search search = {loops, binary, (const struct reef_basic_block *)blocks->data, nodes};
+    struct search search = {loops, (const struct reef_basic_block *)blocks->data, nodes};
     g_autoptr(GArray) order = search_depth_first(&search);
+    g_autoptr(GArray) body = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < order->len; i++)
-        add_loop(&search, item(order, i));
+        if (find_body(&search, item(order, i), body))
+            add_loop(&search, body);
     for (guint i = 0; i < blocks->len; i++)
         if (nodes[i].innermost)
             g_array_append_val(looped, ((struct looped){search.blocks[i].extent, nodes[i].innermost}));
@@ -187,15 +195,23 @@ const struct reef_loop *reef_loop_around(struct reef_loops *loops, const struct 
 {
     if (place->kept)
         return restore_loops(loops, place);
-    struct reef_symbol *symbol =
-        place->binary ? reef_extent_holding(place->binary->symbols, place->offset) : NULL;
+    // CUDA's functions are huge, and nobody can look up or change a loop in them.
+    struct reef_symbol *symbol = place->binary && !place->lines->function->is_cudas
+                                     ? reef_extent_holding(place->binary->symbols, place->offset)
+                                     : NULL;
     if (!symbol)
         return NULL;
     GArray *function = g_hash_table_lookup(loops->functions, symbol);
     if (!function) {
-        function = find_loops(loops, place->binary, symbol->extent);
+        struct reef_flow_graph graph = reef_flow_graph_of(place->binary->code, symbol->extent);
+        function = find_loops(loops, graph.blocks);
+        reef_flow_graph_clear(&graph);
         g_hash_table_insert(loops->functions, symbol, function);
     }
     const struct looped *looped = reef_extent_holding(function, place->offset);
-    return looped ? looped->loop : NULL;
+    if (!looped)
+        return NULL;
+    for (struct found_loop *found = looped->loop; found && !found->loop.test; found = found->outer)
+        choose_test(loops->names, place->module, found);
+    return &looped->loop->loop;
 }

@@ -12,6 +12,7 @@ struct reef_function {
     const char *module; // the file's name, without its folder
     const char *file;   // where it is declared; empty and 0 if that is not known
     uint32_t line;
+    bool is_cudas; // in one of NVIDIA's libraries, or in a runtime that is linked into the program
 };
 
 struct reef_source_line {

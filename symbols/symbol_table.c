@@ -22,8 +22,14 @@ static void add_symbols(GArray *symbols, const struct reef_elf_file *file)
     }
 }
 
-// Stripping keeps the index of the unwind table, which lists where every function starts.
-static void add_unnamed_functions(GArray *symbols, const struct reef_elf_file *binary)
+// Stripping keeps the index of the unwind table, which lists in order where every function starts.
+struct unwind_index {
+    struct reef_bytes entries;
+    uint64_t address;
+};
+enum { UNWIND_ENTRY = 8 };
+
+static struct unwind_index find_unwind_index(const struct reef_elf_file *binary)
 {
     enum {
         USUAL_HEAD = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 | DW_EH_PE_udata4 << 16 |
@@ -40,12 +46,19 @@ static void add_unnamed_functions(GArray *symbols, const struct reef_elf_file *b
         if (reef_read_fixed(&index, 4) != USUAL_HEAD)
             continue;
         reef_read_fixed(&index, 4);
-        for (uint64_t count = reef_read_fixed(&index, 4); count > 0 && reef_bytes_left(&index) >= 8;
-             count--) {
-            uint64_t address = segment.p_vaddr + (uint64_t)(int32_t)reef_read_fixed(&index, 8);
-            g_array_append_val(symbols, ((struct reef_symbol){{address, address}, NULL}));
-        }
+        uint64_t count = reef_read_fixed(&index, 4);
+        index.end = index.at + MIN(count, reef_bytes_left(&index) / UNWIND_ENTRY) * UNWIND_ENTRY;
+        return (struct unwind_index){index, segment.p_vaddr};
     }
+    return (struct unwind_index){0};
+}
+
+// UINT64_MAX after the last.
+static uint64_t next_start(struct unwind_index *index)
+{
+    return index->entries.at == index->entries.end
+               ? UINT64_MAX
+               : index->address + (uint64_t)(int32_t)reef_read_fixed(&index->entries, UNWIND_ENTRY);
 }
 
 // Of several names for one function, the one that people write comes first: malloc, or MPI_Send.
@@ -55,8 +68,6 @@ static int by_address_and_merit(const void *left, const void *right)
     const struct reef_symbol *b = right;
     if (a->extent.start != b->extent.start)
         return reef_extent_order(a, b);
-    if (!a->name || !b->name)
-        return !a->name - !b->name;
     // A version behind one @ is kept only for old programs, as cfree is.
     int order =
         (strchr(a->name, '@') && !strstr(a->name, "@@")) - (strchr(b->name, '@') && !strstr(b->name, "@@"));
@@ -65,20 +76,68 @@ static int by_address_and_merit(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
+// A library may have hundreds of thousands. Dealing them into ranges of addresses first leaves a few to sort
+// at a time.
+static GArray *sorted(const GArray *symbols)
+{
+    enum { SYMBOLS_A_RANGE = 4 };
+    const struct reef_symbol *all = (const struct reef_symbol *)symbols->data;
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    for (guint i = 0; i < symbols->len; i++) {
+        lowest = MIN(lowest, all[i].extent.start);
+        highest = MAX(highest, all[i].extent.start);
+    }
+    guint ranges = symbols->len / SYMBOLS_A_RANGE + 2;
+    unsigned shift = 0;
+    while ((highest - lowest) >> shift >= ranges)
+        shift++;
+    g_autofree guint *next = g_new0(guint, ranges + 1);
+    for (guint i = 0; i < symbols->len; i++)
+        next[((all[i].extent.start - lowest) >> shift) + 1]++;
+    for (guint range = 1; range < ranges; range++)
+        next[range] += next[range - 1];
+    GArray *result =
+        g_array_set_size(g_array_sized_new(FALSE, FALSE, sizeof *all, symbols->len), symbols->len);
+    struct reef_symbol *dealt = (struct reef_symbol *)result->data;
+    for (guint i = 0; i < symbols->len; i++)
+        dealt[next[(all[i].extent.start - lowest) >> shift]++] = all[i];
+    for (guint range = 0, first = 0; range < ranges; first = next[range++])
+        if (next[range] - first > 1)
+            qsort(dealt + first, next[range] - first, sizeof *dealt, by_address_and_merit);
+    return result;
+}
+
+// Of those that overlap, the first stays.
+static GArray *merged(const GArray *named, struct unwind_index index)
+{
+    guint most = named->len + (guint)((size_t)(index.entries.end - index.entries.at) / UNWIND_ENTRY);
+    GArray *symbols = g_array_sized_new(FALSE, FALSE, sizeof(struct reef_symbol), most);
+    struct reef_symbol *all = (struct reef_symbol *)g_array_set_size(symbols, most)->data;
+    guint kept = 0;
+    uint64_t unnamed = next_start(&index);
+    for (guint i = 0; i < named->len || unnamed != UINT64_MAX;) {
+        struct reef_symbol next = {{unnamed, unnamed}, NULL};
+        if (i < named->len && g_array_index(named, struct reef_symbol, i).extent.start <= unnamed)
+            next = g_array_index(named, struct reef_symbol, i++);
+        else
+            unnamed = next_start(&index);
+        if (kept == 0 || next.extent.start >= MAX(all[kept - 1].extent.end, all[kept - 1].extent.start + 1))
+            all[kept++] = next;
+    }
+    return g_array_set_size(symbols, kept);
+}
+
 GArray *reef_symbol_table_new(const struct reef_elf_file *binary, const struct reef_elf_file *debug)
 {
     enum { LAST_FUNCTION_SIZE = 1 << 20 };
-    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct reef_symbol));
-    add_symbols(symbols, binary);
-    add_symbols(symbols, debug);
-    add_unnamed_functions(symbols, binary);
-    g_array_sort(symbols, by_address_and_merit);
-
+    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(struct reef_symbol));
+    add_symbols(listed, binary);
+    add_symbols(listed, debug);
+    g_autoptr(GArray) named = sorted(listed);
+    GArray *symbols = merged(named, find_unwind_index(binary));
     struct reef_symbol *all = (struct reef_symbol *)symbols->data;
-    guint kept = 0;
-    for (guint i = 0; i < symbols->len; i++)
-        if (kept == 0 || all[i].extent.start >= MAX(all[kept - 1].extent.end, all[kept - 1].extent.start + 1))
-            all[kept++] = all[i];
+    guint kept = symbols->len;
     for (guint i = 0; i < kept; i++) {
         if (all[i].extent.end > all[i].extent.start)
             continue;
@@ -86,7 +145,7 @@ GArray *reef_symbol_table_new(const struct reef_elf_file *binary, const struct r
         all[i].name = binary ? all[i].name : NULL;
         all[i].extent.end = i + 1 < kept ? all[i + 1].extent.start : all[i].extent.start + LAST_FUNCTION_SIZE;
     }
-    return g_array_set_size(symbols, kept);
+    return symbols;
 }
 
 char *reef_plain_symbol(const char *symbol)

@@ -21,22 +21,10 @@ struct reduction {
     const struct reef_story *story;
     struct reef_glimpses *glimpses;
     GHashTable *numbers; // of the functions, plus one
+    const struct reef_function *cuda;
+    const struct reef_function *python;
     struct level levels[REEF_DEEPEST_STACK + 1];
 };
-
-// A static CUDA runtime lies in the user's program, but is not the user's.
-static bool is_cudas(const struct reef_function *function)
-{
-    static const char *const modules[] = {"libcuda",  "libcupti",    "libcublas",   "libcudnn",
-                                          "libcufft", "libcurand",   "libcusolver", "libcusparse",
-                                          "libnvrtc", "libnvJitLink"};
-    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
-        if (g_str_has_prefix(function->module, modules[i]))
-            return true;
-    const char *name = function->name;
-    return g_str_has_prefix(name, "libcudart_static") ||
-           (g_str_has_prefix(name, "cuda") && g_ascii_isupper(name[4]) && !function->line);
-}
 
 static bool belongs_to_polling(const struct reef_function *function)
 {
@@ -51,9 +39,9 @@ static struct level descend(const struct reef_story *story, struct level level,
 {
     level.innermost = reef_line_of(place)->function;
     // The collector starts threads, and CUDA calls back, so only what follows the user's last frame counts.
-    if (place->is_users && !is_cudas(level.innermost))
+    if (place->is_users && !level.innermost->is_cudas)
         level = (struct level){level.innermost, level.innermost, level.changes, false, false};
-    level.in_cuda |= is_cudas(level.innermost);
+    level.in_cuda |= level.innermost->is_cudas;
     level.polls |= level.in_cuda || belongs_to_polling(level.innermost);
     for (uint32_t i = 0; i < place->count; i++)
         level.changes |=
@@ -67,16 +55,14 @@ static bool is_pythons(const struct reef_function *function)
 }
 
 // Without symbols, the program's own functions say less than the library's function that they called.
-static const struct reef_function *function_of(const struct reef_story *story, const struct level *level)
+static const struct reef_function *function_of(const struct reduction *reduction, const struct level *level)
 {
     if (level->in_cuda)
-        return reef_line_of(reef_name_stand_in(story->names, REEF_CUDA_DRIVER))->function;
+        return reduction->cuda;
     const struct reef_function *inner = level->innermost;
     bool is_basic = !inner->module[0] || g_str_has_prefix(inner->module, "libc.");
     if (level->users && is_pythons(level->users))
-        return is_basic || is_pythons(inner)
-                   ? reef_line_of(reef_name_stand_in(story->names, REEF_PYTHON))->function
-                   : inner;
+        return is_basic || is_pythons(inner) ? reduction->python : inner;
     bool says_more = level->users && (level->users->symbol[0] || (is_basic && !inner->symbol[0]));
     return says_more ? level->users : inner;
 }
@@ -89,7 +75,7 @@ static void reduce(void *context, const struct reef_sample *sample)
         reduction->levels[i + 1] =
             descend(story, reduction->levels[i], reef_name_code(story->names, sample->frames[i]));
     const struct level *level = &reduction->levels[sample->depth];
-    void *function = (void *)function_of(story, level);
+    void *function = (void *)function_of(reduction, level);
     GPtrArray *functions = reduction->glimpses->functions;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(reduction->numbers, function));
     if (number == 0) {
@@ -108,7 +94,11 @@ struct reef_glimpses *reef_glimpses_new(const struct reef_story *story, struct r
     struct reef_glimpses *glimpses = g_new0(struct reef_glimpses, 1);
     glimpses->functions = g_ptr_array_new();
     struct reduction reduction = {
-        .story = story, .glimpses = glimpses, .numbers = g_hash_table_new(NULL, NULL)};
+        .story = story,
+        .glimpses = glimpses,
+        .numbers = g_hash_table_new(NULL, NULL),
+        .cuda = reef_line_of(reef_name_stand_in(story->names, REEF_CUDA_DRIVER))->function,
+        .python = reef_line_of(reef_name_stand_in(story->names, REEF_PYTHON))->function};
     struct reef_damage counted_elsewhere = {0};
     reef_read_samples(reading, location, &counted_elsewhere, reduce, &reduction);
     g_hash_table_unref(reduction.numbers);
