@@ -23,6 +23,7 @@ struct reef_links {
     void *context;
     bool is_used;
     GHashTable *overdue[2]; // the newer and the older
+    uint32_t highest_overdue;
     uint64_t waiting_count; // ever
     uint16_t waiting_by_slot[SLOTS];
     struct waiting waiting[MOST_WAITING];
@@ -62,6 +63,7 @@ REEF_APART void keep_overdue(struct reef_links *links, const struct call *call)
         links->overdue[1] = links->overdue[0];
         links->overdue[0] = reef_keyed_new(g_free);
     }
+    links->highest_overdue = MAX(links->highest_overdue, call->key.part[0]);
     *(struct call *)reef_keyed_ensure(links->overdue[0], call->key, sizeof *call) = *call;
 }
 
@@ -84,6 +86,7 @@ REEF_INLINE_ACROSS void reef_links_add_cause(struct reef_links *links, uint32_t 
     struct call *call = &links->calls[correlation % SLOTS];
     if (correlation == 0)
         return;
+    __builtin_prefetch(&links->calls[(correlation + 2) % SLOTS], 1);
     if (call->is_needed)
         keep_overdue(links, call);
     call->key.part[0] = correlation;
@@ -99,6 +102,8 @@ static struct call *find_call(struct reef_links *links, uint32_t correlation)
     struct call *call = &links->calls[correlation % SLOTS];
     if (call->key.part[0] == correlation)
         return call;
+    if (correlation > links->highest_overdue)
+        return NULL;
     call = reef_keyed_find(links->overdue[0], REEF_KEY(correlation));
     return call ? call : reef_keyed_find(links->overdue[1], REEF_KEY(correlation));
 }
@@ -126,6 +131,7 @@ void reef_links_finish(struct reef_links *links)
     if (links->is_used)
         memset(links->calls, 0, sizeof links->calls);
     links->is_used = false;
+    links->highest_overdue = 0;
     g_hash_table_remove_all(links->overdue[0]);
     g_hash_table_remove_all(links->overdue[1]);
 }

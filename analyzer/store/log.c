@@ -206,7 +206,11 @@ struct reef_log_cursor reef_log_seek(struct reef_log_cache *cache, const struct 
 
 REEF_INLINE const uint64_t *record_at(const struct reef_log_cursor *cursor, const struct reef_log_slot *slot)
 {
-    reef_log_unpack(&slot->layout, slot->rows + cursor->at, cursor->log->width, cursor->cache->record);
+    const uint8_t *row = slot->rows + cursor->at;
+    if (cursor->log->width == REEF_WIDTH_OF_HOLDUPS)
+        reef_log_unpack(&slot->layout, row, REEF_WIDTH_OF_HOLDUPS, cursor->cache->record);
+    else
+        reef_log_unpack(&slot->layout, row, cursor->log->width, cursor->cache->record);
     return cursor->cache->record;
 }
 

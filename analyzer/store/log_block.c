@@ -1,8 +1,5 @@
 #include "analyzer/store/log_block.h"
 
-// Loops with these as constants are far shorter.
-enum { OF_TRAILS = 2, OF_HOLDUPS = 7 };
-
 static unsigned size_of(uint64_t bits)
 {
     return bits ? (unsigned)(71 - __builtin_clzll(bits)) / 8 : 0;
@@ -40,8 +37,9 @@ struct reef_log_block reef_log_block_store(struct reef_spill *spill, const uint6
                                            unsigned width, uint64_t after_ns)
 {
     uint8_t bytes[REEF_LARGEST_LOG_BLOCK];
-    uint8_t *out = width == OF_TRAILS    ? put_block(bytes, numbers, count, OF_TRAILS, after_ns)
-                   : width == OF_HOLDUPS ? put_block(bytes, numbers, count, OF_HOLDUPS, after_ns)
+    uint8_t *out =
+        width == REEF_WIDTH_OF_TRAILS    ? put_block(bytes, numbers, count, REEF_WIDTH_OF_TRAILS, after_ns)
+        : width == REEF_WIDTH_OF_HOLDUPS ? put_block(bytes, numbers, count, REEF_WIDTH_OF_HOLDUPS, after_ns)
                                          : put_block(bytes, numbers, count, width, after_ns);
     // The reader takes eight bytes at a time.
     memset(out, 0, sizeof *numbers);

@@ -12,6 +12,9 @@ enum {
     REEF_LARGEST_LOG_BLOCK = 8 * REEF_LOG_NUMBERS + 16 * REEF_WIDEST_RECORD,
 };
 
+// Loops with these as constants are far shorter.
+enum { REEF_WIDTH_OF_TRAILS = 2, REEF_WIDTH_OF_HOLDUPS = 7 };
+
 struct reef_log_block {
     uint64_t last_ns;
     uint64_t place : REEF_SPILL_PLACE_BITS;
@@ -43,6 +46,7 @@ REEF_INLINE void reef_log_unpack(const struct reef_log_layout *layout, const uin
                                  uint64_t *restrict record)
 {
     record[0] = reef_log_number(layout, row, 0);
+#pragma GCC unroll 8
     for (unsigned column = 1; column < width; column++)
         record[column] = reef_log_number(layout, row, column);
 }

@@ -66,6 +66,8 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
             at = reef_plain_quick_value(source, at, 'q', &value, &is_odd);
         else if (type == OTF2_TYPE_STRING)
             at = reef_plain_quick_value(source, at, 'S', &value, &is_odd);
+        else if (type == OTF2_TYPE_REGION)
+            at = reef_plain_quick_value(source, at, 'R', &value, &is_odd);
         else if (type == OTF2_TYPE_UINT8)
             at = reef_plain_quick_value(source, at, 'b', &value, &is_odd);
         else
