@@ -11,14 +11,15 @@ uint32_t reef_processes_to_blame(const struct reef_story *story)
 }
 
 // Each batch reads the logs anew, but holds an account for every rank on the ways to each of its own. A
-// member of a crew takes no more at once than its share, so that its memory falls with their number.
+// member of a crew takes no more at once than its share of the ranks, or twice its share of the accounts, so that its memory falls with their number.
 static uint32_t largest_batch(const struct reef_story *story)
 {
     enum { LEAST = 8, MOST = 128, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
     uint64_t ranks = story->periods.processes;
     uint64_t accounts = CLAMP(RANKS_ON_A_WAY * story->holdup_count / ranks, 1, ranks);
     uint64_t share = (ranks + reef_crew_size() - 1) / reef_crew_size();
-    return (uint32_t)CLAMP(MIN(MOST_ACCOUNTS / accounts, share), LEAST, MOST);
+    uint64_t room = MIN(MOST_ACCOUNTS, 2 * MOST_ACCOUNTS / reef_crew_size());
+    return (uint32_t)CLAMP(MIN(room / accounts, share), LEAST, MOST);
 }
 
 // As many for each thread, or all would wait for the one with a batch more.
