@@ -95,7 +95,7 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
                                 .findings = {seen ? seen : trace, reef_report_new(), names, .damage = damage,
                                              .flows = reef_flow_tally_new()}};
     struct reef_findings *findings = &analysis.findings;
-    findings->report->threads = question->threads;
+    findings->report->threads = reef_threads_of_chief(question->threads);
     const struct reef_view *view = reef_view_of(findings->trace);
     struct reef_story story = {
         trace, view, names, question->step, question->changes, .change_count = question->change_count};

@@ -2,6 +2,8 @@
 
 #include "archive/courier.h"
 
+#include <sched.h>
+
 uint32_t reef_crew_size(void)
 {
     return (uint32_t)reef_courier_world()->size;
@@ -10,6 +12,15 @@ uint32_t reef_crew_size(void)
 uint32_t reef_crew_member(void)
 {
     return (uint32_t)reef_courier_world()->member;
+}
+
+unsigned reef_threads_of_chief(unsigned threads)
+{
+    cpu_set_t allowed;
+    if (!reef_is_chief() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return threads;
+    return MAX(threads,
+               MIN(threads * (unsigned)reef_courier_world()->on_this_node, (unsigned)CPU_COUNT(&allowed)));
 }
 
 // Rounds up, so that the chief has the first item.

@@ -20,6 +20,10 @@ static inline bool reef_is_chief(void)
     return reef_crew_member() == REEF_CHIEF;
 }
 
+// For work that the chief does while the others wait: it has the threads of all members on its node, as far
+// as it may use their cores.
+unsigned reef_threads_of_chief(unsigned threads);
+
 // Items are shared out in runs of nearly equal length, in the members' order. A share may be empty.
 struct reef_share {
     uint32_t first;

@@ -140,11 +140,15 @@ static bool try_next(struct reef_ordering_log *log, struct reef_fitting *fitting
 }
 
 // Takes over `best`, and returns the best.
-static struct attempt improve(struct reef_ordering_log *log, uint32_t reference, struct attempt best)
+static struct attempt improve(struct reef_ordering_log *log, uint32_t reference, struct attempt best,
+                              unsigned threads)
 {
     g_autoptr(GArray) walls = g_array_new(FALSE, FALSE, sizeof(struct reef_ordering));
+    struct reef_team *readers = reef_ordering_log_team(log);
+    unsigned lanes = reef_threads_of_chief(threads);
+    struct reef_team *fitters = lanes > threads ? reef_team_new(lanes) : NULL;
     struct reef_fitting fitting = {
-        reef_ordering_log_team(log), reference, best.evidence->worst_ns, walls, 0, false};
+        fitters ? fitters : readers, reference, best.evidence->worst_ns, walls, 0, false};
     struct attempt last = best;
     double least_ns = best.evidence->violated_ns;
     unsigned gained_at = 0;
@@ -165,15 +169,17 @@ static struct attempt improve(struct reef_ordering_log *log, uint32_t reference,
     }
     if (last.estimate != best.estimate)
         drop(&last);
+    g_clear_pointer(&fitters, reef_team_free);
     return best;
 }
 
 static void describe(struct reef_trace *trace, uint32_t reference, const struct attempt *attempt,
                      unsigned threads)
 {
-    g_autofree uint64_t *uncertainties =
-        reef_is_chief() ? reef_uncertainties(attempt->evidence, attempt->estimate, reference, threads)
-                        : g_new0(uint64_t, trace->nodes->len);
+    g_autofree uint64_t *uncertainties = reef_is_chief()
+                                             ? reef_uncertainties(attempt->evidence, attempt->estimate,
+                                                                  reference, reef_threads_of_chief(threads))
+                                             : g_new0(uint64_t, trace->nodes->len);
     reef_crew_max(uncertainties, trace->nodes->len);
     for (guint node = 0; node < trace->nodes->len; node++) {
         const GArray *shifts = attempt->estimate->pdata[node];
@@ -213,7 +219,7 @@ void reef_correct_clocks(struct reef_trace *trace, unsigned threads)
     for (guint node = 0; node < trace->nodes->len; node++)
         reef_node_at(trace, node)->skew.violations_found = attempt.evidence->violations_at[node];
     if (attempt.evidence->violations > 0)
-        attempt = improve(log, reference, attempt);
+        attempt = improve(log, reference, attempt, threads);
     reef_ordering_log_free(log);
     reef_team_free(team);
 
