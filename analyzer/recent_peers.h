@@ -2,9 +2,8 @@
 #ifndef REEF_RECENT_PEERS_H
 #define REEF_RECENT_PEERS_H
 
-#include "archive/recent.h"
-
 #include "archive/encode.h"
+#include "archive/recent.h"
 
 #include <glib.h>
 

@@ -7,7 +7,6 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -128,4 +127,20 @@ const uint8_t *reef_elf_bytes_at(const struct reef_elf_file *file, uint64_t addr
         }
     }
     return NULL;
+}
+
+bool reef_elf_has_stub_at(const struct reef_elf_file *file, uint64_t address)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        const char *name = elf_strptr(file->elf, names, header.sh_name);
+        return name && (g_str_has_prefix(name, ".plt") || strcmp(name, ".iplt") == 0);
+    }
+    return false;
 }

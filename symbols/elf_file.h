@@ -3,6 +3,7 @@
 #define REEF_ELF_FILE_H
 
 #include <gelf.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct reef_elf_file {
@@ -26,5 +27,8 @@ struct reef_elf_file *reef_find_debug_file(const char *path, const char *build_i
 
 // The bytes from a loaded address to the end of its segment, or NULL.
 const uint8_t *reef_elf_bytes_at(const struct reef_elf_file *file, uint64_t address, size_t *size);
+
+// Whether a loaded address is in the linker's stubs for calls to other binaries.
+bool reef_elf_has_stub_at(const struct reef_elf_file *file, uint64_t address);
 
 #endif

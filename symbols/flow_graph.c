@@ -30,7 +30,8 @@ static GArray *decode(const struct reef_elf_file *file, struct reef_extent funct
     size_t size = 0;
     const uint8_t *code = reef_elf_bytes_at(file, function.start, &size);
     GElf_Ehdr header;
-    if (!code || !gelf_getehdr(file->elf, &header))
+    // Stubs follow each other without being one function, and their computed jumps would look like a loop.
+    if (!code || !gelf_getehdr(file->elf, &header) || reef_elf_has_stub_at(file, function.start))
         return all;
     size = MIN(size, MIN(function.end - function.start, LARGEST_FUNCTION));
     struct decoded next;

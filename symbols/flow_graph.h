@@ -23,6 +23,7 @@ struct reef_flow_graph {
     uint32_t *edges; // what they point into
 };
 
+// The linker's stubs have no blocks.
 struct reef_flow_graph reef_flow_graph_of(const struct reef_elf_file *file, struct reef_extent function);
 void reef_flow_graph_clear(struct reef_flow_graph *graph);
 

@@ -63,9 +63,10 @@ static const char *keep(struct reef_names *names, const char *text)
 
 static bool is_cudas(const struct reef_function *function)
 {
-    static const char *const modules[] = {"libcuda",  "libcupti",    "libcublas",   "libcudnn",
-                                          "libcufft", "libcurand",   "libcusolver", "libcusparse",
-                                          "libnvrtc", "libnvJitLink"};
+    static const char *const modules[] = {
+        "libcuda",          "libcupti",       "libcublas",        "libcudnn", "libcufft",
+        "libcurand",        "libcusolver",    "libcusparse",      "libnvrtc", "libnvJitLink",
+        "libnvidia-ptxjit", "libnvidia-nvvm", "libnvidia-gpucomp"};
     for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
         if (g_str_has_prefix(function->module, modules[i]))
             return true;

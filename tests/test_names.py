@@ -51,6 +51,24 @@ def test_static_and_inlined_functions(folder, tmp_path, compiler, options):
         assert loops["outer", nested_line("outer loop")]["self_ns"] < 20 * MS
 
 
+@pytest.mark.skipif(not FINDS_LOOPS, reason="built without Zydis")
+def test_the_linkers_stubs_are_no_loop(folder, tmp_path):
+    result = trace(folder, compiled(tmp_path / "stubs", "stubs.c", "-fno-builtin", "-fcf-protection=none"))
+    loops = {(row["function"], row["line"]) for row in result["hot_loops"] if row["module"] == "stubs"}
+    assert ("main", line_of("stubs.c", "the calls")) in loops
+    assert {function for function, _ in loops} == {"main"}
+
+
+@pytest.mark.skipif(not FINDS_LOOPS, reason="built without Zydis")
+def test_cudas_libraries_have_hotspots_but_no_loops(folder, tmp_path):
+    for name in ("cublas", "melon"):
+        compiled(tmp_path / f"lib{name}.so", "plugin.c", "-shared", "-fPIC", f"-DNAME={name}")
+    result = trace(folder, compiled(tmp_path / "host", "host.c", "-ldl"), "./libcublas.so", "./libmelon.so",
+                   cwd=tmp_path)
+    assert hotspots(result)["cublas"]["total_ns"] == about(100)
+    assert {row["function"] for row in result["hot_loops"]} & {"cublas", "melon"} == {"melon"}
+
+
 def test_cxx_names(folder, tmp_path):
     [top, *_] = trace(folder, compiled(tmp_path / "shapes", "shapes.cpp", compiler="g++"))["hotspots"]
     assert top["function"] == "geometry::Grid<long>::relax(long) const"
