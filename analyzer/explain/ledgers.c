@@ -11,7 +11,8 @@ uint32_t reef_processes_to_blame(const struct reef_story *story)
 }
 
 // Each batch reads the logs anew, but holds an account for every rank on the ways to each of its own. A
-// member of a crew takes no more at once than its share of the ranks, or twice its share of the accounts, so that its memory falls with their number.
+// member of a crew takes no more at once than its share of the ranks, or twice its share of the accounts, so
+// that its memory falls with their number.
 static uint32_t largest_batch(const struct reef_story *story)
 {
     enum { LEAST = 8, MOST = 128, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
