@@ -15,7 +15,7 @@ uint32_t reef_processes_to_blame(const struct reef_story *story)
 // that its memory falls with their number.
 static uint32_t largest_batch(const struct reef_story *story)
 {
-    enum { LEAST = 8, MOST = 128, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
+    enum { LEAST = 8, MOST = 64, MOST_ACCOUNTS = 1 << 16, RANKS_ON_A_WAY = 2 };
     uint64_t ranks = story->periods.processes;
     uint64_t accounts = CLAMP(RANKS_ON_A_WAY * story->holdup_count / ranks, 1, ranks);
     uint64_t share = (ranks + reef_crew_size() - 1) / reef_crew_size();
