@@ -195,10 +195,11 @@ const struct reef_loop *reef_loop_around(struct reef_loops *loops, const struct 
 {
     if (place->kept)
         return restore_loops(loops, place);
-    // CUDA's functions are huge, and nobody can look up or change a loop in them.
-    struct reef_symbol *symbol = place->binary && !place->lines->function->is_cudas
-                                     ? reef_extent_holding(place->binary->symbols, place->offset)
-                                     : NULL;
+    // CUDA's functions are huge, and nobody can look up or change a loop in them. A library with source lines
+    // merely has a name like theirs.
+    bool is_closed = place->lines->function->is_cudas && place->lines->line == 0;
+    struct reef_symbol *symbol =
+        place->binary && !is_closed ? reef_extent_holding(place->binary->symbols, place->offset) : NULL;
     if (!symbol)
         return NULL;
     GArray *function = g_hash_table_lookup(loops->functions, symbol);

@@ -61,12 +61,12 @@ def test_the_linkers_stubs_are_no_loop(folder, tmp_path):
 
 @pytest.mark.skipif(not FINDS_LOOPS, reason="built without Zydis")
 def test_cudas_libraries_have_hotspots_but_no_loops(folder, tmp_path):
-    for name in ("cublas", "melon"):
-        compiled(tmp_path / f"lib{name}.so", "plugin.c", "-shared", "-fPIC", f"-DNAME={name}")
-    result = trace(folder, compiled(tmp_path / "host", "host.c", "-ldl"), "./libcublas.so", "./libmelon.so",
-                   cwd=tmp_path)
+    libraries = [compiled(tmp_path / f"lib{name}.so", "plugin.c", "-shared", "-fPIC", f"-DNAME={name}", debug)
+                 for name, debug in [("cublas", "-g0"), ("melon", "-g0"), ("cuda_helpers", "-g")]]
+    result = trace(folder, compiled(tmp_path / "host", "host.c", "-ldl"), *libraries)
     assert hotspots(result)["cublas"]["total_ns"] == about(100)
-    assert {row["function"] for row in result["hot_loops"]} & {"cublas", "melon"} == {"melon"}
+    assert {row["function"] for row in result["hot_loops"]} & {"cublas", "melon", "cuda_helpers"} == {
+        "melon", "cuda_helpers"}
 
 
 def test_cxx_names(folder, tmp_path):
