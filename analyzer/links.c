@@ -22,9 +22,9 @@ struct reef_links {
     reef_link_handler *handler;
     void *context;
     bool is_used;
-    GHashTable *overdue[2]; // the newer and the older
-    uint32_t highest_overdue;
-    uint64_t waiting_count; // ever
+    GHashTable *overdue[2];   // the newer and the older
+    uint32_t highest_overdue; // work that precedes its call has a higher id, and needs no search
+    uint64_t waiting_count;   // ever
     uint16_t waiting_by_slot[SLOTS];
     struct waiting waiting[MOST_WAITING];
     struct call calls[SLOTS];
@@ -86,6 +86,7 @@ REEF_INLINE_ACROSS void reef_links_add_cause(struct reef_links *links, uint32_t 
     struct call *call = &links->calls[correlation % SLOTS];
     if (correlation == 0)
         return;
+    // The slots come round too seldom to stay in the nearest cache.
     __builtin_prefetch(&links->calls[(correlation + 2) % SLOTS], 1);
     if (call->is_needed)
         keep_overdue(links, call);

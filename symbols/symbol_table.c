@@ -56,7 +56,7 @@ static struct unwind_index find_unwind_index(const struct reef_elf_file *binary)
 // UINT64_MAX after the last.
 static uint64_t next_start(struct unwind_index *index)
 {
-    return index->entries.at == index->entries.end
+    return reef_bytes_left(&index->entries) == 0
                ? UINT64_MAX
                : index->address + (uint64_t)(int32_t)reef_read_fixed(&index->entries, UNWIND_ENTRY);
 }
@@ -111,7 +111,7 @@ static GArray *sorted(const GArray *symbols)
 // Of those that overlap, the first stays.
 static GArray *merged(const GArray *named, struct unwind_index index)
 {
-    guint most = named->len + (guint)((size_t)(index.entries.end - index.entries.at) / UNWIND_ENTRY);
+    guint most = named->len + (guint)(reef_bytes_left(&index.entries) / UNWIND_ENTRY);
     GArray *symbols = g_array_sized_new(FALSE, FALSE, sizeof(struct reef_symbol), most);
     struct reef_symbol *all = (struct reef_symbol *)g_array_set_size(symbols, most)->data;
     guint kept = 0;
@@ -137,13 +137,13 @@ GArray *reef_symbol_table_new(const struct reef_elf_file *binary, const struct r
     g_autoptr(GArray) named = sorted(listed);
     GArray *symbols = merged(named, find_unwind_index(binary));
     struct reef_symbol *all = (struct reef_symbol *)symbols->data;
-    guint kept = symbols->len;
-    for (guint i = 0; i < kept; i++) {
+    for (guint i = 0; i < symbols->len; i++) {
         if (all[i].extent.end > all[i].extent.start)
             continue;
         // Without a size, a name could end up on its neighbour's code, unless the unwind table parts them.
         all[i].name = binary ? all[i].name : NULL;
-        all[i].extent.end = i + 1 < kept ? all[i + 1].extent.start : all[i].extent.start + LAST_FUNCTION_SIZE;
+        all[i].extent.end =
+            i + 1 < symbols->len ? all[i + 1].extent.start : all[i].extent.start + LAST_FUNCTION_SIZE;
     }
     return symbols;
 }
