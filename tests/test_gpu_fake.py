@@ -6,6 +6,7 @@ import pytest
 
 from gpu_answers import assert_flows_add_up, assert_nccl, assert_nccl_hang, kernels, launches, printed, streams
 from harness import built, open_mpi, pick, program_environment, reeftrace, trace
+from mpi.pauses import assert_true_to_time_around_pauses
 
 MS = 1_000_000
 
@@ -105,6 +106,12 @@ def test_links_ranges_polls_and_geometry(folder):
     assert result.calls()["cudaStreamQuery"] == int(result.job.stdout)
     assert sum("cudaStreamQuery" in line for line in printed(result)) <= 4
     assert "CUDA[0:7] (solver's)" in streams(result)
+
+
+def test_polls_that_meet_a_full_block_keep_their_times(folder):
+    result = job(folder, "slow_polls", ranks=1)
+    result.export()
+    assert_true_to_time_around_pauses(result.anchor, "cudaStreamQuery", least_ns=19_000)
 
 
 @pytest.mark.parametrize("name, call", [("blocking", "cudaStreamSynchronize"), ("polling", "cudaStreamQuery"),

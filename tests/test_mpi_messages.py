@@ -6,6 +6,7 @@ import pytest
 
 from mpi.jobs import RECEIVES, SENDS, Job, scenario, untraced_account
 from mpi.libraries import LIBRARIES, RANKS, WITH_LARGE_COUNTS, WITH_MPI_4, scenario_program
+from mpi.pauses import assert_true_to_time_around_pauses
 
 each_library = pytest.mark.parametrize("library", LIBRARIES)
 
@@ -66,6 +67,12 @@ def test_polls_collapse_and_are_counted_exactly(library):
     job.assert_as_noted()
     assert job.trace.calls()["MPI_Iprobe"] == 2000 * RANKS
     assert job.exported["regions"]["MPI_Iprobe"] < 20 * RANKS
+
+
+def test_polls_that_meet_a_full_block_keep_their_times():
+    job = scenario("openmpi", "slow_polls")
+    job.assert_as_noted()
+    assert_true_to_time_around_pauses(job.trace.anchor, "MPI_Testany", least_ns=1000)
 
 
 @each_library

@@ -42,7 +42,7 @@ def trace_soundly(folder, ranks, *command):
     assert result["run"]["unmatched_messages"] == result["run"]["unmatched_collectives"] == 0
     assert sum(row["path_ns"] for row in result["critical_path"]) == result["run"]["duration_ns"]
     counted = result.export()
-    assert counted["unmatched"] == counted["received_before_sent"] == counted["pending_requests"] == 0
+    assert pick(counted, "unmatched", "received_before_sent", "pending_requests") == (0, 0, 0)
     assert result.messages() == {(row["from"], row["to"]): (row["count"], row["bytes"]) for row in counted["messages"]}
     assert_every_output_is_made(result)
     return result

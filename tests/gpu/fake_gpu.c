@@ -205,3 +205,11 @@ bool fake_gpu_query(void)
     make(QUERY, NULL, NULL, is_idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY);
     return is_idle;
 }
+
+void fake_gpu_query_slowly(bool is_idle, double length_ms)
+{
+    report(QUERY, CUPTI_API_ENTER, NULL, NULL, CUDA_SUCCESS);
+    for (double end_ms = milliseconds() + length_ms; milliseconds() < end_ms;)
+        continue;
+    report(QUERY, CUPTI_API_EXIT, NULL, NULL, is_idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY);
+}

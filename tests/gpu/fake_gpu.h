@@ -28,5 +28,6 @@ void fake_gpu_copy_to_peer(void *to, const void *from, size_t bytes);
 
 void fake_gpu_synchronize(void);
 bool fake_gpu_query(void);
+void fake_gpu_query_slowly(bool is_idle, double length_ms);
 
 #endif

@@ -171,6 +171,17 @@ static void launches(void)
     printf("%ld\n", polls);
 }
 
+static void slow_polls(void)
+{
+    unsigned dice = 1;
+    for (int i = 0; i < 20000; i++) {
+        fake_gpu_query_slowly(rand_r(&dice) % 2, 0.02);
+        // A varying number, or every block would end at the same call.
+        for (int calls = 1 + rand_r(&dice) % 3; calls > 0; calls--)
+            fake_gpu_synchronize();
+    }
+}
+
 // Work before and beside a kernel that never ends. Rank 1 waits for rank 0, which is killed.
 static void hang(bool polls, int signal)
 {
@@ -237,6 +248,8 @@ int main(int argc, char **argv)
         shared();
     else if (strcmp(job, "launches") == 0)
         launches();
+    else if (strcmp(job, "slow_polls") == 0)
+        slow_polls();
     else if (strcmp(job, "cancelled") == 0)
         cancelled();
     else

@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("mpi.jobs")
+pytest.register_assert_rewrite("mpi.jobs", "mpi.pauses")

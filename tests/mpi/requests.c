@@ -1,6 +1,8 @@
 // Every way for a request to end.
 #include "scenario.h"
 
+#include <stdlib.h>
+
 #define WORLD MPI_COMM_WORLD
 
 enum { PAIRS = 4, OPEN = 2 * PAIRS + 1 };
@@ -196,4 +198,27 @@ void polls(void)
     send_to_next(1);
     for (found = false; !found;)
         CALL(Test, &request, &found, MPI_STATUS_IGNORE);
+}
+
+// Polls that are slow, as MPI must look through many requests, and fill block after block.
+void slow_polls(void)
+{
+    enum { ROUNDS = 6000, SLOTS = 20000 };
+    static MPI_Request slots[SLOTS];
+    for (int i = 0; i < SLOTS; i++)
+        slots[i] = MPI_REQUEST_NULL;
+    unsigned dice = (unsigned)rank;
+    for (int round = 0; round < ROUNDS; round++) {
+        int found;
+        int index;
+        CALL(Irecv, in[0], ROOM, MPI_CHAR, rank, 1, WORLD, &slots[SLOTS - 1]);
+        CALL(Testany, SLOTS, slots, &index, &found, MPI_STATUS_IGNORE);
+        CALL(Send, out, 1, MPI_CHAR, rank, 1, WORLD);
+        note_message(rank, 1, 1);
+        while (!found)
+            CALL(Testany, SLOTS, slots, &index, &found, MPI_STATUS_IGNORE);
+        // Else every block would end at the same call.
+        if (rand_r(&dice) % 4 == 0)
+            CALL(Barrier, MPI_COMM_SELF);
+    }
 }

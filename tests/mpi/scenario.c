@@ -79,6 +79,7 @@ static void (*scenario_named(const char *name))(void)
     OFFER(request_order);
     OFFER(freed_receive);
     OFFER(polls);
+    OFFER(slow_polls);
     OFFER(collectives);
     OFFER(neighbours);
     OFFER(communicators);

@@ -48,6 +48,7 @@ void requests(void);
 void request_order(void);
 void freed_receive(void);
 void polls(void);
+void slow_polls(void);
 void collectives(void);
 void neighbours(void);
 void communicators(void);

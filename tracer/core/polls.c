@@ -65,6 +65,11 @@ static void start(struct reef_poll_run *run, struct reef_thread *thread, uint32_
     run->kind_count = 0;
 }
 
+static uint64_t patchable_ticks(uint64_t from, uint64_t to)
+{
+    return to < from ? 0 : to - from > UINT32_MAX ? UINT32_MAX : to - from;
+}
+
 void reef_poll_run_reshape(struct reef_poll_run *run, struct reef_thread *thread, uint32_t region,
                            uint64_t began_ticks, uint64_t returned_ticks)
 {
@@ -80,11 +85,9 @@ void reef_poll_run_reshape(struct reef_poll_run *run, struct reef_thread *thread
         run->kinds[run->kind_count++] =
             (struct reef_poll_kind){.region = region, .site = reef_site_of_caller(thread, region)};
 
-    uint64_t length = returned_ticks > began_ticks ? returned_ticks - began_ticks : 0;
-    uint64_t span = returned_ticks > run->first_ticks ? returned_ticks - run->first_ticks : length;
     run->kinds[index].calls++;
-    run->kinds[index].inside_ticks += length;
-    rewrite(run, thread->buffer.block, run->first_ticks + (span < UINT32_MAX ? span : UINT32_MAX));
+    run->kinds[index].inside_ticks += patchable_ticks(began_ticks, returned_ticks);
+    rewrite(run, thread->buffer.block, run->first_ticks + patchable_ticks(run->first_ticks, returned_ticks));
 }
 
 void reef_poll_run_note_request(struct reef_poll_run *run, struct reef_thread *thread, uint32_t id)

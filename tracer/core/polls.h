@@ -49,6 +49,18 @@ void reef_poll_run_note_request(struct reef_poll_run *run, struct reef_thread *t
 void reef_poll_run_note_probe(struct reef_poll_run *run, struct reef_thread *thread,
                               struct reef_envelope wanted);
 
+// Returns the ticks at which a poll begins. Its records are written once it has returned, which is too late
+// to pause for a full block, so that happens here.
+REEF_INLINE uint64_t reef_poll_begin(struct reef_thread *thread, struct reef_block *block)
+{
+    struct reef_pen pen = reef_pen_open(block);
+    if (REEF_UNLIKELY(!reef_pen_has_room(&pen, REEF_ROOM_FOR_A_CALL))) {
+        reef_pen_commit(&pen);
+        return reef_thread_make_room(thread, block, reef_ticks(), REEF_ROOM_FOR_A_CALL);
+    }
+    return reef_ticks();
+}
+
 REEF_INLINE bool reef_poll_run_is_last(const struct reef_poll_run *run, const struct reef_block *block)
 {
     return run->fill == reef_block_fill(block) &&

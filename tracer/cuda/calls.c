@@ -70,8 +70,9 @@ static void begin(struct reef_cuda_call *call, CUpti_CallbackDomain domain, cons
         call->launches_kernel && data->symbolName ? reef_kernel_region(data->symbolName) : REEF_NONE;
     if (!call->is_poll)
         current.region = reef_site_by_stack(current.thread, current.region, REEF_MOST_SITE_FRAMES, kernel);
-    current.began_ticks = reef_ticks();
     reef_writing_begin();
+    current.began_ticks =
+        call->is_poll ? reef_poll_begin(current.thread, current.thread->buffer.block) : reef_ticks();
     if (!call->is_poll)
         enter(call, data, kernel);
     reef_writing_end();

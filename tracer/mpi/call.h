@@ -130,7 +130,7 @@ REEF_INLINE bool reef_call_begin(struct reef_call *call, enum reef_mpi_call id, 
     call->sent = (struct reef_envelope){0};
     call->object_id = 0;
     call->length = 0;
-    call->began_ticks = reef_ticks();
+    call->began_ticks = is_poll ? reef_poll_begin(thread, block) : reef_ticks();
     if (!is_poll)
         reef_call_enter(call);
     return true;
