@@ -93,7 +93,12 @@ REEF_INLINE_ACROSS void reef_links_add_cause(struct reef_links *links, uint32_t 
     call->key.part[0] = correlation;
     call->is_needed = links->is_used = true;
     call->lasts = lasts;
-    call->cause = *cause;
+    // Field by field: wider loads would wait for the caller's stores.
+    call->cause.transfer = cause->transfer;
+    call->cause.subjects[0] = cause->subjects[0];
+    call->cause.subjects[1] = cause->subjects[1];
+    call->cause.time = cause->time;
+    call->cause.range = cause->range;
     if (links->waiting_by_slot[correlation % SLOTS] > 0)
         hand_over_waiting(links, call);
 }

@@ -7,10 +7,10 @@
 
 // What a user of the links wants to remember of a call.
 struct reef_cause {
-    uint64_t time;
-    void *subjects[2];
-    uint32_t range;
     struct reef_transfer transfer;
+    void *subjects[2];
+    uint64_t time;
+    uint32_t range;
 };
 
 // And of a piece of work.

@@ -83,11 +83,22 @@ REEF_INLINE uint64_t reef_event_attribute(const struct reef_event *event, enum r
     return reef_event_has(event, id) ? event->attributes[event->attribute_places[id]].value : otherwise;
 }
 
-// Only these two may change which attributes an event has.
+// Only these three and the quick decoders may change which attributes an event has.
 REEF_INLINE void reef_event_drop_attributes(struct reef_event *event)
 {
     event->attribute_count = 0;
     event->attribute_ids = 0;
+}
+
+// It must have one with that id. The others keep their order.
+REEF_INLINE void reef_event_remove(struct reef_event *event, enum reef_attribute_id id)
+{
+    unsigned count = --event->attribute_count;
+    event->attribute_ids &= ~(1ULL << id);
+    for (unsigned place = event->attribute_places[id]; place < count; place++) {
+        event->attributes[place] = event->attributes[place + 1];
+        event->attribute_places[event->attributes[place].id] = (uint8_t)place;
+    }
 }
 
 // Does nothing if it has one with that id, or no room.

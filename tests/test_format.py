@@ -40,7 +40,7 @@ def test_codec_properties(tmp_path):
 
 
 def test_analyzer_properties():
-    assert run(built("tests/codec/analyzer-properties")).stdout.count("\nok ") == 7
+    assert run(built("tests/codec/analyzer-properties")).stdout.count("\nok ") == 9
 
 
 @pytest.fixture(scope="module")

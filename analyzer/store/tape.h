@@ -11,7 +11,12 @@ struct reef_tape {
     uint32_t blocks;
 };
 
-enum { REEF_TAPE_BLOCK = 16 << 10, REEF_LONGEST_GROUP = 12, REEF_LONG_NUMBER = 0x80 };
+enum { REEF_TAPE_BLOCK = 16 << 10, REEF_LONGEST_GROUP = 12 };
+
+// A smaller number is its one byte. The first byte of any other holds this flag, the number's lowest four
+// bits, and in three more how many bytes follow, less one. So most times, which are under 4 us, take two
+// bytes.
+enum { REEF_LONG_NUMBER = 0x80 };
 
 struct reef_tape_writer {
     uint8_t *at;
@@ -46,10 +51,11 @@ REEF_INLINE void reef_tape_write(struct reef_tape_writer *writer, const uint64_t
             *at++ = (uint8_t)numbers[i];
             continue;
         }
-        unsigned length = (unsigned)(71 - __builtin_clzll(numbers[i])) / 8;
-        *at = (uint8_t)(REEF_LONG_NUMBER + length);
-        memcpy(at + 1, &numbers[i], sizeof *numbers);
-        at += 1 + length;
+        uint64_t rest = numbers[i] >> 4;
+        size_t further = (size_t)(63 - __builtin_clzll(rest)) / 8;
+        *at = (uint8_t)(REEF_LONG_NUMBER + (numbers[i] & 15) * 8 + further);
+        memcpy(at + 1, &rest, sizeof rest);
+        at += 2 + further;
     }
     writer->at = at;
 }
@@ -98,8 +104,8 @@ REEF_INLINE bool reef_tape_read(struct reef_tape_reader *reader, void *group, si
     for (size_t i = 0; i < count; i++) {
         uint64_t number = *at++;
         if (number >= REEF_LONG_NUMBER) {
-            size_t length = number - REEF_LONG_NUMBER;
-            number = reef_load_bytes(at, length);
+            size_t length = 1 + number % 8;
+            number = reef_load_bytes(at, length) << 4 | (number - REEF_LONG_NUMBER) / 8;
             at += length;
         }
         memcpy((uint64_t *)group + i, &number, sizeof number);

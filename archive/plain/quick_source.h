@@ -49,12 +49,19 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
     unsigned count = at[3];
     if (REEF_UNLIKELY(!reef_is_quick_list(at)))
         return NULL;
+    // Locals, since each byte that goes into the event could be any of these.
+    const struct reef_id_table known = source->plain->ids[OTF2_MAPPING_ATTRIBUTE];
+    const bool is_mapped = source->defined->mappings[OTF2_MAPPING_ATTRIBUTE];
+    uint64_t ids = 0;
+    unsigned kept = 0;
     bool is_odd = false;
     for (at += 4; count > 0; count--) {
         uint64_t id;
         uint64_t value;
         at = reef_quick_number(at, 4, &id, &is_odd);
-        id = reef_plain_id(source->plain, source->defined, OTF2_MAPPING_ATTRIBUTE, id);
+        id = REEF_UNLIKELY(is_mapped || id >= known.dense_count)
+                 ? reef_plain_id(source->plain, source->defined, OTF2_MAPPING_ATTRIBUTE, id)
+                 : known.dense[id];
         uint8_t type = *at++;
         if (type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32)
             at = reef_plain_quick_value(source, at, 'w', &value, &is_odd);
@@ -74,10 +81,16 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
             return NULL;
         if (id == REEF_NONE)
             continue;
-        if (REEF_UNLIKELY(type != reef_attribute_type(id)))
+        if (REEF_UNLIKELY(type != reef_attribute_type(id) || ids >> id & 1))
             return NULL;
-        reef_event_put(event, (struct reef_attribute){(uint32_t)id, type, value});
+        ids |= 1ULL << id;
+        event->attribute_places[id] = (uint8_t)kept;
+        event->attributes[kept].id = (uint32_t)id;
+        event->attributes[kept].type = type;
+        event->attributes[kept++].value = value;
     }
+    event->attribute_ids = ids;
+    event->attribute_count = (uint8_t)kept;
     return REEF_UNLIKELY(is_odd || at > end) ? NULL : end;
 }
 

@@ -44,11 +44,7 @@ REEF_INLINE void reef_plain_take_site(const struct reef_plain_source *source, st
     uint64_t site = reef_event_attribute(event, REEF_ATTRIBUTE_CALL_SITE, REEF_NONE);
     if (reef_site_at(source->trace, site)->region == event->field[REEF_REGION_FIELD])
         event->site = (uint32_t)site;
-    unsigned count = event->attribute_count;
-    reef_event_drop_attributes(event);
-    for (unsigned i = 0; count > 1 && i < count; i++)
-        if (event->attributes[i].id != REEF_ATTRIBUTE_CALL_SITE)
-            reef_event_put(event, event->attributes[i]);
+    reef_event_remove(event, REEF_ATTRIBUTE_CALL_SITE);
 }
 
 // For an Enter or a Leave. False to leave it out.

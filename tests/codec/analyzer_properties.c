@@ -4,8 +4,10 @@
 #include "analyzer/shorten.h"
 #include "analyzer/store/log.h"
 #include "analyzer/store/shared_sort.h"
+#include "analyzer/store/tape.h"
 #include "analyzer/words.h"
 #include "archive/demangle.h"
+#include "archive/event.h"
 #include "archive/format.h"
 
 static GRand *dice;
@@ -190,6 +192,47 @@ static void logs_are_found_again_from_any_moment(void)
     reef_spill_free(spill, 2);
 }
 
+static void tapes_keep_numbers_of_every_size(void)
+{
+    struct neighbours {
+        uint64_t below, power, any;
+    };
+    struct neighbours groups[64];
+    struct reef_spill *spill = reef_spill_new();
+    struct reef_tape_writer writer = reef_tape_begin(spill, 128);
+    for (int bit = 0; bit < 64; bit++) {
+        uint64_t any = (uint64_t)g_rand_int(dice) << 32 | g_rand_int(dice);
+        groups[bit] = (struct neighbours){UINT64_MAX >> bit, 1ULL << bit, any >> bit};
+        REEF_TAPE_WRITE(&writer, struct neighbours, groups[bit].below, groups[bit].power, groups[bit].any);
+    }
+    struct reef_tape tape = reef_tape_end(&writer);
+    struct reef_tape_reader reader = reef_tape_open(spill, &tape);
+    struct neighbours read;
+    for (int bit = 0; bit < 64; bit++) {
+        g_assert_true(REEF_TAPE_READ(&reader, &read));
+        g_assert_cmpmem(&read, sizeof read, &groups[bit], sizeof read);
+    }
+    g_assert_false(REEF_TAPE_READ(&reader, &read));
+    reef_tape_close(&reader);
+    reef_spill_free(spill, 1);
+}
+
+static void an_attribute_goes_from_any_place(void)
+{
+    enum { COUNT = 4 };
+    for (uint32_t gone = 0; gone < COUNT; gone++) {
+        struct reef_event event = {0};
+        for (uint32_t id = COUNT; id-- > 0;)
+            reef_event_put(&event, (struct reef_attribute){.id = id, .value = 100 + id});
+        reef_event_remove(&event, gone);
+        g_assert_cmpuint(event.attribute_count, ==, COUNT - 1);
+        for (uint32_t id = 0; id < COUNT; id++)
+            g_assert_cmpuint(reef_event_attribute(&event, id, 0), ==, id == gone ? 0 : 100 + id);
+        for (int place = 1; place < COUNT - 1; place++)
+            g_assert_cmpuint(event.attributes[place - 1].id, >, event.attributes[place].id);
+    }
+}
+
 static int by_first_value(const void *left, const void *right, void *unused)
 {
     (void)unused;
@@ -227,6 +270,8 @@ int main(int argc, char **argv)
     g_test_add_func("/names", names_lose_what_tells_least);
     g_test_add_func("/symbols", long_symbols_demangle_and_bombs_do_not);
     g_test_add_func("/logs", logs_are_found_again_from_any_moment);
+    g_test_add_func("/tapes", tapes_keep_numbers_of_every_size);
+    g_test_add_func("/attributes", an_attribute_goes_from_any_place);
     g_test_add_func("/sorting", threads_sort_like_one);
     return g_test_run();
 }
