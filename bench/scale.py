@@ -23,6 +23,7 @@ from contenders import BUILD, ENVIRONMENT, REEFTRACE, Unavailable, built, mpirun
 from figures import MIB, verdict
 
 EVENTS_PER_STEP = 57
+IDLE_SECONDS = 4
 SUMMARY_TABLES = "regions,kernels,messages,collectives"
 WRONG_CLOCKS = ("--offset=3s", "--drift=100")
 WIDE_TRACES = (16_384, 100_000_000), (100_000, 50_000_000)  # ranks and events
@@ -91,26 +92,37 @@ def exported(trace: Path) -> Path:
 
 
 def best_of(rounds: int, contenders: Mapping[Name, Callable[[], Cost]]) -> dict[Name, float]:
-    """They take turns, so that all see the same machine."""
-    turns = [{name: run().seconds for name, run in contenders.items()} for _ in range(rounds)]
-    return {name: min(turn[name] for turn in turns) for name in contenders}
+    """They take turns, forwards and backwards, so that all see the same machine and none always follows the same."""
+    names = list(contenders)
+    orders = [names[::-1] if number % 2 else names for number in range(rounds)]
+    turns = [{name: contenders[name]().seconds for name in order} for order in orders]
+    return {name: min(turn[name] for turn in turns) for name in names}
 
 
-def race(trace: Path, rounds: int) -> bool:
+def analyze_after_idling(trace: Path, seconds: float) -> Cost:
+    """A virtual machine may give its free pages to the host meanwhile, and must fetch them for the temporary files."""
+    time.sleep(seconds)
+    return analyze(trace, "-j", "1")
+
+
+def race(trace: Path, settings: Settings) -> bool:
     plain = exported(trace)
     events = count_events(trace)
-    best = best_of(rounds, {
+    best = best_of(settings.rounds, {
         "otf2-print --silent": lambda: measure("otf2-print", "--silent", plain, descriptors=2048),
         "analyze": lambda: analyze(trace, "-j", "1"),
         "summary tables": lambda: analyze(trace, "-j", "1", "--table", SUMMARY_TABLES),
         "analyze, plain": lambda: analyze(plain, "-j", "1"),
-        "summary tables, plain": lambda: analyze(plain, "-j", "1", "--table", SUMMARY_TABLES)})
+        "summary tables, plain": lambda: analyze(plain, "-j", "1", "--table", SUMMARY_TABLES),
+        "analyze, cold": lambda: analyze_after_idling(trace, IDLE_SECONDS / settings.shrink),
+        "analyze, plain, cold": lambda: analyze_after_idling(plain, IDLE_SECONDS / settings.shrink)})
     peer = best["otf2-print --silent"]
     for name, seconds in best.items():
         print(f"    {name:22} {seconds:6.2f} s, {seconds / events * 1e9:5.0f} ns an event, {seconds / peer:.2f} times")
     met = True
     for form in "", ", plain":
         met &= verdict(best[f"analyze{form}"] <= peer, f"all of analyze as fast as otf2-print reads{form}")
+        met &= verdict(best[f"analyze{form}, cold"] <= peer, f"the same after the machine has idled{form}")
         met &= verdict(3 * best[f"summary tables{form}"] <= peer, f"the summary tables in a third of that{form}")
     return met
 
@@ -123,7 +135,7 @@ def speed(settings: Settings) -> bool:
     for ranks, events, options in [(64, 10_000_000, ["--per-node=64"]), (64, 10_000_000, ["--per-node=64", "--gpu"]),
                                    (64, 10_000_000, [*WRONG_CLOCKS]), (512, 20_000_000, ["--gpu", *WRONG_CLOCKS])]:
         with generated(settings, ranks, events, *options) as trace:
-            met &= race(trace, settings.rounds)
+            met &= race(trace, settings)
     return met
 
 
@@ -134,7 +146,7 @@ def lammps(settings: Settings) -> bool:
     script = re.sub(r"(?m)^run.*", f"run {120_000 // settings.shrink}", MELT.read_text().replace("0 10", "0 3"))
     runs = take_turns(reeftrace(), ["lmp", "-log", "none", "-in", "in"], 1, mpirun(2),
                       lambda folder: (folder / "in").write_text(script))
-    return all([race(run.folder / "trace", settings.rounds) for run in runs])
+    return all([race(run.folder / "trace", settings) for run in runs])
 
 
 def jacobi(settings: Settings) -> bool:
@@ -146,7 +158,7 @@ def jacobi(settings: Settings) -> bool:
     for ranks, steps in (1, 200_000), (2, 30_000):
         print(f"  ranks: {ranks}, {steps // settings.shrink:,} steps", flush=True)
         for run in take_turns(reeftrace(), [str(program), "128", str(steps // settings.shrink)], 1, mpirun(ranks)):
-            met &= race(run.folder / "trace", settings.rounds)
+            met &= race(run.folder / "trace", settings)
     return met
 
 
