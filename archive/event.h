@@ -83,6 +83,15 @@ REEF_INLINE uint64_t reef_event_attribute(const struct reef_event *event, enum r
     return reef_event_has(event, id) ? event->attributes[event->attribute_places[id]].value : otherwise;
 }
 
+// The caller keeps `attribute_ids` and `attribute_count` in step.
+REEF_INLINE void reef_event_place(struct reef_event *event, unsigned place, struct reef_attribute attribute)
+{
+    event->attribute_places[attribute.id] = (uint8_t)place;
+    event->attributes[place].id = attribute.id;
+    event->attributes[place].type = attribute.type;
+    event->attributes[place].value = attribute.value;
+}
+
 // Only these three and the quick decoders may change which attributes an event has.
 REEF_INLINE void reef_event_drop_attributes(struct reef_event *event)
 {
@@ -95,10 +104,8 @@ REEF_INLINE void reef_event_remove(struct reef_event *event, enum reef_attribute
 {
     unsigned count = --event->attribute_count;
     event->attribute_ids &= ~(1ULL << id);
-    for (unsigned place = event->attribute_places[id]; place < count; place++) {
-        event->attributes[place] = event->attributes[place + 1];
-        event->attribute_places[event->attributes[place].id] = (uint8_t)place;
-    }
+    for (unsigned place = event->attribute_places[id]; place < count; place++)
+        reef_event_place(event, place, event->attributes[place + 1]);
 }
 
 // Does nothing if it has one with that id, or no room.
@@ -107,8 +114,7 @@ REEF_INLINE void reef_event_put(struct reef_event *event, struct reef_attribute 
     if (reef_event_has(event, attribute.id) || event->attribute_count == REEF_MAX_ATTRIBUTES)
         return;
     event->attribute_ids |= 1ULL << attribute.id;
-    event->attribute_places[attribute.id] = event->attribute_count;
-    event->attributes[event->attribute_count++] = attribute;
+    reef_event_place(event, event->attribute_count++, attribute);
 }
 
 #endif

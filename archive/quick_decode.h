@@ -97,10 +97,7 @@ REEF_INLINE const uint8_t *reef_quick_attributes(const uint8_t *at, const struct
             return NULL;
         at = reef_quick_value(at, type, maps, &value, &is_odd);
         ids |= 1ULL << id;
-        event->attribute_places[id] = (uint8_t)i;
-        event->attributes[i].id = (uint32_t)id;
-        event->attributes[i].type = type;
-        event->attributes[i].value = value;
+        reef_event_place(event, i, (struct reef_attribute){(uint32_t)id, type, value});
     }
     event->attribute_ids = ids;
     event->attribute_count = (uint8_t)count;

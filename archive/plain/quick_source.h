@@ -84,10 +84,7 @@ REEF_INLINE const uint8_t *reef_plain_quick_attributes(const struct reef_plain_s
         if (REEF_UNLIKELY(type != reef_attribute_type(id) || ids >> id & 1))
             return NULL;
         ids |= 1ULL << id;
-        event->attribute_places[id] = (uint8_t)kept;
-        event->attributes[kept].id = (uint32_t)id;
-        event->attributes[kept].type = type;
-        event->attributes[kept++].value = value;
+        reef_event_place(event, kept++, (struct reef_attribute){(uint32_t)id, type, value});
     }
     event->attribute_ids = ids;
     event->attribute_count = (uint8_t)kept;
