@@ -19,7 +19,8 @@ struct analysis {
 static unsigned needs_of(const struct reef_question *question)
 {
     bool explains = question->change_count > 0 || question->see_mark;
-    return reef_needs_of(question->tables) | (explains ? REEF_NEED_PAIRING | REEF_NEED_STORY : 0);
+    unsigned needs = reef_needs_of(question->tables) | (explains ? REEF_NEED_PAIRING | REEF_NEED_STORY : 0);
+    return question->is_summary ? needs & ~(unsigned)REEF_NEED_DETAILS : needs;
 }
 
 // Pairing and the story need all ranks from their start, whatever the view.
@@ -81,7 +82,8 @@ static void pair(struct analysis *analysis)
     if (findings->trace != analysis->whole && !analysis->has_paired)
         findings->pairing.unmatched_messages = findings->pairing.unmatched_collectives = REEF_NULL;
     reef_flow_tally_gather(findings->flows);
-    reef_flow_tally_report(findings->flows, findings->trace, findings->report);
+    reef_flow_tally_report(findings->flows, findings->trace, analysis->needs & REEF_NEED_DETAILS,
+                           findings->report);
 }
 
 struct reef_report *reef_analyze(const struct reef_trace *trace, const struct reef_question *question)
@@ -110,7 +112,7 @@ struct reef_report *reef_analyze(const struct reef_trace *trace, const struct re
     reef_return_freed_memory();
     reef_explain(findings->story, question, analysis.needs, findings->report);
     if (reef_is_chief()) {
-        reef_report_threads(findings);
+        reef_report_threads(findings, analysis.needs & REEF_NEED_DETAILS);
         reef_report_stalls(findings);
         reef_report_setup(trace, findings->report);
     }

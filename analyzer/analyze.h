@@ -11,6 +11,7 @@ struct reef_question {
     reef_mark_visitor *see_mark; // may be NULL
     void *context;
     const char *const *tables;    // those that are wanted, up to a NULL, which may be faster. NULL for all
+    bool is_summary;              // with all tables: only what the text summary prints is wanted
     const struct reef_view *view; // the part to report on; NULL for all
     const char *step;             // the region that is one time step; may be NULL
     const struct reef_change *changes;

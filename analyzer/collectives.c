@@ -99,7 +99,11 @@ static void merge(void *total_data, void *data, uint32_t process)
         total->total_ns += row->total_ns;
         reef_spread_add_member(&total->spread, reef_process_at(totals->trace, process)->rank, row->total_ns);
     }
-    g_hash_table_remove_all(state->rows);
+}
+
+static void reset(void *data)
+{
+    g_hash_table_remove_all(((struct collectives *)data)->rows);
 }
 
 static void report(void *data, struct reef_findings *findings)
@@ -135,5 +139,6 @@ const struct reef_summary reef_collectives_summary = {
     .finish = finish,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

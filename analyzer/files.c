@@ -102,6 +102,11 @@ static void merge(void *total, void *data, uint32_t process)
             sum->traffic[mode].time_ns += file->traffic[mode].time_ns;
         }
     }
+}
+
+static void reset(void *data)
+{
+    struct files *state = data;
     g_hash_table_remove_all(state->files);
     g_hash_table_remove_all(state->under_way);
 }
@@ -141,5 +146,6 @@ const struct reef_summary reef_files_summary = {
     .see = see,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

@@ -134,12 +134,17 @@ void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally
     if (g_hash_table_size(part->by_place) > 0)
         reef_flow_tally_settle(part);
     g_array_append_vals(total->settled, part->settled->data, part->settled->len);
-    g_array_set_size(part->settled, 0);
     GHashTableIter each;
     g_hash_table_iter_init(&each, part->by_size);
     for (const struct flow *flow; g_hash_table_iter_next(&each, (void **)&flow, NULL);)
         add_to(total->by_size, flow->key, flow);
-    g_hash_table_remove_all(part->by_size);
+}
+
+void reef_flow_tally_reset(struct reef_flow_tally *tally)
+{
+    reef_flow_tally_settle(tally);
+    g_array_set_size(tally->settled, 0);
+    g_hash_table_remove_all(tally->by_size);
 }
 
 void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally)
@@ -184,7 +189,7 @@ union reef_cell reef_bandwidth_cell(uint64_t bytes, uint64_t time_ns)
 #define TIME_CELLS(flow) REEF_N((flow)->total_ns), reef_bandwidth_cell((flow)->bytes, (flow)->total_ns)
 
 // Fills `by_way` as well.
-static void report_ranks(GArray *by_place, GHashTable *by_way, const struct reef_trace *trace,
+static void report_ranks(GArray *by_place, GHashTable *by_way, const struct reef_trace *trace, bool with_rows,
                          struct reef_report *report)
 {
     static const struct reef_column columns[] = {
@@ -199,8 +204,9 @@ static void report_ranks(GArray *by_place, GHashTable *by_way, const struct reef
                places[i].key.part[WAY] == key[WAY];
              i++)
             add_amounts(&flow, &places[i]);
-        REEF_ADD_ROW(table, REEF_RANK_CELL(reef_process_at(trace, key[PROCESS])->rank), WAY_CELLS(key[WAY]),
-                     SIZE_CELLS(&flow), TIME_CELLS(&flow));
+        if (with_rows)
+            REEF_ADD_ROW(table, REEF_RANK_CELL(reef_process_at(trace, key[PROCESS])->rank),
+                         WAY_CELLS(key[WAY]), SIZE_CELLS(&flow), TIME_CELLS(&flow));
         struct way *way = reef_keyed_ensure(by_way, REEF_KEY(key[WAY]), sizeof *way);
         add_amounts(&way->flow, &flow);
         reef_spread_add(&way->spread, trace, key[PROCESS], flow.bytes);
@@ -258,7 +264,7 @@ static void report_sizes(GHashTable *by_size, struct reef_report *report)
     }
 }
 
-void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace,
+void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace, bool by_rank,
                             struct reef_report *report)
 {
     g_autoptr(GHashTable) by_device = reef_keyed_new(g_free);
@@ -269,7 +275,7 @@ void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_tra
         if (flow->key.part[DEVICE] != REEF_NONE)
             add_to(by_device, REEF_KEY(flow->key.part[DEVICE], flow->key.part[WAY]), flow);
     }
-    report_ranks(tally->settled, by_way, trace, report);
+    report_ranks(tally->settled, by_way, trace, by_rank, report);
     report_totals(by_way, trace, report);
     report_devices(by_device, trace, report);
     report_sizes(tally->by_size, report);

@@ -85,8 +85,8 @@ void reef_flow_tally_add_plain(struct reef_flow_tally *tally, uint32_t process,
 // May follow a process's last transfer, to spare the merge some work.
 void reef_flow_tally_settle(struct reef_flow_tally *tally);
 
-// Empties `part`.
 void reef_flow_tally_merge(struct reef_flow_tally *total, struct reef_flow_tally *part);
+void reef_flow_tally_reset(struct reef_flow_tally *tally);
 
 // Unpacking needs an empty one.
 void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally *tally);
@@ -94,7 +94,8 @@ void reef_flow_tally_carry(struct reef_carrier *carrier, struct reef_flow_tally 
 // All members of the crew call this together. The chief adds the others' to its own.
 void reef_flow_tally_gather(struct reef_flow_tally *tally);
 
-void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace,
+// `rank_flows` gets rows only `by_rank`.
+void reef_flow_tally_report(struct reef_flow_tally *tally, const struct reef_trace *trace, bool by_rank,
                             struct reef_report *report);
 
 // Null where no time is known.

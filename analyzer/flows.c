@@ -173,6 +173,11 @@ static void merge(void *total, void *data, uint32_t process)
     reef_flow_tally_merge(((struct flows *)total)->tally, ((struct flows *)data)->tally);
 }
 
+static void reset(void *data)
+{
+    reef_flow_tally_reset(((struct flows *)data)->tally);
+}
+
 static void report(void *data, struct reef_findings *findings)
 {
     reef_flow_tally_merge(findings->flows, ((struct flows *)data)->tally);
@@ -192,5 +197,6 @@ const struct reef_summary reef_flows_summary = {
     .finish = finish,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

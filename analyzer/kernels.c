@@ -164,14 +164,20 @@ static void merge(void *total_data, void *data, uint32_t process)
         total->early += kernel->early;
         reef_spread_add(&total->spread, totals->trace, process, kernel->times.sum);
     }
-    g_hash_table_remove_all(state->kernels);
     for (int kind = CONFIGURATIONS; kind <= RANGES; kind++) {
         g_hash_table_iter_init(&each, state->shares[kind]);
         for (const struct share *part; g_hash_table_iter_next(&each, (void **)&part, NULL);)
             add_share(totals, kind, part);
-        g_hash_table_remove_all(state->shares[kind]);
     }
     totals->early_work += state->early_work;
+}
+
+static void reset(void *data)
+{
+    struct kernels *state = data;
+    g_hash_table_remove_all(state->kernels);
+    for (int kind = CONFIGURATIONS; kind <= RANGES; kind++)
+        g_hash_table_remove_all(state->shares[kind]);
     state->early_work = 0;
 }
 
@@ -266,5 +272,6 @@ const struct reef_summary reef_kernels_summary = {
     .finish = finish,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

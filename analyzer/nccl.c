@@ -196,6 +196,12 @@ static void merge(void *total_data, void *data, uint32_t process)
         total->gpu_ns += row->gpu_ns;
     }
     reef_flow_tally_merge(totals->flows, state->flows);
+}
+
+static void reset(void *data)
+{
+    struct nccl *state = data;
+    reef_flow_tally_reset(state->flows);
     g_hash_table_remove_all(state->rows);
     g_hash_table_remove_all(state->threads);
 }
@@ -237,5 +243,6 @@ const struct reef_summary reef_nccl_summary = {
     .finish = finish,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

@@ -24,7 +24,8 @@ enum reef_need {
     REEF_NEED_EFFICIENCY = 1 << 16,
     REEF_NEED_ADVICE = 1 << 17,
     REEF_NEED_HOTSPOTS = 1 << 18, // it opens the binaries, and so finds those that are missing
-    REEF_NEED_ALL = (1 << 19) - 1,
+    REEF_NEED_DETAILS = 1 << 19,  // the long tables that neither the advice nor the text summary looks at
+    REEF_NEED_ALL = (1 << 20) - 1,
 };
 
 // `tables` ends with NULL; NULL stands for all.

@@ -145,7 +145,7 @@ const struct reef_summary reef_ranks_summary = {
     .report = report,
 };
 
-void reef_report_threads(struct reef_findings *findings)
+void reef_report_threads(struct reef_findings *findings, bool is_wanted)
 {
     static const struct reef_column columns[] = {
         {"rank", REEF_COLUMN_NUMBER, "rank"},     {"pid", REEF_COLUMN_NUMBER, "pid"},
@@ -156,7 +156,7 @@ void reef_report_threads(struct reef_findings *findings)
     const struct reef_trace *trace = findings->trace;
     struct reef_table *table = reef_report_add(findings->report, "threads", columns, G_N_ELEMENTS(columns));
     uint32_t number = 0;
-    for (guint i = 0; i < trace->locations->len; i++) {
+    for (guint i = 0; is_wanted && i < trace->locations->len; i++) {
         const struct reef_location *location = reef_location_at(trace, i);
         const struct reef_process *process = reef_process_at(trace, location->process);
         number = i == process->first_location ? 0 : number;

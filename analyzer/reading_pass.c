@@ -236,6 +236,13 @@ static void carry_states(const struct reef_summaries *summaries, struct states *
     kinds[i]->carry(states->of[i], carrier);
 }
 
+static void reset_states(const struct reef_summaries *summaries, const struct states *states)
+{
+    EACH_KIND(i, summaries->active)
+    if (kinds[i]->reset)
+        kinds[i]->reset(states->of[i]);
+}
+
 static void read_process(void *context, void *data, struct reef_reading *reading, uint32_t index)
 {
     static const struct reef_summaries none;
@@ -249,6 +256,7 @@ static void read_process(void *context, void *data, struct reef_reading *reading
         reading, process->first_location, is_read ? process->location_count : 0, &pass->damage[index]);
     struct reef_spans *spans = process->devices.count > 0 ? reef_spans_new(process->location_count) : NULL;
     struct reef_scribe *scribe = pass->pairing ? reef_scribe_new(pass->pairing, index) : NULL;
+    reset_states(summaries, &worker->states);
     if (worker->trails)
         reef_trail_writer_begin(worker->trails, reading, index);
     worker->states.events = read_events(
@@ -291,6 +299,7 @@ static void gather_members(const struct job *job)
         g_auto(reef_carrier) carrier = reef_unpacking(reef_tape_parcel(job->spill, &letters[i].tape));
         carry_states(summaries, &states, &carrier);
         merge_states(summaries, &states, letters[i].address.part[0]);
+        reset_states(summaries, &states);
     }
     destroy_states(&states);
 }

@@ -187,6 +187,11 @@ static void merge(void *total_data, void *data, uint32_t index)
         if (timing.times >= LEAST_LAUNCHES)
             g_array_append_val(totals->timings[GPUS], timing);
     }
+}
+
+static void reset(void *data)
+{
+    struct stragglers *state = data;
     g_hash_table_remove_all(state->launches);
     state->calls = (struct calls){0};
 }
@@ -271,5 +276,6 @@ const struct reef_summary reef_stragglers_summary = {
     .finish = finish,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };

@@ -45,8 +45,11 @@ struct reef_summary {
     void (*finish)(void *state);
     // Takes a finished state to an empty one of the crew's chief: all that `merge` reads of it.
     void (*carry)(void *state, struct reef_carrier *carrier);
-    // Adds a process's state to the total, and empties it. Processes come in their order.
+    // Adds a process's state to the total. Processes come in their order.
     void (*merge)(void *total, void *state, uint32_t process);
+    // Empties what `merge` has left, before the state's next process. Memory is best freed here, by the
+    // thread that will need it again. May be NULL.
+    void (*reset)(void *state);
     void (*report)(void *total, struct reef_findings *findings);
 };
 
@@ -77,7 +80,7 @@ void reef_stragglers_see_leave(void *state, const struct reef_location_reader *r
 
 // These need no events of their own. `run` comes last, as it sums up the losses; all members of the
 // crew call that together.
-void reef_report_threads(struct reef_findings *findings);
+void reef_report_threads(struct reef_findings *findings, bool is_wanted);
 void reef_report_stalls(struct reef_findings *findings);
 void reef_report_run(struct reef_findings *findings);
 

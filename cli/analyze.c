@@ -141,6 +141,7 @@ int reef_command_analyze(char **arguments)
 
     g_autoptr(reef_page) page = reef_request_is_page(&request) ? reef_page_new(1) : NULL;
     struct inquiry inquiry = {{.tables = (const char *const *)request.tables,
+                               .is_summary = !request.tables && strcmp(request.format, "text") == 0,
                                .step = step,
                                .changes = (const struct reef_change *)(void *)changes->data,
                                .change_count = changes->len},

@@ -17,6 +17,8 @@ struct reef_sign_file {
     bool is_full;
     uint32_t first_process;
     uint8_t buffer[REEF_MOST_SIGNS * LARGEST_SIGN];
+    char
+        unwritten[128 << 10]; // the kernel keeps larger writes in larger pages, which are quicker to read too
     struct cursor cursors[];
 };
 
@@ -76,6 +78,8 @@ struct reef_sign_file *reef_sign_file_new(struct reef_reading *reading, struct r
     struct reef_sign_file *file =
         g_malloc(sizeof *file + (processes.end - processes.first) * sizeof(struct cursor));
     file->file = reef_open_nameless_file();
+    if (file->file)
+        (void)setvbuf(file->file, file->unwritten, _IOFBF, sizeof file->unwritten);
     file->room = reef_largest_file();
     file->is_full = !file->file;
     file->first_process = processes.first;

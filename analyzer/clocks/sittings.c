@@ -2,6 +2,9 @@
 
 #include "archive/recent.h"
 
+// A small block may be one that this thread has freed for another, and would grow under that one's lock.
+enum { FIRST_ROOM = 64 };
+
 struct arrival {
     uint32_t process;
     uint32_t duty;
@@ -137,10 +140,11 @@ void reef_sittings_see(struct reef_sittings *sittings, const struct reef_sign *s
     struct arrival arrival = {sign->process, sign->duty, sign->since_ns, sign->time_ns, blocks};
     struct sitting *sitting =
         reef_keyed_ensure(sittings->open, REEF_KEY(sign->comm, blocks, sign->ordinal), sizeof *sitting);
+    uint32_t members = reef_comm_at(sittings->replay->trace, sign->comm)->group->size;
     if (!sitting->arrivals)
-        sitting->arrivals = g_array_new(FALSE, FALSE, sizeof arrival);
+        sitting->arrivals = g_array_sized_new(FALSE, FALSE, sizeof arrival, MIN(members, FIRST_ROOM));
     g_array_append_val(sitting->arrivals, arrival);
-    if (sitting->arrivals->len == reef_comm_at(sittings->replay->trace, sign->comm)->group->size)
+    if (sitting->arrivals->len == members)
         conclude(sittings, sitting);
 }
 

@@ -266,25 +266,26 @@ double *reef_springs_move(struct reef_springs *springs, const double *stiffness,
     struct search search = {springs, stiffness, pushes, forces, softness, direction, work};
     reef_team_share(springs->team, weight_before(springs->factor_ends, count), fill_rows, &search);
     double first_size = 0;
+    for (size_t i = 0; i < count; i++)
+        first_size += forces[i] * (forces[i] * softness[i]);
+    double size = first_size;
     double last_size = 1;
-    for (size_t step = 0; step < most_steps; step++) {
-        double size = 0;
+    // Only the lanes write to `work`, so that it stays in their caches.
+    for (size_t step = 0; step < most_steps && size > tolerance * tolerance * first_size; step++) {
         for (size_t i = 0; i < count; i++)
-            size += forces[i] * (work[i] = forces[i] * softness[i]);
-        first_size = step == 0 ? size : first_size;
-        if (size <= tolerance * tolerance * first_size)
-            break;
-        for (size_t i = 0; i < count; i++)
-            direction[i] = work[i] + size / last_size * direction[i];
+            direction[i] = forces[i] * softness[i] + size / last_size * direction[i];
         reef_team_share(springs->team, weight_before(springs->row_ends, count), find_forces, &search);
         double curvature = dot(direction, work, count);
         if (!(curvature > 0))
             break;
-        for (size_t i = 0; i < count; i++) {
-            move[i] += size / curvature * direction[i];
-            forces[i] -= size / curvature * work[i];
-        }
+        double length = size / curvature;
         last_size = size;
+        size = 0;
+        for (size_t i = 0; i < count; i++) {
+            move[i] += length * direction[i];
+            forces[i] -= length * work[i];
+            size += forces[i] * (forces[i] * softness[i]);
+        }
     }
     return move;
 }

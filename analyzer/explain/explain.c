@@ -86,7 +86,8 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
     GThread *follower = path.story && question->threads > 1 && reef_crew_size() == 1
                             ? g_thread_try_new("path", follow_path, &path, NULL)
                             : NULL;
-    reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, report);
+    reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, needs & REEF_NEED_DETAILS,
+                      report);
     reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
     if (follower)
         g_thread_join(follower);

@@ -7,8 +7,9 @@
 
 // All members of the crew call reef_report_waits and reef_report_efficiency together.
 
-// `waits` and `wait_causes`.
-void reef_report_waits(const struct reef_story *story, unsigned threads, struct reef_report *report);
+// `wait_causes` and `waits`, which gets rows only `by_rank`.
+void reef_report_waits(const struct reef_story *story, unsigned threads, bool by_rank,
+                       struct reef_report *report);
 
 // Is shown each stretch of the critical path.
 struct reef_path_tally *reef_path_tally_new(const struct reef_story *story);

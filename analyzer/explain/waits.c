@@ -17,8 +17,8 @@ struct pass {
     const struct reef_story *story;
     struct reef_ledgers ledgers;
     uint32_t *namesakes;
-    char **places; // by call site, once needed
-    struct reef_table *table;
+    char **places;            // by call site, once needed
+    struct reef_table *table; // `waits`, if that gets rows
     struct reef_wait_causes *causes;
 };
 
@@ -31,16 +31,17 @@ struct worker {
     const struct reef_story *story;
     struct reef_log_cache *cache;
     GHashTable *all; // summed over the waiting ranks
-    GArray *rows;    // of the batch in hand
+    GArray *rows;    // of the batch in hand; NULL if none are wanted
 };
 
 static void *start_worker(void *context)
 {
     struct worker *worker = g_new(struct worker, 1);
-    worker->story = ((struct pass *)context)->story;
+    const struct pass *pass = context;
+    worker->story = pass->story;
     worker->cache = reef_story_cache_new(worker->story);
     worker->all = reef_keyed_new(g_free);
-    worker->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+    worker->rows = pass->table ? g_array_new(FALSE, FALSE, sizeof(struct row)) : NULL;
     return worker;
 }
 
@@ -49,7 +50,7 @@ static void end_worker(void *context, void *data)
     struct worker *worker = data;
     reef_wait_causes_take(((struct pass *)context)->causes, worker->all);
     g_hash_table_unref(worker->all);
-    g_array_unref(worker->rows);
+    g_clear_pointer(&worker->rows, g_array_unref);
     reef_log_cache_free(worker->cache);
     g_free(worker);
 }
@@ -137,7 +138,8 @@ static void see_waits(void *context, uint32_t process, GArray *waits)
         const struct reef_sum *sum = &g_array_index(waits, struct reef_sum, i);
         reef_add_part(worker->all, sum->key, reef_part_of(sum));
     }
-    choose_rows(worker->story, waits, reef_process_at(worker->story->trace, process)->rank, worker->rows);
+    if (worker->rows)
+        choose_rows(worker->story, waits, reef_process_at(worker->story->trace, process)->rank, worker->rows);
 }
 
 static void work(void *context, void *data, struct reef_reading *reading, uint32_t batch)
@@ -183,7 +185,8 @@ static void add_causes(struct pass *pass, unsigned threads, struct reef_table *t
         "cause_where", REEF_COLUMN_NAME, NULL                                                 \
     }
 
-void reef_report_waits(const struct reef_story *story, unsigned threads, struct reef_report *report)
+void reef_report_waits(const struct reef_story *story, unsigned threads, bool by_rank,
+                       struct reef_report *report)
 {
     static const struct reef_column wait_columns[] = {{"kind", REEF_COLUMN_WORD, "kind"},
                                                       {"rank", REEF_COLUMN_NUMBER, "rank"},
@@ -202,10 +205,11 @@ void reef_report_waits(const struct reef_story *story, unsigned threads, struct 
                         reef_ledgers_open(story, threads),
                         reef_region_namesakes(trace),
                         g_new0(char *, trace->sites->len),
-                        waits,
+                        by_rank ? waits : NULL,
                         reef_wait_causes_new(story->activities)};
     reef_for_each_task(trace, threads, pass.ledgers.batches,
-                       &(struct reef_parallel_job){&pass, start_worker, end_worker, work, .gather = gather});
+                       &(struct reef_parallel_job){&pass, start_worker, end_worker, work,
+                                                   .gather = by_rank ? gather : NULL});
     reef_ledgers_close(&pass.ledgers, threads);
     add_causes(&pass, threads, causes);
     reef_return_freed_memory();

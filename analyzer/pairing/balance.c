@@ -90,6 +90,11 @@ static void merge(void *total, void *state, uint32_t index)
         all->is_in_doubt |= sequence->members++ > 0 && sequence->hash != part->hash;
         sequence->hash = part->hash;
     }
+}
+
+static void reset(void *data)
+{
+    struct balance *own = data;
     g_hash_table_remove_all(own->sequences);
     own->messages = 0;
 }
@@ -118,5 +123,6 @@ const struct reef_summary reef_balance_summary = {
     .see = see,
     .carry = carry,
     .merge = merge,
+    .reset = reset,
     .report = report,
 };
