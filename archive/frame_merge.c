@@ -27,7 +27,7 @@ void reef_reading_close_file(struct reef_reading *reading)
     reading->descriptor = -1;
     reading->open_process = REEF_NONE;
     if (reading->store)
-        reef_store_reader_close_file(reading->store);
+        reef_store_reader_close_files(reading->store);
 }
 
 void reef_reading_free(struct reef_reading *reading)
@@ -50,6 +50,8 @@ void reef_reading_keep_files_open(struct reef_reading *reading, unsigned reading
     reading->kept_open = g_hash_table_new_full(NULL, NULL, NULL, close_kept);
     unsigned share = MAX(reef_free_descriptors() / readings, OWN_DESCRIPTORS);
     reading->most_kept_open = (share - OWN_DESCRIPTORS) / 4;
+    if (reading->store)
+        reef_store_reader_keep_files_open(reading->store, reading->most_kept_open);
 }
 
 static char *events_path(const struct reef_reading *reading, uint32_t process)

@@ -44,7 +44,7 @@ void reef_reading_free(struct reef_reading *reading);
 // Gives its descriptor back until it next needs the file.
 void reef_reading_close_file(struct reef_reading *reading);
 
-// For one of that many readings that each turn from process to process. Together they keep up to a quarter of
+// For one of that many readings that each turn from file to file. Together they keep up to a quarter of
 // the free descriptors open, as opening a file can take longer than reading a frame.
 void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings);
 

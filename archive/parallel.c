@@ -19,6 +19,7 @@ struct team {
     const struct reef_trace *trace;
     const struct reef_parallel_job *job;
     GThread *caller;
+    unsigned threads;
     uint32_t end;
     uint32_t run_length;
     uint32_t next_to_work;
@@ -79,6 +80,9 @@ static void *run_thread(void *data)
     if (job->opens_briefly && reef_crew_size() == 1 && g_thread_self() != team->caller)
         (void)unshare(CLONE_FILES);
     struct reef_reading *reading = team->trace ? reef_reading_new(team->trace) : NULL;
+    // In an archive, each of a process's locations has a file, and they are read in turns.
+    if (reading && reading->store && !job->opens_briefly)
+        reef_reading_keep_files_open(reading, team->threads);
     struct seat *seat;
     g_mutex_lock(&team->mutex);
     for (struct reef_share tasks; take_tasks(team, &seat, &tasks);) {
@@ -137,6 +141,7 @@ static void run_team(const struct reef_trace *trace, unsigned threads, struct re
     struct team team = {.trace = trace,
                         .job = job,
                         .caller = g_thread_self(),
+                        .threads = MAX(threads, 1),
                         .end = tasks.end,
                         .run_length = job->gather ? 1 : run_length,
                         .next_to_work = tasks.first,

@@ -8,7 +8,7 @@ import pytest
 from cpu.profiles import program
 from crew.launch import launcher
 from generated import generate
-from harness import REEFTRACE, Trace, built, failing, reeftrace, run, trace
+from harness import REEFTRACE, Trace, built, failing, installed, reeftrace, run, trace
 
 SHORTAGE = r"reeftrace: \S+: cannot .*: Too many open files.*\n"
 
@@ -29,12 +29,25 @@ def with_descriptors(count, *command, status=0):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_files_kept_open_leave_room_for_the_rest(traces, threads):
-    command = [REEFTRACE, "analyze", traces / "ours", "--format", "json", "-j", threads]
-    expected = Trace(traces / "ours").analyze()
+@pytest.mark.parametrize("form", ["ours", "plain"])
+def test_files_kept_open_leave_room_for_the_rest(traces, form, threads):
+    command = [REEFTRACE, "analyze", traces / form, "--format", "json", "-j", threads]
+    expected = Trace(traces / form).analyze()
     assert json.loads(run("sh", "-c", 'ulimit -n 24 && exec "$@"', "sh", *command).stdout) == expected
     for count in range(24, 40, 3):
         assert json.loads(with_descriptors(count, *command).stdout) == expected
+
+
+def test_longer_archive_is_opened_no_more_often(tmp_path):
+    """On a parallel file system each opening asks a server. The files of a rank, or of all, are read in turns."""
+    def count_openings(steps):
+        ours, plain, log = (tmp_path / f"{name}-{steps}" for name in ("ours", "plain", "log"))
+        generate(ours, ranks=4, steps=steps, gpu=True, per_node=2)
+        reeftrace("export", ours, "-o", plain, "--no-markers")
+        run(installed("strace"), "-f", "-o", log, "-E", "LSAN_OPTIONS=detect_leaks=0", "-e", "trace=openat",
+            REEFTRACE, "analyze", plain, "-j", 1)
+        return log.read_text().count('.evt"')
+    assert 0 < count_openings(10_000) == count_openings(1000)
 
 
 @pytest.mark.parametrize("form", ["ours", "plain", "packed"])

@@ -138,7 +138,7 @@ static bool read_from(const struct reef_store *store, const char *scratch,
         return false;
     g_autofree char *path =
         scratch ? g_build_filename(scratch, anchor->name, NULL) : reef_store_path(store, anchor);
-    reef_store_reader_close_file(files);
+    reef_store_reader_close_files(files);
     first_error = OTF2_SUCCESS;
     OTF2_Error_RegisterCallback(keep_first_error, NULL);
     OTF2_Reader *reader = OTF2_Reader_Open(path);

@@ -19,7 +19,9 @@ REEF_INLINE bool reef_plain_quick_time(struct reef_location_reader *reader, uint
         reef_cursor_take_stamp(&source->cursor);
         source->frame->ticks =
             reef_plain_time(source->plain, source->defined, &source->clock_piece, source->cursor.ticks);
-        *time_ns = reef_clock_convert(reader->clock, &reader->piece, source->frame->ticks);
+        *time_ns = source->is_shifted
+                       ? reef_clock_convert(reader->clock, &reader->piece, source->frame->ticks)
+                       : source->frame->ticks;
     }
     return window->at < window->end && *time_ns >= reader->now && *time_ns <= reader->location->end_ns;
 }

@@ -14,6 +14,8 @@ struct reef_plain_source *reef_plain_source_new(struct reef_reading *reading,
         .location = location,
         .defined = reef_plain_location_at(trace->plain, (uint64_t)(location - reef_location_at(trace, 0))),
         .damage = damage,
+        .is_shifted =
+            reef_clock_shifts(reef_node_at(trace, reef_process_at(trace, location->process)->node)->clock),
         .frame = g_new0(struct reef_open_frame, 1),
     };
     reef_cursor_start(&source->cursor, reading->store, &trace->plain->files, source->defined->events);

@@ -13,6 +13,7 @@ struct reef_plain_source {
     struct reef_damage *damage;
     struct reef_cursor cursor;
     guint clock_piece;
+    bool is_shifted; // else the node's clock leaves the archive's nanoseconds as they are
     uint64_t bridged_spans;
     bool has_ended;
     int64_t open_regions;

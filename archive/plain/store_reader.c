@@ -9,11 +9,16 @@
 
 enum { PIECE_SIZE = 256 << 10, LARGEST_LOADED_FILE = INT32_MAX };
 
+struct open_file {
+    const struct reef_stored_file *file;
+    int descriptor;
+};
+
 struct reef_store_reader {
     const struct reef_store *store;
     struct reef_failure *failure; // may be NULL
-    const struct reef_stored_file *open_file;
-    int descriptor;
+    GArray *open_files;           // the one that was read last is at the end
+    unsigned spare_descriptors;
     ZSTD_DCtx *zstd;
     GByteArray *stored;
     GByteArray *expanded;
@@ -37,7 +42,7 @@ struct reef_store_reader *reef_store_reader_noting(const struct reef_store *stor
     struct reef_store_reader *reader = g_new(struct reef_store_reader, 1);
     *reader = (struct reef_store_reader){.store = store,
                                          .failure = failure,
-                                         .descriptor = -1,
+                                         .open_files = g_array_new(FALSE, FALSE, sizeof(struct open_file)),
                                          .zstd = ZSTD_createDCtx(),
                                          .stored = g_byte_array_new(),
                                          .expanded = g_byte_array_new(),
@@ -45,16 +50,26 @@ struct reef_store_reader *reef_store_reader_noting(const struct reef_store *stor
     return reader;
 }
 
-void reef_store_reader_close_file(struct reef_store_reader *reader)
+void reef_store_reader_keep_files_open(struct reef_store_reader *reader, unsigned spare_descriptors)
 {
-    if (reader->descriptor >= 0)
-        close(reader->descriptor);
-    reader->descriptor = -1;
+    reader->spare_descriptors = spare_descriptors;
+}
+
+static void close_all_but(struct reef_store_reader *reader, guint kept)
+{
+    for (; reader->open_files->len > kept; g_array_remove_index(reader->open_files, 0))
+        close(g_array_index(reader->open_files, struct open_file, 0).descriptor);
+}
+
+void reef_store_reader_close_files(struct reef_store_reader *reader)
+{
+    close_all_but(reader, 0);
 }
 
 void reef_store_reader_free(struct reef_store_reader *reader)
 {
-    reef_store_reader_close_file(reader);
+    reef_store_reader_close_files(reader);
+    g_array_unref(reader->open_files);
     ZSTD_freeDCtx(reader->zstd);
     g_byte_array_unref(reader->stored);
     g_byte_array_unref(reader->expanded);
@@ -62,33 +77,45 @@ void reef_store_reader_free(struct reef_store_reader *reader)
     g_free(reader);
 }
 
-static bool note_failure(const struct reef_store_reader *reader, const char *action)
+static bool note_failure(const struct reef_store_reader *reader, const struct reef_stored_file *file,
+                         const char *action)
 {
     bool is_lost_part = errno == ENOENT && !reader->store->name; // damage, as the index lists it
     if (reader->failure && !is_lost_part) {
-        g_autofree char *path = reef_store_path(reader->store, reader->open_file);
+        g_autofree char *path = reef_store_path(reader->store, file);
         reef_note_failure(reader->failure, path, action);
     }
     return false;
 }
 
+// Negative with errno set.
+static int descriptor_of(struct reef_store_reader *reader, const struct reef_stored_file *file)
+{
+    for (guint i = reader->open_files->len; i-- > 0;) {
+        struct open_file known = g_array_index(reader->open_files, struct open_file, i);
+        if (reader->store->name ? known.file == file : known.file->part == file->part) {
+            g_array_append_val(g_array_remove_index(reader->open_files, i), known);
+            return known.descriptor;
+        }
+    }
+    close_all_but(reader, reader->spare_descriptors);
+    g_autofree char *path = reef_store_path(reader->store, file);
+    struct open_file opened = {file, reef_open_to_read(path)};
+    if (opened.descriptor >= 0)
+        g_array_append_val(reader->open_files, opened);
+    return opened.descriptor;
+}
+
 bool reef_store_fetch(struct reef_store_reader *reader, const struct reef_stored_file *file, uint64_t offset,
                       void *out, size_t size)
 {
-    bool is_open = reader->descriptor >= 0 &&
-                   (reader->store->name ? reader->open_file == file : reader->open_file->part == file->part);
-    if (!is_open) {
-        g_autofree char *path = reef_store_path(reader->store, file);
-        reef_store_reader_close_file(reader);
-        reader->descriptor = reef_open_to_read(path);
-        reader->open_file = file;
-    }
-    if (reader->descriptor < 0)
-        return note_failure(reader, "open");
+    int descriptor = descriptor_of(reader, file);
+    if (descriptor < 0)
+        return note_failure(reader, file, "open");
     reef_progress_add(REEF_PROGRESS_BYTES_READ, size);
-    ssize_t got = reef_read_at(reader->descriptor, out, size, offset);
+    ssize_t got = reef_read_at(descriptor, out, size, offset);
     if (got < 0)
-        return note_failure(reader, "read");
+        return note_failure(reader, file, "read");
     errno = 0;
     return (size_t)got == size;
 }

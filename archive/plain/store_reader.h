@@ -1,4 +1,5 @@
-// One thread's way into a store. It holds one descriptor, however many files are being read.
+// One thread's way into a store. It holds one descriptor, however many files are being read, unless it is
+// given spare ones.
 #ifndef REEF_PLAIN_STORE_READER_H
 #define REEF_PLAIN_STORE_READER_H
 
@@ -10,7 +11,8 @@ struct reef_store_reader *reef_store_reader_new(const struct reef_store *store);
 struct reef_store_reader *reef_store_reader_noting(const struct reef_store *store,
                                                    struct reef_failure *failure);
 void reef_store_reader_free(struct reef_store_reader *reader);
-void reef_store_reader_close_file(struct reef_store_reader *reader); // until it is needed again
+void reef_store_reader_keep_files_open(struct reef_store_reader *reader, unsigned spare_descriptors);
+void reef_store_reader_close_files(struct reef_store_reader *reader); // until they are needed again
 typedef struct reef_store_reader reef_store_reader;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reef_store_reader, reef_store_reader_free)
 
