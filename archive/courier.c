@@ -7,7 +7,8 @@
 
 // A parcel travels in pieces, of which only the last is smaller than this.
 enum { PIECE_BYTES = 4 << 20 };
-enum { EAGER_US = 30, BUSY_LOOK_US = 10, LONGEST_SLEEP_US = 1000, WATCH_US = 20000 };
+// Members that go in step wait often and briefly. One that slept through that would hold up all the others.
+enum { EAGER_US = 1000, BUSY_LOOK_US = 10, LONGEST_SLEEP_US = 1000, WATCH_US = 20000 };
 
 // MPI never frees some of its memory.
 void __lsan_disable(void) __attribute__((weak));       // NOLINT(bugprone-reserved-identifier)

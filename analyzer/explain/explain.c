@@ -71,6 +71,15 @@ static void *follow_path(void *data)
     return NULL;
 }
 
+// With a core shared between two of many threads, all others would end up waiting for those. The path takes
+// about as long as the waits of a few ranks, so a core of its own pays while each thread has few.
+static unsigned threads_beside_path(const struct reef_story *story, unsigned threads)
+{
+    enum { MANY_THREADS = 8, PATH_IN_RANKS = 4 };
+    bool pays = threads >= MANY_THREADS && story->trace->ranked_processes / threads < PATH_IN_RANKS * threads;
+    return threads - pays;
+}
+
 void reef_explain(struct reef_story *story, const struct reef_question *question, unsigned needs,
                   struct reef_report *report)
 {
@@ -86,8 +95,9 @@ void reef_explain(struct reef_story *story, const struct reef_question *question
     GThread *follower = path.story && question->threads > 1 && reef_crew_size() == 1
                             ? g_thread_try_new("path", follow_path, &path, NULL)
                             : NULL;
-    reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL, question->threads, needs & REEF_NEED_DETAILS,
-                      report);
+    reef_report_waits(needs & REEF_NEED_WAITS ? story : NULL,
+                      follower ? threads_beside_path(story, question->threads) : question->threads,
+                      needs & REEF_NEED_DETAILS, report);
     reef_report_efficiency(needs & REEF_NEED_EFFICIENCY ? story : NULL, question->threads, report);
     if (follower)
         g_thread_join(follower);
