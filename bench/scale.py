@@ -111,6 +111,7 @@ def race(trace: Path, settings: Settings) -> bool:
     best = best_of(settings.rounds, {
         "otf2-print --silent": lambda: measure("otf2-print", "--silent", plain, descriptors=2048),
         "analyze": lambda: analyze(trace, "-j", "1"),
+        "analyze, as JSON": lambda: analyze(trace, "-j", "1", "--format", "json"),
         "summary tables": lambda: analyze(trace, "-j", "1", "--table", SUMMARY_TABLES),
         "analyze, plain": lambda: analyze(plain, "-j", "1"),
         "summary tables, plain": lambda: analyze(plain, "-j", "1", "--table", SUMMARY_TABLES),
@@ -200,11 +201,11 @@ def threads_wide(settings: Settings) -> bool:
     return met
 
 
-def analyze_together(trace: Path, processes: int) -> list[Cost]:
+def analyze_together(trace: Path, processes: int, *options: str) -> list[Cost]:
     """The cost for each process, the largest first."""
     with tempfile.NamedTemporaryFile("r") as peaks:
         command: list[str | Path] = [*mpirun(processes), "--bind-to", "none", "/usr/bin/time", "-f", "%M", "-a", "-o",
-                                     peaks.name, REEFTRACE, "analyze", trace, "-j", "1"]
+                                     peaks.name, REEFTRACE, "analyze", trace, "-j", "1", *options]
         start = time.perf_counter()
         output = subprocess.check_output(command, env=ENVIRONMENT, text=True)
         seconds = time.perf_counter() - start
@@ -221,6 +222,7 @@ def share_out(trace: Path, is_wide: bool) -> bool:
     is_same = verdict(len({costs[0].output for costs in runs}) == 1, "the same output for any N")
     if not is_wide:  # Then one process needs hardly more than MPI itself.
         return is_same
+    print(f"    as JSON, with the long tables by rank: -n 16 {analyze_together(trace, 16, '--format', 'json')[0]}")
     return all([is_same, verdict(medians == sorted(medians, reverse=True), "the median's memory falls with N"),
                 verdict(runs[-1][0].peak_bytes < runs[0][0].peak_bytes, "so does the largest's")])
 
@@ -265,7 +267,8 @@ def memory(settings: Settings) -> bool:
 def ranks_16384(settings: Settings) -> bool:
     """16,384 ranks under ulimit -n 256, long enough for each to fill a frame"""
     with generated(settings, 16_384, 100_000_000, *WRONG_CLOCKS) as trace:
-        costs = {"our trace": analyze(trace), "plain archive": analyze(exported(trace))}
+        costs = {"our trace": analyze(trace), "as JSON": analyze(trace, "--format", "json"),
+                 "plain archive": analyze(exported(trace))}
     for name, cost in costs.items():
         print(f"    {name:14} {cost}")
     return verdict(max(cost.peak_bytes for cost in costs.values()) <= 1024 * MIB, "at most 1 GiB, 256 descriptors")
