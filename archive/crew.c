@@ -98,14 +98,12 @@ void reef_crew_exchange(GByteArray **parcels)
         sent[step] = parcels[to];
         deliveries[step] = reef_courier_send(to, REEF_TAG_TOGETHER, sent[step]);
     }
-    // Parcels are freed once they have gone. To wait for that sooner would keep all members in step.
-    for (uint32_t step = 1, gone = 1; step < size; step++) {
+    // To await the deliveries only at the end would be a little faster, but fills MPI's shared buffers.
+    for (uint32_t step = 1; step < size; step++) {
         uint32_t from = (self + size - step) % size;
         parcels[from] = reef_courier_receive(from, REEF_TAG_TOGETHER);
-        for (; gone < size && (step + 1 == size || reef_courier_has_delivered(deliveries[gone])); gone++) {
-            reef_courier_await(deliveries[gone]);
-            g_clear_pointer(&sent[gone], g_byte_array_unref);
-        }
+        reef_courier_await(deliveries[step]);
+        g_clear_pointer(&sent[step], g_byte_array_unref);
     }
     parcels[self] = or_empty(parcels[self]);
 }
