@@ -102,6 +102,10 @@ struct reef_output *reef_output_file(const char *path, bool force)
         refuse_to_replace(path);
     } else {
         output->stream = output->target ? open_staged(output) : path ? fopen(path, "ae") : stdout;
+        // A launcher may pose as a terminal, and would then have to pass on each line by itself.
+        static char unwritten[64 << 10];
+        if (output->stream == stdout)
+            (void)setvbuf(stdout, unwritten, _IOFBF, sizeof unwritten);
         if (output->stream)
             return output;
         refuse_to_write(output->name);

@@ -212,3 +212,10 @@ def test_without_mpi_the_command_starts_and_the_first_works_alone(traces, tmp_pa
     job = run(*launcher("mpich", 2), command, "check", traces / "ours")
     assert job.stdout == "The trace is complete.\n"
     assert re.fullmatch(r"reeftrace: the first process works alone: .*libreeftrace-mpich.so.*\n", job.stderr)
+
+
+def test_tables_are_not_written_line_by_line(traces, tmp_path):
+    """Open MPI gives a process a terminal for its output, and passes on each piece by itself."""
+    job = run(*open_mpi(1), installed("strace"), "-o", tmp_path / "log", "-E", "LSAN_OPTIONS=detect_leaks=0", "-e",
+              "trace=write", REEFTRACE, "analyze", traces / "wide", "--format", "json", env=program_environment())
+    assert 0 < (tmp_path / "log").read_text().count("write(1,") < len(job.stdout.splitlines()) / 10
