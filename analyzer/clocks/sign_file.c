@@ -17,8 +17,7 @@ struct reef_sign_file {
     bool is_full;
     uint32_t first_process;
     uint8_t buffer[REEF_MOST_SIGNS * LARGEST_SIGN];
-    char
-        unwritten[128 << 10]; // the kernel keeps larger writes in larger pages, which are quicker to read too
+    char unwritten[128 << 10]; // with its own buffer, stdio would call the kernel for every 4 KiB
     struct cursor cursors[];
 };
 
