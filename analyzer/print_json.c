@@ -57,9 +57,9 @@ static void print_cell(const struct printer *printer, const struct reef_column *
 static void print_row(const struct printer *printer, const struct reef_table *table, size_t row)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        fputs_unlocked(i ? ", " : "{", printer->out);
-        print_text(printer, table->columns[i].key);
-        fputs_unlocked(": ", printer->out);
+        fputs_unlocked(i ? ", \"" : "{\"", printer->out);
+        fputs_unlocked(table->columns[i].key, printer->out);
+        fputs_unlocked("\": ", printer->out);
         print_cell(printer, &table->columns[i], reef_table_row(table, row)[i]);
     }
     fputc_unlocked('}', printer->out);

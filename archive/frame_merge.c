@@ -47,11 +47,12 @@ static void close_kept(void *descriptor)
 void reef_reading_keep_files_open(struct reef_reading *reading, unsigned readings)
 {
     enum { OWN_DESCRIPTORS = 2 }; // of each reading's thread
-    reading->kept_open = g_hash_table_new_full(NULL, NULL, NULL, close_kept);
     unsigned share = MAX(reef_free_descriptors() / readings, OWN_DESCRIPTORS);
     reading->most_kept_open = (share - OWN_DESCRIPTORS) / 4;
     if (reading->store)
         reef_store_reader_keep_files_open(reading->store, reading->most_kept_open);
+    else
+        reading->kept_open = g_hash_table_new_full(NULL, NULL, NULL, close_kept);
 }
 
 static char *events_path(const struct reef_reading *reading, uint32_t process)
