@@ -120,7 +120,7 @@ def race(trace: Path, settings: Settings) -> bool:
     peer = best["otf2-print --silent"]
     for name, seconds in best.items():
         print(f"    {name:22} {seconds:6.2f} s, {seconds / events * 1e9:5.0f} ns an event, {seconds / peer:.2f} times")
-    met = True
+    met = verdict(best["analyze, as JSON"] <= peer, "every table, as JSON, as fast as otf2-print reads")
     for form in "", ", plain":
         met &= verdict(best[f"analyze{form}"] <= peer, f"all of analyze as fast as otf2-print reads{form}")
         met &= verdict(best[f"analyze{form}, cold"] <= peer, f"the same after the machine has idled{form}")
